@@ -1,0 +1,1 @@
+"""The `lifestore` command line, built on the public API alone."""

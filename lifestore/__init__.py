@@ -1,0 +1,1 @@
+"""Git for Game of Life evolutions."""

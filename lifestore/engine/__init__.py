@@ -1,0 +1,1 @@
+"""Compiled HashLife. It reaches stored edges through `edges.EdgeSource`, and does no I/O."""

@@ -1,0 +1,50 @@
+"""Every error that lifestore raises on purpose."""
+
+
+class LifestoreError(Exception):
+    """The base of all lifestore errors: one line that names the cause, and a hint on what to do."""
+
+    def __init__(self, message: str, hint: str | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.hint = hint
+
+
+class InputError(LifestoreError):
+    """A name, number or other argument makes no sense."""
+
+
+class FormatError(InputError):
+    """A pattern file or a bundle cannot be read or written."""
+
+
+class RuleError(InputError):
+    """A rule is misspelt, or of a family that lifestore does not run."""
+
+
+class LimitError(LifestoreError):
+    """A request is past one of the documented limits."""
+
+
+class NotFoundError(LifestoreError):
+    """There is no such store, ref, revision, run or remote."""
+
+
+class ConflictError(LifestoreError):
+    """A name is taken, a ref moved meanwhile, or a run is in the way."""
+
+
+class StorageError(LifestoreError):
+    """The store cannot be used: the disk is full, it is read-only, or its format is too new."""
+
+
+class DamageError(StorageError):
+    """Stored data fails its checks."""
+
+
+class RemoteError(LifestoreError):
+    """A remote cannot be reached, or refuses a request."""
+
+
+class StoppedError(LifestoreError):
+    """Work was stopped on request or at its time limit. A run that raises this can be resumed."""

@@ -1,0 +1,73 @@
+"""Exact numbers, sizes and durations, as people type them."""
+
+import re
+
+from .errors import InputError, LimitError
+
+LIMIT = 10**300
+"""The largest generation number, and the largest coordinate in either direction."""
+
+_DIGITS = r"(?:[0-9]{1,3}(?:,[0-9]{3})+|[0-9]+(?:_[0-9]+)*)"
+_DECIMAL = r"([0-9]{1,20}(?:\.[0-9]{1,20})?)"
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+
+
+def excerpt(text: str, length: int = 60) -> str:
+    """Someone's text, quoted for an error message: short, on one line, with no control codes."""
+    return repr(text if len(text) <= length else text[:length] + "…")
+
+
+def _past_limit(what: str) -> LimitError:
+    return LimitError(f"{what} is past the limit of 10^300", "generations and coordinates go up to 10^300")
+
+
+def check_limit(value: int, what: str) -> int:
+    if not isinstance(value, int) or isinstance(value, bool):
+        raise InputError(f"{what} must be an integer, not a {type(value).__name__}", "write 10**6, not 1e6")
+    if abs(value) > LIMIT:
+        raise _past_limit(what)
+    return value
+
+
+def parse_number(text: str) -> int:
+    """An exact integer from `1000000`, `1,000,000`, `1_000_000`, `1e6`, `2.5e9`, `10^6` or `-2^40`."""
+    if len(text) > 1000:
+        raise _past_limit(excerpt(text))
+    match = re.fullmatch(
+        rf"([-+]?)({_DIGITS})(?:(?:\^|\*\*)([0-9]+)|(?:\.([0-9]+))?[eE]\+?([0-9]+))?", text.strip()
+    )
+    if not match:
+        raise InputError(
+            f"{excerpt(text)} is not a whole number", "write it like 1000000, 1,000,000, 1e6, 10^6 or 2^40"
+        )
+    sign, digits, power, fraction, exponent = match.groups("")
+    value = int(digits.replace(",", "") + fraction)
+    if power:
+        if (value.bit_length() - 1) * int(power) > LIMIT.bit_length():
+            raise _past_limit(excerpt(text))
+        value **= int(power)
+    elif exponent and value:
+        if int(exponent) - len(fraction) > 300:
+            raise _past_limit(excerpt(text))
+        value, remainder = divmod(value * 10 ** int(exponent), 10 ** len(fraction))
+        if remainder:
+            raise InputError(f"{excerpt(text)} is not a whole number", "numbers are exact integers")
+    return check_limit(-value if sign == "-" else value, excerpt(text))
+
+
+def parse_size(text: str) -> int:
+    """Bytes from `0`, `200M`, `1.5G` or `64KiB`. The units are powers of 1024."""
+    match = re.fullmatch(rf"{_DECIMAL} ?(?:([kmgt])(?:i?b)?|b)?", text.strip().lower())
+    if not match:
+        raise InputError(f"{excerpt(text)} is not a size", "write it like 500M or 4G")
+    return int(float(match[1]) * 1024 ** " kmgt".index(match[2] or " "))
+
+
+def parse_duration(text: str) -> float:
+    """Seconds from `now` (zero), `90`, `90s`, `15m`, `12h`, `30d` or `2w`."""
+    if text.strip().lower() == "now":
+        return 0.0
+    match = re.fullmatch(rf"{_DECIMAL} ?([smhdw]?)", text.strip().lower())
+    if not match:
+        raise InputError(f"{excerpt(text)} is not a length of time", "write it like 90s, 15m, 12h or 30d")
+    return float(match[1]) * _SECONDS[match[2] or "s"]

@@ -1,0 +1,1 @@
+"""The store on disk. The only code that imports lmdb."""

@@ -1,0 +1,1 @@
+"""Tiles, nodes and roots: counting, comparing and combining them. No I/O."""

@@ -1,0 +1,53 @@
+"""Between trees and cells. A block is a level-1 node: block (0, 0) covers x and y from −16 to 31."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+
+from .geometry import TILE, as_root, corner, side
+from .node import Node, empty, from_tiles, join
+
+Cell = tuple[int, int]
+
+
+def from_blocks(blocks: Mapping[Cell, Node]) -> Node:
+    """The root of level-1 nodes, given by their block coordinates."""
+    level = 1
+    while blocks and (len(blocks) > 1 or (0, 0) not in blocks):
+        parents: dict[Cell, list[Node]] = {}
+        blank = empty(level)
+        for (x, y), node in blocks.items():
+            (parent_x, column), (parent_y, row) = divmod(x + 1, 3), divmod(y + 1, 3)
+            parents.setdefault((parent_x, parent_y), [blank] * 9)[3 * row + column] = node
+        blocks = {place: join(children) for place, children in parents.items()}
+        level += 1
+    return as_root(blocks.get((0, 0), empty(1)))
+
+
+def from_cells(cells: Iterable[Cell]) -> Node:
+    bodies: dict[Cell, bytearray] = defaultdict(lambda: bytearray(288))
+    for x, y in cells:
+        (block_x, x), (block_y, y) = divmod(x + TILE, 48), divmod(y + TILE, 48)
+        bodies[block_x, block_y][96 * (y >> 4) + 32 * (x >> 4) + 2 * (y & 15) + (x >> 3 & 1)] |= 1 << (x & 7)
+    return from_blocks({place: from_tiles(bytes(body)) for place, body in bodies.items()})
+
+
+def placed_nodes(root: Node, level: int) -> Iterator[tuple[int, int, Node]]:
+    """The top left corner of each node of this level that has live cells, and the node."""
+    stack = [(corner(root.level), corner(root.level), root)] if root else []
+    while stack:
+        x, y, node = stack.pop()
+        if node.level == level:
+            yield x, y, node
+            continue
+        step, children = side(node.level - 1), node.children
+        stack += [(x + i % 3 * step, y + i // 3 * step, children[i]) for i in range(8, -1, -1) if children[i]]
+
+
+def live_cells(root: Node) -> Iterator[Cell]:
+    """Every live cell, tile by tile."""
+    for x, y, tile in placed_nodes(root, 0):
+        bits = int.from_bytes(tile.hash, "little")
+        while bits:
+            index = (bits & -bits).bit_length() - 1
+            yield x + (index & 15), y + (index >> 4)
+            bits &= bits - 1

@@ -1,0 +1,235 @@
+# cython: boundscheck=False, wraparound=False
+"""The node, its hash, and its stored record (see docs/format.md).
+
+Compiled, because every load, save and transfer passes through here once for each node.
+"""
+
+from zlib import crc32
+
+from blake3 import blake3
+
+from lifestore.errors import DamageError
+
+cimport cython
+from libc.stdint cimport uint32_t, uint64_t
+from libc.string cimport memcmp, memcpy, memset
+
+cdef extern from *:
+    int popcount "__builtin_popcountll"(uint64_t) nogil
+
+EMPTY_HASH = bytes(32)
+cdef bytes ZEROS = bytes(288)
+cdef const char *zeros = ZEROS
+
+
+cdef bytes make_key(int level, const char *digest):
+    # Higher levels sort first, so a walk from the roots down is also a walk in key order.
+    cdef char key[35]
+    key[0] = b"n"
+    key[1] = <char>((0xFFFF - level) >> 8)
+    key[2] = <char>(0xFFFF - level)
+    memcpy(key + 3, digest, 32)
+    return key[:35]
+
+
+cdef bytes hash_body(bytes body):
+    return EMPTY_HASH if body == ZEROS else blake3(body).digest()
+
+
+cdef bytes make_record(bytes key, const char *body, object population):
+    cdef char packed[294]
+    cdef int index, size = 6, mask = 0
+    for index in range(9):
+        if memcmp(body + 32 * index, zeros, 32):
+            mask |= 1 << index
+            memcpy(packed + size, body + 32 * index, 32)
+            size += 32
+    cdef bytes count = population.to_bytes((population.bit_length() + 7) >> 3, "little")
+    cdef uint32_t check = crc32(key + count)
+    for index in range(4):
+        packed[index] = <char>(check >> 8 * index)
+    packed[4] = <char>mask
+    packed[5] = <char>(mask >> 8)
+    return packed[:size] + count
+
+
+cdef object damage(bytes key, str problem):
+    return DamageError(
+        f"the store is damaged: node {key[3:11].hex()} of level {key_level(key)} {problem}",
+        "run `lifestore fsck` to see which refs it touches",
+    )
+
+
+def node_key(int level, bytes digest not None):
+    if len(digest) != 32:
+        raise ValueError("a hash is 32 bytes")
+    return make_key(level, digest)
+
+
+def key_level(bytes key not None):
+    return 0xFFFF - int.from_bytes(key[1:3], "big")
+
+
+def pack_record(int level, bytes body not None, population):
+    if len(body) != 288:
+        raise ValueError("a node's body is 288 bytes")
+    cdef bytes key = make_key(level, hash_body(body))
+    return key, make_record(key, body, population)
+
+
+cpdef tuple unpack_record(bytes key, bytes record):
+    if record is None:
+        raise damage(key, "is missing")
+    cdef const unsigned char *packed = record
+    cdef char body[288]
+    cdef int index, start = 6, mask
+    if len(key) != 35 or len(record) < 39:
+        raise damage(key, "is cut short")
+    mask = packed[4] | packed[5] << 8
+    if not 0 < mask < 512 or len(record) <= 6 + 32 * popcount(mask):
+        raise damage(key, "is malformed")
+    memset(body, 0, 288)
+    for index in range(9):
+        if mask >> index & 1:
+            memcpy(body + 32 * index, packed + start, 32)
+            start += 32
+    cdef bytes whole = body[:288], count = record[start:]
+    cdef bytes digest = hash_body(whole)
+    if memcmp(<const char *>digest, <const char *>key + 3, 32):
+        raise damage(key, "does not match its hash")
+    cdef uint32_t check = packed[0] | packed[1] << 8 | packed[2] << 16 | <uint32_t>packed[3] << 24
+    if check != <uint32_t>crc32(key + count):
+        raise damage(key, "fails its checksum")
+    return whole, int.from_bytes(count, "little")
+
+
+cpdef long count_cells(bytes tiles) except -1:
+    cdef const char *data = tiles
+    cdef uint64_t word
+    cdef long total = 0, index
+    for index in range(len(tiles) // 8):
+        memcpy(&word, data + 8 * index, 8)
+        total += popcount(word)
+    return total
+
+
+def child_hashes(bytes record not None):
+    cdef const unsigned char *packed = record
+    cdef int index, count = popcount(packed[4] | packed[5] << 8) if len(record) > 6 else 0
+    return [record[6 + 32 * index : 38 + 32 * index] for index in range(count)]
+
+
+@cython.final
+cdef class Node:
+    def __init__(self, int level, bytes hash not None, source=None):
+        if len(hash) != 32:
+            raise ValueError("a hash is 32 bytes")
+        self.level = level
+        self.hash = hash
+        self.source = source
+
+    cdef int load(self) except -1:
+        if self.level == 0:
+            raise ValueError("a tile has no children")
+        if self.hash == EMPTY_HASH:
+            self._body, self._population = ZEROS, 0
+        else:
+            key = make_key(self.level, self.hash)
+            self._body, self._population = unpack_record(key, self.source(key))
+        return 0
+
+    cdef bytes fetch_body(self):
+        if self._children is not None:
+            return b"".join([(<Node>child).hash for child in self._children])
+        if self._body is None:
+            self.load()
+        return self._body
+
+    cdef Node child(self, bytes body, int index):
+        if self._children is not None:
+            return self._children[index]
+        cdef Node node = Node.__new__(Node)
+        node.level = self.level - 1
+        node.hash = (<const char *>body)[32 * index : 32 * index + 32]
+        node.source = self.source
+        return node
+
+    @property
+    def children(self):
+        # Loaded children are not kept, so walking a stored tree does not pull it into memory.
+        if self._children is not None:
+            return self._children
+        cdef bytes body = self.fetch_body()
+        return tuple([self.child(body, index) for index in range(9)])
+
+    @property
+    def body(self):
+        return self.fetch_body()
+
+    @property
+    def population(self):
+        if self._population is None:
+            if self.level == 0:
+                return count_cells(self.hash)
+            self.load()
+        return self._population
+
+    @property
+    def key(self):
+        return make_key(self.level, self.hash)
+
+    def __bool__(self):
+        return memcmp(<const char *>self.hash, zeros, 32) != 0
+
+    def __eq__(self, other):
+        if not isinstance(other, Node):
+            return NotImplemented
+        return self.level == (<Node>other).level and self.hash == (<Node>other).hash
+
+    def __hash__(self):
+        return hash(self.hash) ^ self.level
+
+    def __repr__(self):
+        return f"<Node {self.hash.hex()[:12]} of level {self.level}>"
+
+
+def empty(int level):
+    return Node(level, EMPTY_HASH)
+
+
+def from_tiles(bytes body not None):
+    if len(body) != 288:
+        raise ValueError("nine tiles are 288 bytes")
+    cdef Node node = Node(1, hash_body(body))
+    node._body = body
+    node._population = count_cells(body)
+    return node
+
+
+def join(children):
+    cdef tuple nine = tuple(children)
+    cdef Node child, first = nine[0] if nine else None
+    if len(nine) != 9:
+        raise ValueError("a node has nine children")
+    for child in nine:
+        if child is None or child.level != first.level:
+            raise ValueError("a node's children are all of one level")
+    cdef bytes body = b"".join([child.hash for child in nine])
+    if first.level == 0:
+        return from_tiles(body)
+    cdef Node node = Node(first.level + 1, hash_body(body))
+    node._children = nine
+    node._population = sum([child.population for child in nine if child])
+    return node
+
+
+def gather_records(Node node not None, is_stored, dict records not None):
+    cdef bytes key = make_key(node.level, node.hash), body
+    if not node or key in records or is_stored(key):
+        return
+    body = node.fetch_body()
+    if node.level > 1:
+        for index in range(9):
+            if memcmp(<const char *>body + 32 * <int>index, zeros, 32):
+                gather_records(node.child(body, index), is_stored, records)
+    records[key] = make_record(key, body, node.population)
