@@ -1,0 +1,65 @@
+"""A table's one name: the plainest notation that can say it, spelt as Golly spells it."""
+
+from .tables import (
+    BIRTH,
+    HEXAGONAL,
+    MOORE,
+    SUFFIXES,
+    SURVIVAL,
+    VON_NEUMANN,
+    by_count,
+    by_letter,
+    map_order,
+    widen,
+)
+
+
+def name_of(table: int) -> str:
+    return _totalistic(table) or _isotropic(table) or _map(table)
+
+
+def _totalistic(table: int) -> str | None:
+    for neighbours, suffix in SUFFIXES.items():
+        halves = [_whole_sets(table >> half, by_count(neighbours)) for half in (BIRTH, SURVIVAL)]
+        if halves[0] is not None and halves[1] is not None:
+            birth, survival = ("".join(map(str, counts or ())) for counts in halves)
+            return f"B{birth}/S{survival}{suffix}"
+    return None
+
+
+def _whole_sets(table: int, sets: list[int]) -> list[int] | None:
+    """The indexes of the sets that the table holds, or None if it holds only part of one."""
+    if any(table & members not in (0, members) for members in sets):
+        return None
+    return [index for index, members in enumerate(sets) if table & members]
+
+
+def _isotropic(table: int) -> str | None:
+    name = ""
+    for prefix, half in (("B", table >> BIRTH), ("/S", table >> SURVIVAL)):
+        name += prefix
+        for count, members in enumerate(by_count(MOORE)):
+            if half & members == members:
+                name += str(count)
+            elif half & members:
+                letters = by_letter(count)
+                if _whole_sets(half, list(letters.values())) is None:
+                    return None
+                present = "".join(letter for letter in letters if half & letters[letter])
+                absent = "".join(letter for letter in letters if letter not in present)
+                name += str(count) + min(present, "-" + absent, key=len)
+    return name
+
+
+def _map(table: int) -> str:
+    from binascii import b2a_base64
+
+    for neighbours in (VON_NEUMANN, HEXAGONAL, MOORE):
+        order = map_order(neighbours)
+        if (
+            neighbours == MOORE
+            or widen({cells for cells in order if table >> cells & 1}, neighbours) == table
+        ):
+            break
+    bits = int("".join([str(table >> cells & 1) for cells in order]), 2)
+    return "MAP" + b2a_base64(bits.to_bytes(len(order) // 8, "big")).decode().rstrip("=\n")
