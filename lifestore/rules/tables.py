@@ -51,7 +51,7 @@ _ARRANGEMENTS = {
 
 @cache
 def by_count(neighbours: int) -> list[int]:
-    """For each count of live cells among these neighbours, the neighbourhoods that have it and a dead centre."""
+    """For each count of these neighbours alive, the neighbourhoods that have it and a dead centre."""
     sets = [1]
     for cell in (SE, S, SW, E, W, NE, N, NW):
         if cell & neighbours:
@@ -85,5 +85,5 @@ def map_order(neighbours: int) -> list[int]:
 
 
 def widen(live: set[int], neighbours: int) -> int:
-    """The table that looks only at these neighbours and the centre, and gives life to these neighbourhoods."""
+    """The table that sees only these neighbours and the centre, and holds these neighbourhoods."""
     return sum([1 << cells for cells in range(512) if cells & (neighbours | CENTRE) in live])

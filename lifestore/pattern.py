@@ -1,0 +1,303 @@
+"""The pattern: live cells under a rule, as an immutable value."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from operator import index
+from os import PathLike
+from typing import IO, TYPE_CHECKING, Any, Literal, final
+
+from .errors import InputError, LimitError
+from .quantities import check_limit
+from .rules import LIFE, Rule
+from .tree import combine, regions
+from .tree.cells import Cell, from_cells, live_cells
+from .tree.geometry import Box, bounding_box
+from .tree.node import Node
+
+if TYPE_CHECKING:
+    from numpy import bool_
+    from numpy.typing import ArrayLike, NDArray
+
+    from .formats.document import Document
+
+Region = tuple[int, int, int, int]
+
+_MAX_ARRAY_CELLS = 10**9
+
+
+class PatternWarning(UserWarning):
+    """A pattern was read or written, but something in it was doubtful or had to be left out."""
+
+
+@final
+class Pattern:
+    """A set of live cells (x, y), with a rule, a generation number and comments. x grows right, y down.
+
+    It is held as a tree, so its cost follows its variety and not its population. `|`, `&`, `-` and `^`
+    combine cells and keep the rest from the left side. Patterns are equal when their cells and rules are.
+    """
+
+    __slots__ = ("_comments", "_generation", "_root", "_rule")
+    _root: Node
+    _rule: Rule
+    _generation: int
+    _comments: str
+
+    def __init__(
+        self, cells: Iterable[Cell] = (), rule: str | Rule = LIFE, *, generation: int = 0, comments: str = ""
+    ) -> None:
+        if isinstance(cells, str | bytes | PathLike):
+            raise InputError("Pattern() takes (x, y) pairs", "use Pattern.read(name) or Pattern.parse(text)")
+        self._rule, self._generation = Rule.parse(rule), _integer(generation, "a generation")
+        if self._generation < 0:
+            raise InputError("a generation cannot be negative", "generations count up from 0")
+        if not isinstance(comments, str):
+            raise InputError("comments must be one string", "join the lines with '\\n'")
+        self._comments = comments
+        self._root = cells._root if isinstance(cells, Pattern) else from_cells(map(_cell, cells))
+
+    @classmethod
+    def _of(cls, root: Node, rule: Rule, generation: int = 0, comments: str = "") -> Pattern:
+        pattern = object.__new__(cls)
+        pattern._root, pattern._rule = root, rule
+        pattern._generation, pattern._comments = generation, comments
+        return pattern
+
+    def _with(self, root: Node) -> Pattern:
+        return Pattern._of(root, self._rule, self._generation, self._comments)
+
+    # Reading and writing
+
+    @classmethod
+    def read(cls, source: str | PathLike[str] | bytes | IO[bytes], rule: str | Rule | None = None) -> Pattern:
+        """The pattern in a file, bytes or a binary stream, or of a built-in name or an apgcode.
+
+        The content decides the format. `rule` replaces whatever rule the source names.
+        """
+        from .formats.reading import read
+
+        document, doubts = read(source, None if rule is None else Rule.parse(rule))
+        _warn(doubts)
+        return cls._of(*document)
+
+    @classmethod
+    def parse(cls, text: str, rule: str | Rule | None = None) -> Pattern:
+        """The pattern that this text spells out, in any format that `read` knows. No file is opened."""
+        from .formats.reading import read
+
+        document, doubts = read(text.encode(errors="replace"), None if rule is None else Rule.parse(rule))
+        _warn(doubts)
+        return cls._of(*document)
+
+    @staticmethod
+    def names() -> list[str]:
+        """The names of the built-in patterns."""
+        from .formats.builtin import PATTERNS
+
+        return sorted(PATTERNS)
+
+    def write(self, target: str | PathLike[str] | IO[bytes] | IO[str], format: str | None = None) -> None:
+        """Writes to a stream, or to a file, which appears whole or not at all.
+
+        `format` is `rle`, `mc`, `cells` or `life106`, with `.gz` after it to compress. By default
+        the file's suffix decides, and a stream gets RLE.
+        """
+        from .formats.writing import write
+
+        _warn(write(self._document(), target, format))
+
+    def to_text(self, format: str = "rle") -> str:
+        """What `write` would put in a file of this format."""
+        from io import StringIO
+
+        from .formats.writing import write
+
+        text = StringIO()
+        _warn(write(self._document(), text, format))
+        return text.getvalue()
+
+    def _document(self) -> Document:
+        from .formats.document import Document
+
+        return Document(self._root, self._rule, self._generation, self._comments)
+
+    @classmethod
+    def from_numpy(cls, array: ArrayLike, rule: str | Rule = LIFE, *, at: Cell = (0, 0)) -> Pattern:
+        """The pattern of an array of zeros and ones, indexed [y, x], with its top left cell `at`."""
+        from .formats.arrays import from_array
+
+        return cls._of(regions.check_extent(from_array(array, *_cell(at))), Rule.parse(rule))
+
+    def to_numpy(self, region: Region | None = None) -> NDArray[bool_]:
+        """A Boolean array, indexed [y, x], of a region or by default of the bounding box."""
+        from .formats.arrays import to_array
+
+        box = self.bbox if region is None else _box(region)
+        if box and max(box.width, 64) * max(box.height, 64) > _MAX_ARRAY_CELLS:
+            raise LimitError("the array would be past the limit of 10^9 cells", "give a smaller region")
+        return to_array(self._root, box)
+
+    # What it holds
+
+    @property
+    def rule(self) -> Rule:
+        return self._rule
+
+    @property
+    def generation(self) -> int:
+        return self._generation
+
+    @property
+    def comments(self) -> str:
+        return self._comments
+
+    @property
+    def population(self) -> int:
+        return self._root.population
+
+    @property
+    def bbox(self) -> Box | None:
+        """The smallest box around the live cells, or None if there are none."""
+        return bounding_box(self._root)
+
+    def __iter__(self) -> Iterator[Cell]:
+        """The live cells, one at a time, in a fixed order that is not row by row."""
+        return live_cells(self._root)
+
+    def __contains__(self, cell: Cell) -> bool:
+        return regions.is_alive(self._root, *_cell(cell))
+
+    def __bool__(self) -> bool:
+        return bool(self._root)
+
+    # Making others
+
+    @classmethod
+    def rectangle(cls, region: Region, rule: str | Rule = LIFE) -> Pattern:
+        """Every cell of (xmin, ymin, xmax, ymax), bounds included."""
+        return cls._of(regions.rectangle(_box(region)), Rule.parse(rule))
+
+    def replace(
+        self, *, rule: str | Rule | None = None, generation: int | None = None, comments: str | None = None
+    ) -> Pattern:
+        """The same cells with another rule, generation number or comments."""
+        return Pattern(
+            self,
+            self._rule if rule is None else rule,
+            generation=self._generation if generation is None else generation,
+            comments=self._comments if comments is None else comments,
+        )
+
+    def crop(self, region: Region) -> Pattern:
+        """Only the cells inside (xmin, ymin, xmax, ymax), bounds included, where they are."""
+        return self._with(regions.crop(self._root, _box(region)))
+
+    def clear(self, region: Region) -> Pattern:
+        """Only the cells outside the region."""
+        return self._with(regions.clear(self._root, _box(region)))
+
+    def shift(self, dx: int, dy: int) -> Pattern:
+        """Moved right by dx and down by dy."""
+        return self._moved(self._root, _integer(dx, "a shift"), _integer(dy, "a shift"))
+
+    def at(self, x: int, y: int) -> Pattern:
+        """Moved so that the top left corner of its bounding box is at (x, y)."""
+        (x, y), box = _cell((x, y)), self.bbox
+        return self._moved(self._root, x - box.xmin, y - box.ymin) if box else self
+
+    def rotate(self, degrees: int) -> Pattern:
+        """Turned clockwise by a multiple of 90 degrees. The top left corner of the bounding box stays."""
+        quarters, rest = divmod(_integer(degrees, "an angle"), 90)
+        if rest:
+            raise InputError(f"cannot rotate by {degrees} degrees", "use 90, 180 or 270, clockwise")
+        quarters %= 4
+        return self._turned(quarters % 2 == 1, quarters in (1, 2), quarters in (2, 3)) if quarters else self
+
+    def flip(self, axis: Literal["x", "y"]) -> Pattern:
+        """Mirrored within its bounding box: `x` swaps left and right, `y` top and bottom."""
+        if axis not in ("x", "y"):
+            raise InputError(f"cannot flip {axis!r}", "use 'x' for left and right, 'y' for top and bottom")
+        return self._turned(False, axis == "x", axis == "y")
+
+    def _turned(self, transpose: bool, mirror_x: bool, mirror_y: bool) -> Pattern:
+        from .tree.symmetry import Symmetry, transform
+
+        box, symmetry = self.bbox, Symmetry(transpose, mirror_x, mirror_y)
+        if box is None:
+            return self
+        turned = symmetry.move_box(box)
+        return self._moved(transform(self._root, symmetry), box.xmin - turned.xmin, box.ymin - turned.ymin)
+
+    def _moved(self, root: Node, dx: int, dy: int) -> Pattern:
+        from .engine.convert import shift
+
+        return self._with(regions.check_extent(shift(root, dx, dy) if dx or dy else root))
+
+    def _combined(self, operation: Callable[[Node, Node], Node], other: Pattern) -> Pattern:
+        return self._with(operation(self._root, other._root))
+
+    def __or__(self, other: Pattern) -> Pattern:
+        return self._combined(combine.union, other) if isinstance(other, Pattern) else NotImplemented
+
+    def __and__(self, other: Pattern) -> Pattern:
+        return self._combined(combine.intersection, other) if isinstance(other, Pattern) else NotImplemented
+
+    def __sub__(self, other: Pattern) -> Pattern:
+        return self._combined(combine.difference, other) if isinstance(other, Pattern) else NotImplemented
+
+    def __xor__(self, other: Pattern) -> Pattern:
+        if not isinstance(other, Pattern):
+            return NotImplemented
+        return self._combined(combine.symmetric_difference, other)
+
+    def __le__(self, other: Pattern) -> bool:
+        """Whether every live cell is alive in the other too."""
+        return not self - other if isinstance(other, Pattern) else NotImplemented
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Pattern):
+            return NotImplemented
+        return self._root == other._root and self._rule == other._rule
+
+    def __hash__(self) -> int:
+        return hash((self._root, self._rule))
+
+    def __repr__(self) -> str:
+        cells = f"{self.population:,} cell{'' if self.population == 1 else 's'}"
+        where = f" in {tuple(box)}" if (box := self.bbox) else ""
+        return f"<Pattern of {cells}{where}, {self._rule}, generation {self._generation:,}>"
+
+    def _repr_png_(self) -> bytes:
+        from .formats.thumbnail import thumbnail
+
+        return thumbnail(self._root)
+
+
+def _warn(doubts: list[str]) -> None:
+    for doubt in doubts:
+        warnings.warn(doubt, PatternWarning, stacklevel=3)
+
+
+def _integer(value: Any, what: str) -> int:
+    """Python's integers and NumPy's, within the limit."""
+    return check_limit(index(value) if hasattr(value, "__index__") else value, what)
+
+
+def _cell(cell: Cell) -> Cell:
+    try:
+        x, y = cell
+    except (TypeError, ValueError):
+        raise InputError("a cell is a pair of integers", "write it like (3, -4)") from None
+    return _integer(x, "a coordinate"), _integer(y, "a coordinate")
+
+
+def _box(region: Region) -> Box:
+    try:
+        box = Box(*(_integer(bound, "a coordinate") for bound in region))
+    except TypeError:
+        raise InputError("a region is four integers", "write it as (xmin, ymin, xmax, ymax)") from None
+    if box.width < 1 or box.height < 1:
+        raise InputError("the region ends before it starts", "write it as xmin, ymin, xmax, ymax")
+    return box
