@@ -11,7 +11,7 @@ MAX_TEXT = 256 << 20
 MAX_COMMENTS = 4 << 20
 """Bytes in a file's comments."""
 
-MAX_SQUARES = 1_500_000
+MAX_SQUARES = 1_000_000
 """Nodes, counted at each place where they lie, in a pattern that a file lists cell by cell."""
 
 GOLLY_REACH = 10**9

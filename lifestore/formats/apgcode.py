@@ -1,0 +1,54 @@
+"""Catagolue's apgcodes for still lifes (xs), oscillators (xp) and spaceships (xq)."""
+
+import re
+
+from ..errors import FormatError
+from ..quantities import excerpt
+from ..tree.cells import from_cells
+from .document import Document
+from .source import Source
+
+APGCODE = re.compile(r"(?:x[spq][0-9]+|yl[0-9]+|zz|ov)_[0-9A-Za-z_]*(?:/\S+)?")
+"""Any code, also the kinds that hold no cells. As in Catagolue's addresses, a rule may follow a slash."""
+
+_MAX_LENGTH = 100_000
+_STRIP = 5
+
+
+def read(source: Source, start: int) -> Document:
+    for _, line in source.lines(0, start):
+        source.add_comment(line)
+    code, _, rule = source.take_line(start).partition("/")
+    source.set_rule(start, rule)
+    if (more := source.skip_blanks(source.line_end(start))) < len(source.text):
+        raise source.error(more, "there is more after the apgcode", "give one apgcode at a time")
+    return source.document(from_cells(_cells(code)))
+
+
+def _cells(code: str) -> list[tuple[int, int]]:
+    def invalid(cause: str) -> FormatError:
+        return FormatError(
+            f"the apgcode {excerpt(code)} {cause}", "an apgcode is like xs4_33, xp2_7 or xq4_153"
+        )
+
+    if len(code) > _MAX_LENGTH:
+        raise invalid(f"is past the limit of {_MAX_LENGTH:,} characters")
+    if not code.startswith("x"):
+        raise invalid("names a kind of pattern but holds no cells")
+    prefix, _, body = code.partition("_")
+    if "_" in body:
+        raise invalid("has more than two states")
+    if not re.fullmatch(r"(?:y[0-9a-z]|[0-9a-xz])++", body):
+        raise invalid("is misspelt or cut short")
+    cells, x, y = [], 0, 0
+    for token in re.findall(r"y.|.", body):
+        if token == "z":
+            x, y = 0, y + _STRIP
+        elif token[0] in "wxy":
+            x += {"w": 2, "x": 3}.get(token) or 4 + int(token[1], 36)
+        else:
+            cells += [(x, y + row) for row in range(_STRIP) if int(token, 32) >> row & 1]
+            x += 1
+    if prefix.startswith("xs") and prefix != f"xs{len(cells)}":
+        raise invalid(f"holds {len(cells)} cells, which is not the number after its xs")
+    return cells

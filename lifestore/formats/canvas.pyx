@@ -1,0 +1,258 @@
+# cython: boundscheck=False, wraparound=False
+"""The canvas that every cell-by-cell format is read onto.
+
+The pen's position is a block (a level-1 node, 48 cells wide), numbered by Python integers, plus a small
+offset in C. So the loop is fast, and still exact at any distance from the origin.
+"""
+
+from lifestore.errors import LimitError
+from lifestore.formats.document import MAX_SQUARES
+from lifestore.quantities import LIMIT, check_limit
+from lifestore.tree.cells import from_blocks
+from lifestore.tree.combine import union
+from lifestore.tree.geometry import Box
+from lifestore.tree.node import from_tiles
+from lifestore.tree.regions import rectangle
+
+cimport cython
+from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
+from cpython.exc cimport PyErr_CheckSignals
+from libc.stdint cimport int64_t, uint64_t
+from libc.string cimport memset
+
+cdef enum:
+    STOP, DEAD, LIVE, NEXT_ROW, END_OF_ROW, DIGIT, SKIP
+
+cdef enum:
+    BLOCK = 48
+    SHORT_DIGITS = 15
+    LONG_RUN = 100000  # Longer runs become rectangles, whose cost does not grow with their length.
+
+cdef int64_t FAR = 1
+FAR <<= 60
+
+
+def alphabet(dead, live, next_row=b"", end_of_row=b"", skip=b"", counts=False):
+    actions = bytearray(256)
+    for action, symbols in (
+        (DEAD, dead),
+        (LIVE, live),
+        (NEXT_ROW, next_row),
+        (END_OF_ROW, end_of_row),
+        (SKIP, skip),
+        (DIGIT, b"0123456789" if counts else b""),
+    ):
+        for symbol in symbols:
+            actions[symbol] = action
+    return bytes(actions)
+
+
+cdef object too_scattered():
+    return LimitError(
+        f"the cells are spread over more than the limit of {MAX_SQUARES:,} nodes",
+        "macrocell (.mc) holds larger patterns",
+    )
+
+
+cdef inline bint is_digit(unsigned char symbol) noexcept:
+    return b"0" <= symbol <= b"9"
+
+
+@cython.final
+cdef class Canvas:
+    cdef dict bands, band  # Block bodies by block y, then block x; and the pen's band, once it is looked up.
+    cdef unsigned char *body  # The pen's block, once it is looked up.
+    cdef object block_x, block_y, left_block, long_count
+    cdef int64_t column, row, left_column, count
+    cdef Py_ssize_t cost
+    cdef list long_runs
+    cdef readonly int digits
+    cdef readonly Py_ssize_t offset
+
+    def __init__(self):
+        self.bands, self.long_runs = {}, []
+        self.move_to(0, 0)
+
+    cpdef move_to(self, x, y):
+        self.left_block, self.left_column = divmod(check_limit(x, "a position") + 16, BLOCK)
+        self.block_y, self.row = divmod(check_limit(y, "a position") + 16, BLOCK)
+        self.block_x, self.column = self.left_block, self.left_column
+        self.band, self.body = None, NULL
+
+    cdef int charge(self, Py_ssize_t squares) except -1:
+        self.cost += squares
+        if self.cost > MAX_SQUARES:
+            raise too_scattered()
+        return PyErr_CheckSignals()
+
+    cdef int find_body(self) except -1:
+        if self.column >= BLOCK:
+            self.block_x += self.column // BLOCK
+            self.column %= BLOCK
+        if self.row >= BLOCK:
+            self.block_y += self.row // BLOCK
+            self.row %= BLOCK
+            self.band = None
+        if self.band is None:
+            self.band = self.bands.setdefault(self.block_y, {})
+        body = self.band.get(self.block_x)
+        if body is None:
+            self.charge(1)
+            # Nothing else sees these bytes until the drawing is done, so they are changed in place.
+            body = self.band[self.block_x] = PyBytes_FromStringAndSize(NULL, 288)
+            memset(PyBytes_AS_STRING(body), 0, 288)
+        self.body = <unsigned char *>PyBytes_AS_STRING(body)
+        return 0
+
+    cdef inline int paint(self, int64_t length) except -1:
+        cdef int64_t part
+        cdef uint64_t bits
+        cdef unsigned char *words
+        cdef int tile
+        while length:
+            if self.body == NULL or self.column >= BLOCK:
+                self.find_body()
+            part = min(length, BLOCK - self.column)
+            bits = ((<uint64_t>1 << part) - 1) << self.column
+            words = self.body + 96 * (self.row >> 4) + 2 * (self.row & 15)
+            for tile in range(3):
+                words[32 * tile] |= <unsigned char>(bits >> 16 * tile)
+                words[32 * tile + 1] |= <unsigned char>(bits >> 16 * tile + 8)
+            self.column += part
+            length -= part
+        return 0
+
+    cdef inline void next_row(self, int64_t rows) noexcept:
+        self.row += rows
+        self.block_x, self.column, self.body = self.left_block, self.left_column, NULL
+
+    cdef int long_step(self, int action, object length) except -1:
+        """Takes a run of any length, in Python's arithmetic."""
+        x, y = self.block_x * BLOCK + self.column - 16, self.block_y * BLOCK + self.row - 16
+        if action == LIVE:
+            last = x + length - 1
+            for bound in (x, y, last):
+                check_limit(bound, "a cell's position")
+            above = self.long_runs[len(self.long_runs) - 1] if self.long_runs else None
+            if above and (above.xmin, above.xmax, above.ymax) == (x, last, y - 1):
+                self.long_runs[len(self.long_runs) - 1] = Box(x, above.ymin, last, y)
+            else:
+                self.charge(20 * max(abs(x), abs(y), abs(last)).bit_length())
+                self.long_runs.append(Box(x, y, last, y))
+        if action == NEXT_ROW:
+            x, y = self.left_block * BLOCK + self.left_column - 16, y + length
+        else:
+            x += length
+        self.block_x, self.column = divmod(x + 16, BLOCK)
+        self.block_y, self.row = divmod(y + 16, BLOCK)
+        self.band, self.body = None, NULL
+        return PyErr_CheckSignals()
+
+    cdef int long_digit(self, int digit) except -1:
+        self.long_count = (self.count if self.long_count is None else self.long_count) * 10 + digit
+        if self.digits > 300 and self.long_count > 2 * LIMIT + 1:
+            check_limit(self.long_count, "a run count")
+        return 0
+
+    def draw(self, bytes text not None, Py_ssize_t start, bytes alphabet not None):
+        if len(alphabet) != 256 or start < 0:
+            raise ValueError("not an alphabet, or not an offset")
+        cdef const unsigned char *symbols = text
+        cdef const unsigned char *actions = alphabet
+        cdef Py_ssize_t index
+        cdef int64_t length
+        cdef int action
+        for index in range(start, len(text)):
+            self.offset = index
+            action = actions[symbols[index]]
+            if action == DIGIT:
+                self.digits = min(self.digits + (self.count != 0 or not self.digits), 1000)
+                if self.digits <= SHORT_DIGITS:
+                    self.count = self.count * 10 + (symbols[index] - 48)
+                else:
+                    self.long_digit(symbols[index] - 48)
+                continue
+            if action == SKIP:
+                continue
+            length = self.count if self.digits else 1
+            if action == STOP or length == 0 or (self.digits and symbols[index] == b"\n"):
+                return index
+            if self.digits > SHORT_DIGITS:
+                self.long_step(action, self.long_count)
+                self.long_count = None
+            elif action == LIVE:
+                if length > LONG_RUN:
+                    self.long_step(LIVE, length)
+                else:
+                    self.paint(length)
+            elif self.column > FAR or self.row > FAR:
+                self.long_step(DEAD if action == DEAD else NEXT_ROW, length)
+            elif action == DEAD:
+                self.column += length
+            elif action == NEXT_ROW or (index > start and symbols[index - 1] != b"\n"):
+                self.next_row(length)
+            self.count = self.digits = 0
+        return len(text)
+
+    def plot(self, bytes text not None):
+        cdef const unsigned char *symbols = text  # Ends in a zero byte, which stops every loop below.
+        cdef Py_ssize_t index = 0, start, first_digit
+        cdef int64_t value
+        cdef int axis
+        cdef list place = [0, 0]
+        while True:
+            while symbols[index] in b" \t\n":
+                index += 1
+            if index == len(text):
+                return index
+            self.offset = index
+            for axis in range(2):
+                start = index
+                first_digit = index = index + (symbols[index] in b"+-")
+                value = 0
+                while is_digit(symbols[index]):
+                    if index - first_digit < SHORT_DIGITS:
+                        value = value * 10 + (symbols[index] - 48)
+                    index += 1
+                if index == first_digit:
+                    return self.offset
+                if index - first_digit <= SHORT_DIGITS:
+                    place[axis] = -value if symbols[start] == b"-" else value
+                elif index - first_digit <= 1000:
+                    place[axis] = check_limit(int(text[start:index]), "a position")
+                else:
+                    check_limit(LIMIT + 1, "a position")
+                start = index
+                while symbols[index] in b" \t":
+                    index += 1
+                if axis == 0 and symbols[index] == b",":
+                    index += 1
+                    while symbols[index] in b" \t":
+                        index += 1
+                if axis == 0 and index == start:
+                    return self.offset
+            if index < len(text) and symbols[index] != b"\n":
+                return self.offset
+            self.block_x, self.column = divmod(place[0] + 16, BLOCK)
+            self.block_y, self.row = divmod(place[1] + 16, BLOCK)
+            self.band, self.body = None, NULL
+            self.paint(1)
+
+    def finish(self):
+        places = [(x, y) for y, band in self.bands.items() for x in band]
+        while len(places) > 4:
+            places = {((x + 1) // 3, (y + 1) // 3) for x, y in places}
+            self.charge(len(places))
+        self.band, self.body, blocks, nodes = None, NULL, {}, {}
+        while self.bands:
+            y, band = self.bands.popitem()
+            PyErr_CheckSignals()
+            for x, body in band.items():
+                node = nodes.get(body)
+                if node is None:
+                    node = nodes[body] = from_tiles(body)
+                blocks[x, y] = node
+        root = from_blocks(blocks)
+        for box in self.long_runs:
+            root = union(root, rectangle(box))
+        return root

@@ -1,0 +1,21 @@
+"""Comments, made safe both ways: they carry no control codes, and never spill out of their lines."""
+
+import re
+
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_MAX_LINE = 2000  # Golly reads the tail of a very long line as a new line, and so as cells.
+
+
+def harmless(text: str) -> str:
+    return _UNSAFE.sub("\ufffd", text)
+
+
+def comment_lines(comments: str) -> list[str]:
+    lines = [harmless(line).rstrip() for line in comments.splitlines()]
+    return [
+        line[start : start + _MAX_LINE] for line in lines for start in range(0, len(line) or 1, _MAX_LINE)
+    ]
+
+
+def tagged(comments: str, tag: str) -> list[str]:
+    return [f"{tag} {line}".rstrip() for line in comment_lines(comments)]

@@ -1,0 +1,65 @@
+"""Telling a text's format by its content, and handing it to that format's reader."""
+
+import re
+
+from ..errors import FormatError
+from . import apgcode, life1, plaintext, rle
+from .document import MAX_COMMENTS, Document
+from .source import Source
+from .text import FORMATS_HINT
+
+_MACROCELL = re.compile(rb"(?m)^[ \t]*+\[M2\]")
+_LIFE_1 = re.compile(rb"(?im)^[ \t]*+# ?Life *1\.0[56]")
+_BLOCK = re.compile(rb"(?m)^[ \t]*+#P(?![a-z])")
+_MCELL = re.compile(rb"(?m)^[ \t]*+#MCell")
+_DBLIFE_COMMAND = re.compile(plaintext.DBLIFE_COMMAND + rb"\s*$")
+_COORDINATES = re.compile(rb"[-+]?[0-9]+[ \t,]+[-+]?[0-9]+\s*$")
+_RUNS = re.compile(rb"[$b!]|[0-9][oA]")
+# A title has a word in it that could be neither runs nor a row.
+_TITLE = re.compile(rb"(?![.*])(?!.*\$)(?=.*[A-Za-z]{3}).*[ac-nG-NP-W]")
+
+
+def read_text(source: Source) -> Document:
+    text = source.text
+    if source.skip_blanks(0) == len(text):
+        raise FormatError("it is empty", "check that the file was saved or downloaded in full")
+    header, macrocell, life, mcell = (
+        mark.search(text, 0, MAX_COMMENTS) for mark in (rle.HEADER, _MACROCELL, _LIFE_1, _MCELL)
+    )
+    if macrocell and not (header and header.start() < macrocell.start()):
+        from .macrocell import read
+
+        return read(source, macrocell.start())
+    if header:
+        return rle.read(source, header.start())
+    if life:
+        return life1.read(source, life.start())
+    if mcell:
+        raise source.error(mcell.start(), "MCell files are not supported", "save it from Golly as RLE")
+    return _read_unmarked(source)
+
+
+def _read_unmarked(source: Source) -> Document:
+    """A text without a header is told by its first line of cells."""
+    text, offset = source.text, 0
+    while (offset := source.skip_blanks(offset)) < min(len(text), MAX_COMMENTS):
+        end = source.line_end(offset)
+        line, start = text[offset : min(end, offset + 200)].rstrip(), text.rfind(b"\n", 0, offset) + 1
+        if apgcode.APGCODE.fullmatch(line.decode(errors="replace")):
+            return apgcode.read(source, offset)
+        if re.fullmatch(rb"#+\.[#.]*", line):
+            raise source.error(
+                offset, "a row is drawn with #, which starts a comment", "use O for live cells"
+            )
+        if _DBLIFE_COMMAND.match(line):
+            return plaintext.read(source, start)
+        if not (line.startswith((b"#", b"!")) or _TITLE.match(line)):
+            if _RUNS.search(line):
+                return rle.read(source, start)
+            if _COORDINATES.match(line) or _BLOCK.search(text, 0, start):
+                return life1.read(source, start)
+            return plaintext.read(source, start)
+        offset = end
+    if offset < len(text):
+        raise FormatError(f"it has no cells in its first {MAX_COMMENTS >> 20} MiB, the limit", FORMATS_HINT)
+    raise FormatError("it holds no pattern, only text", FORMATS_HINT)

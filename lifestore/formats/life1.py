@@ -1,0 +1,86 @@
+"""Life 1.05, which is pictures at `#P` positions, and Life 1.06, which is a list of coordinates."""
+
+import re
+
+from ..errors import FormatError
+from ..quantities import excerpt
+from ..rules import LIFE
+from ..tree.cells import live_cells
+from ..tree.geometry import bounding_box
+from .canvas import Canvas, alphabet
+from .comments import tagged
+from .document import MAX_TEXT, Document
+from .listing import check_size, reach_doubts
+from .rows import LIVE, draw_rows, without_margins
+from .source import Source
+
+MAX_POPULATION = 10_000_000
+
+_ROWS = alphabet(b".", LIVE, end_of_row=b"\n")
+_POSITION = re.compile(rb"#P[ \t]*+(?:([-+]?[0-9]++)[ \t,]++([-+]?[0-9]++)[ \t]*+)?$", re.MULTILINE)
+
+
+def read(source: Source, title_end: int) -> Document:
+    """All before `title_end` is comment. As in Golly, each line is read by its look, not the version."""
+    text, canvas, start = source.text, Canvas(), 0
+    while (first := source.skip_blanks(start)) < len(text):
+        if first < title_end or text.startswith(b"#", first):
+            _read_remark(source, first, canvas)
+            start = source.line_end(first)
+            continue
+        remark = text.find(b"#", first)
+        end = len(text) if remark < 0 else remark
+        if remark >= 0 and not source.starts_line(remark):
+            raise source.error(
+                remark, f"unexpected {source.quote(remark)}", "put comments on their own lines"
+            )
+        if text[first] in b"+-0123456789":
+            _plot(source, canvas, start, text[start:end])
+        else:
+            draw_rows(source, canvas, start, without_margins(text[start:end]), _ROWS)
+        start = end
+    return source.document(canvas.finish())
+
+
+def _plot(source: Source, canvas: Canvas, start: int, lines: bytes) -> None:
+    with source.naming_line(lambda: start, lambda: lines.count(b"\n", 0, canvas.offset)):
+        stop = canvas.plot(lines)
+        if stop < len(lines):
+            line = lines[stop : stop + 100].partition(b"\n")[0].decode(errors="replace")
+            raise FormatError(f"{excerpt(line, 40)} is not a cell", "each line is two integers, x and y")
+
+
+def _read_remark(source: Source, offset: int, canvas: Canvas) -> None:
+    if position := _POSITION.match(source.text, offset):
+        if position[1]:
+            canvas.move_to(*(source.number(offset, number.decode()) for number in position.groups()))
+        return
+    line = source.take_line(offset)
+    if re.match(r"#P(?![a-z])", line):
+        raise source.error(
+            offset, f"cannot use the position {source.quote(offset)}", "write it like #P -1 -1"
+        )
+    if re.match(r"#[IB]\s", line):
+        raise source.error(offset, "Xlife's included blocks are not supported", "save the pattern as RLE")
+    if rule := re.match(r"#[Rr](?:\s|(?=[0-9/]|[BS][0-9])|$)(.*)", line):
+        source.set_rule(offset, rule[1])
+    elif not re.fullmatch(r"(?i)#N|# ?Life *1\.0[56].*", line):
+        source.add_comment(line)
+
+
+def write(document: Document) -> tuple[bytes, list[str]]:
+    box = bounding_box(document.root)
+    line_length = 2 + 2 * max(len(str(bound)) for bound in box or [0])
+    check_size(document.root, "Life 1.06", min(MAX_POPULATION, MAX_TEXT // line_length))
+    lines, doubts = ["#Life 1.06", *tagged(document.comments, "#D")], reach_doubts(box)
+    if document.rule != LIFE:
+        lines.append(f"#R {document.rule}")
+        doubts.append(
+            f"Life 1.06 has no rule, so {document.rule} is on a #R line, which some programs ignore"
+        )
+    if document.generation:
+        doubts.append("Life 1.06 has no generation number, so it was left out")
+    text = bytearray("\n".join([*lines, ""]).encode())
+    for cell in live_cells(document.root):
+        text += b"%d %d\n" % cell
+    return bytes(text), doubts

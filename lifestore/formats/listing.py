@@ -1,0 +1,56 @@
+"""What the formats that list every cell share when they write: their limits, and the order of rows."""
+
+from collections.abc import Iterator
+
+from ..errors import LimitError
+from ..tree.geometry import Box, corner, side
+from ..tree.node import Node
+from .document import GOLLY_REACH, MAX_SQUARES
+
+
+def too_large(format_name: str, limit: str) -> LimitError:
+    return LimitError(
+        f"the pattern is too large for {format_name}, whose limit is {limit}",
+        "write macrocell instead (a .mc file, or --format mc), or export a --region",
+    )
+
+
+def check_size(root: Node, format_name: str, max_population: int) -> None:
+    """Refuses at once what would take very long to write, or could not be read back."""
+    if root.population > max_population:
+        raise too_large(format_name, f"{max_population:,} live cells")
+    places, total = {root: 1}, 1
+    for _ in range(root.level - 1):
+        below: dict[Node, int] = {}
+        for node, count in places.items():
+            for child in node.children:
+                if child:
+                    below[child] = below.get(child, 0) + count
+                    total += count
+            if total > MAX_SQUARES:
+                raise too_large(format_name, f"cells spread over {MAX_SQUARES:,} nodes")
+        places = below
+
+
+def reach_doubts(box: Box | None) -> list[str]:
+    if box and max(map(abs, box)) > GOLLY_REACH:
+        return ["Golly misplaces cells beyond ±10^9 in this format, but not in macrocell"]
+    return []
+
+
+def bands(root: Node) -> Iterator[tuple[int, list[tuple[int, Node]]]]:
+    """From the top down: the y of each row of level-1 nodes, and each node's x from left to right."""
+    stack = [(corner(root.level), [(corner(root.level), root)])] if root else []
+    while stack:
+        y, band = stack.pop()
+        level = band[0][1].level
+        if level == 1:
+            yield y, band
+            continue
+        step = side(level - 1)
+        thirds: list[list[tuple[int, Node]]] = [[], [], []]
+        for x, node in band:
+            for index, child in enumerate(node.children):
+                if child:
+                    thirds[index // 3].append((x + index % 3 * step, child))
+        stack += [(y + row * step, thirds[row]) for row in (2, 1, 0) if thirds[row]]

@@ -1,0 +1,68 @@
+"""Pictures with `!` comments: plaintext `.cells`, and David Bell's dblife, which adds run counts."""
+
+import re
+
+from ..rules import LIFE
+from ..tree.bitmap import to_bitmap
+from ..tree.geometry import Box, bounding_box
+from .canvas import Canvas, alphabet
+from .comments import comment_lines
+from .document import Document
+from .listing import too_large
+from .rows import LIVE, draw_rows, without_margins
+from .source import Source
+
+MAX_SIDE = 16_000
+"""Golly breaks rows that are much longer."""
+
+DBLIFE_COMMAND = rb"(?:[0-9]*+[hjkl])++@!?"
+_DOTTED = alphabet(b".", LIVE, next_row=b"\n", counts=True)
+_SPACED = alphabet(b" ", LIVE, next_row=b"\n")
+_RULE = re.compile(r"(?i)! *rule *[:=](.*)")
+
+
+def read(source: Source, start: int) -> Document:
+    """Reads from `start`, the line of the first row that is not blank."""
+    text, has_rule, blank_rows = source.text, False, 0
+    remarks = list(source.lines(0, start))
+    if remarks and remarks[0][1].startswith("!"):
+        # As in Golly, every line after the first ! is a row unless it is a comment.
+        blank_rows = text.count(b"\n", remarks[0][0], start) - len(remarks)
+    canvas = Canvas()
+    canvas.move_to(0, blank_rows)
+    spans = [start]
+    for remark in re.compile(rb"(?m)^[ \t]*+(!.*\n?)").finditer(text, start):
+        remarks.append((remark.start(1), source.take_line(remark.start(1))))
+        spans += remark.span()
+    for offset, line in remarks:
+        if not has_rule and (rule := _RULE.match(line)):
+            source.set_rule(offset, rule[1])
+            has_rule = True
+        else:
+            source.add_comment(line)
+    for begin, end in zip(spans[::2], [*spans[1::2], len(text)], strict=True):
+        rows = without_margins(text[begin:end])
+        if b"@" in rows:
+            rows = re.sub(rb"(?m)^%s$" % DBLIFE_COMMAND, b"", rows)
+        draw_rows(source, canvas, begin, rows, _SPACED if b" " in rows and b"." not in rows else _DOTTED)
+    return source.document(canvas.finish())
+
+
+def write(document: Document) -> tuple[bytes, list[str]]:
+    box = bounding_box(document.root) or Box(0, 0, 0, 0)
+    if max(box.width, box.height) > MAX_SIDE:
+        raise too_large(".cells", f"{MAX_SIDE:,} cells a side")
+    lines = [("! " if line.startswith(" ") else "!") + line for line in comment_lines(document.comments)]
+    # Only the first such line is taken as the rule, so a comment cannot pass for it.
+    if document.rule != LIFE or any(map(_RULE.match, lines)):
+        lines.insert(0, f"!Rule: {document.rule}")
+    symbols = bytes.maketrans(b"01", b".O")
+    rows = [f"{row:0{box.width}b}"[::-1].encode().translate(symbols) for row in to_bitmap(document.root, box)]
+    doubts = []
+    if box.xmin or box.ymin:
+        doubts.append(".cells has no position, so the pattern's top left corner moved to 0,0")
+    if document.generation:
+        doubts.append(".cells has no generation number, so it was left out")
+    if document.rule != LIFE:
+        doubts.append(f".cells has no rule, so {document.rule} is in a comment, which other programs ignore")
+    return b"\n".join(["\n".join(lines or ["!"]).encode(), *rows, b""]), doubts

@@ -1,0 +1,149 @@
+# cython: boundscheck=False, wraparound=False
+"""Reads and checks the node lines of a macrocell file, in either layout of leaves."""
+
+from lifestore.errors import FormatError, LimitError
+
+cimport cython
+from cpython.exc cimport PyErr_CheckSignals
+from cpython.mem cimport PyMem_Free, PyMem_Realloc
+from libc.stdint cimport int64_t, uint32_t, uint64_t
+
+cdef enum:
+    MAX_DEPTH = 1000  # A side of 2^998 spans ±10^300.
+    MAX_LINES = 4000000
+
+
+cdef struct Line:
+    uint64_t cells  # Of a node of level 3 or less, at the top left of an 8×8 leaf.
+    uint32_t entry  # Its number among the entries, from 1. Nodes below level 3 are not entries.
+    short level
+    char is_used
+
+
+cdef object damaged(str cause):
+    return FormatError(cause, "the macrocell file is damaged, so save or download it again")
+
+
+@cython.final
+cdef class NodeReader:
+    cdef Line *lines
+    cdef Py_ssize_t count, room
+    cdef list entries
+    cdef readonly Py_ssize_t offset
+    cdef readonly set states
+
+    def __init__(self):
+        self.entries, self.states = [], set()
+
+    def __dealloc__(self):
+        PyMem_Free(self.lines)
+
+    cdef int add(self, int level, uint64_t cells, object entry) except -1:
+        cdef void *larger
+        if self.count == MAX_LINES:
+            raise LimitError(
+                f"the file has more than the limit of {MAX_LINES:,} nodes", "cut the pattern into parts"
+            )
+        if self.count == self.room:
+            larger = PyMem_Realloc(self.lines, (2 * self.room + 64) * sizeof(Line))
+            if larger == NULL:
+                raise MemoryError
+            self.lines, self.room = <Line *>larger, 2 * self.room + 64
+        if level >= 3:
+            self.entries.append(entry)
+        self.lines[self.count] = Line(cells, len(self.entries), level, False)
+        self.count += 1
+        return PyErr_CheckSignals()
+
+    cdef Py_ssize_t read_leaf(self, const unsigned char *text, Py_ssize_t index) except -1:
+        cdef uint64_t cells = 0
+        cdef Py_ssize_t row = 0, column = 0
+        while text[index] in b".*$":
+            if text[index] == b"$":
+                row, column = row + 1, 0
+            elif row > 7 or column > 7:
+                raise damaged("a leaf is larger than 8×8")
+            else:
+                cells |= <uint64_t>(text[index] == b"*") << 8 * row + column
+                column += 1
+            index += 1
+        self.add(3, cells, cells)
+        return index
+
+    cdef Py_ssize_t read_numbers(self, const unsigned char *text, Py_ssize_t index) except -1:
+        cdef int64_t numbers[5]
+        cdef int place
+        for place in range(5):
+            while text[index] in b" \t":
+                index += 1
+            if not b"0" <= text[index] <= b"9":
+                raise damaged("a node needs five numbers")
+            numbers[place] = 0
+            while b"0" <= text[index] <= b"9":
+                numbers[place] = min(numbers[place] * 10 + (text[index] - 48), 1000000000)
+                index += 1
+        if numbers[0] > MAX_DEPTH:
+            raise LimitError(
+                f"the tree is deeper than the limit of {MAX_DEPTH} levels", "coordinates go up to 10^300"
+            )
+        if numbers[0] == 0:
+            raise damaged("a node has level 0")
+        self.add_node(numbers[0], numbers + 1)
+        return index
+
+    cdef int add_node(self, int level, const int64_t *children) except -1:
+        cdef uint64_t cells = 0, part
+        cdef uint32_t entries[4]
+        cdef Line *child
+        cdef int place
+        for place in range(4):
+            part = entries[place] = 0
+            if level == 1:
+                self.states.add(children[place])
+                part = children[place] & 1
+            elif children[place] > self.count:
+                raise damaged(f"node {children[place]} is not defined yet")
+            elif children[place]:
+                child = self.lines + children[place] - 1
+                if child.level != level - 1:
+                    raise damaged(
+                        f"a child is of the wrong size: node {children[place]} has level {child.level}, "
+                        f"not {level - 1}"
+                    )
+                part, entries[place], child.is_used = child.cells, child.entry, True
+            if level <= 3:
+                cells |= part << ((8 * (place >> 1) + (place & 1)) << level - 1)
+        if level <= 3:
+            return self.add(level, cells, cells)
+        return self.add(level, 0, (level, entries[0], entries[1], entries[2], entries[3]))
+
+    def read(self, bytes text not None, size_t start):
+        cdef const unsigned char *symbols = text  # Ends in a zero byte, which stops every loop.
+        cdef Py_ssize_t index = min(start, <size_t>len(text))
+        while True:
+            while symbols[index] in b" \t\n":
+                index += 1
+            if symbols[index] not in b".*$0123456789":
+                return index
+            self.offset = index
+            if symbols[index] in b".*$":
+                index = self.read_leaf(symbols, index)
+            else:
+                index = self.read_numbers(symbols, index)
+            while symbols[index] in b" \t":
+                index += 1
+            if index < len(text) and symbols[index] != b"\n":
+                raise damaged("a node has something unexpected at its end")
+
+    def finish(self):
+        cdef Py_ssize_t index, unused = 0
+        if self.count == 0:
+            return [], 0
+        cdef Line root = self.lines[self.count - 1]
+        for index in range(self.count - 1):
+            if self.lines[index].level > root.level:
+                raise damaged("the last node is not the largest, so the file was cut short")
+            unused += not self.lines[index].is_used
+        if root.level < 3:
+            return [root.cells << 9 * (4 - (1 << root.level - 1))], unused
+        return self.entries, unused

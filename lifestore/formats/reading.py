@@ -1,0 +1,82 @@
+"""From a file, a stream, a built-in name or an apgcode to a document."""
+
+import os
+from typing import IO
+
+from ..errors import FormatError, InputError, LifestoreError, LimitError, NotFoundError
+from ..quantities import excerpt
+from ..rules import Rule
+from . import builtin
+from .apgcode import APGCODE
+from .detection import read_text
+from .document import Document
+from .source import Source
+from .text import plain_text, read_all
+
+
+def read(origin: str | os.PathLike[str] | bytes | IO[bytes], rule: Rule | None) -> tuple[Document, list[str]]:
+    """The document, and a warning for each doubt about it. Errors and warnings name the file."""
+    label = ""
+    try:
+        if isinstance(origin, bytes | bytearray | memoryview):
+            data = bytes(origin)
+        elif isinstance(origin, str | os.PathLike):
+            name = os.fsdecode(origin)
+            data = _named_text(name)
+            if not data:
+                with _open(name) as file:
+                    label = f"{excerpt(name, 200)}: "
+                    data = read_all(file)
+        elif hasattr(origin, "read"):
+            data = read_all(origin)
+        else:
+            raise InputError(f"cannot read a pattern from a {type(origin).__name__}", "give a path or a name")
+        source = Source(plain_text(data), rule)
+        del data
+        return read_text(source), [label + doubt for doubt in source.doubts]
+    except LifestoreError as error:
+        raise type(error)(label + error.message, error.hint) from None
+    except OSError as error:
+        cause = error.strerror or error
+        raise FormatError(
+            f"{label}cannot read the pattern: {cause}", "check the file and its permissions"
+        ) from None
+    except MemoryError:
+        raise LimitError(f"{label}reading it ran past the limit on memory", "allow more memory") from None
+
+
+def _named_text(name: str) -> bytes:
+    """The text that a built-in name or an apgcode stands for, unless a file has that name."""
+    if os.path.exists(name) and not os.path.isdir(name):
+        return b""
+    return name.encode() if APGCODE.fullmatch(name) and name.isascii() else builtin.text_of(name) or b""
+
+
+def _open(name: str) -> IO[bytes]:
+    try:
+        return open(name, "rb")
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        raise _not_found(name) from None
+    except IsADirectoryError:
+        raise FormatError(f"{excerpt(name, 200)} is a folder", "name the pattern files in it") from None
+    except OSError as error:
+        if len(name) > 255 and "$" in name:
+            raise _not_found(name) from None
+        hint = "check the file and its permissions"
+        raise FormatError(f"cannot read {excerpt(name, 200)}: {error.strerror}", hint) from None
+
+
+def _not_found(name: str) -> NotFoundError:
+    from difflib import get_close_matches
+
+    if "\n" in name or name.endswith("!"):
+        hint = "give a pattern's text on standard input, or to Pattern.parse"
+    elif "://" in name:
+        hint = "download the file first, or pipe it to standard input"
+    elif close := get_close_matches(name.lower(), builtin.PATTERNS, 1):
+        hint = f"did you mean the built-in {close[0]}?"
+    elif "." in name or "/" in name:
+        hint = "check the path"
+    else:
+        hint = "the built-in patterns are " + ", ".join(builtin.PATTERNS)
+    return NotFoundError(f"there is no file, built-in pattern or apgcode {excerpt(name, 200)}", hint)

@@ -1,0 +1,150 @@
+"""Run-length encoding: plain, extended, headerless and LifeHistory."""
+
+import re
+
+from ..quantities import excerpt
+from ..tree.geometry import bounding_box
+from .canvas import Canvas, alphabet
+from .comments import tagged
+from .document import MAX_TEXT, Document
+from .listing import bands, check_size, reach_doubts, too_large
+from .source import Source
+
+HEADER = re.compile(rb"(?im)^[ \t]*+(?=x[ \t]*+=|y[ \t]*+=[ \t]*+[0-9]++[ \t,]*+x[ \t]*+=)")
+MAX_POPULATION = 100_000_000
+
+
+def _alphabet(dead: bytes, live: bytes) -> bytes:
+    return alphabet(dead, live, next_row=b"$", skip=b" \t\n\f", counts=True)
+
+
+# Old files mark some live cells with other small letters. Beside capitals, those letters start higher states.
+_PLAIN = _alphabet(b"b.", b"opqrstuvwxyz")
+_CAPITALS = _alphabet(b"b.", b"oA")
+_SHOUTED = _alphabet(b"bB.", b"oO")
+_HISTORY = _alphabet(b"b.BD", b"oACE")
+
+_KEY = re.compile(r"(?i)(?:^|(?<=[\s,;0-9]))(?:(rules?)(?:\s*[=:]|\s)|([a-z]{1,20})\s*=(?!=|$))")
+_RUNS = re.compile(r"(?=.*[$!])(?=.*[boA])[0-9bo.A-F$]{2,}!?")
+_COMMENT_HINT = "RLE has counts, b, o, $ and a final !; comments start with #"
+
+
+def read(source: Source, start: int) -> Document:
+    """Reads from `start`, which is the header or else the first run."""
+    canvas = Canvas()
+    for offset, line in source.lines(0, start):
+        if _RUNS.fullmatch(line):
+            source.doubt(f"line {source.line_number(offset)} looks like cells, but is above the header")
+        _read_remark(source, offset, line, canvas)
+    if HEADER.match(source.text, start):
+        start = _read_header(source, start)
+    end = _read_body(source, start, canvas)
+    if end == len(source.text):
+        source.doubt("it has no ! at its end, so it may be cut short")
+    _read_postscript(source, end + 1)
+    return source.document(canvas.finish())
+
+
+def _read_remark(source: Source, offset: int, line: str, canvas: Canvas | None) -> None:
+    """Reads a line of comment or settings. The canvas is given only while it is not too late to move it."""
+    if line[:6].upper() == "#CXRLE":
+        _read_extension(source, offset, line[6:], canvas)
+    elif re.fullmatch(r"#[PR](?:\s*[-+]?[0-9]+[\s,]+[-+]?[0-9]+)?|#Life 1\.0[56]", line):
+        return  # A position for other programs, which Golly ignores too.
+    elif rule := re.match(r"#[rR](?:ules?\s*[=:]|\s|(?=[0-9/]|[BS][0-9]))(.*)", line):
+        source.set_rule(offset, rule[1])
+    else:
+        source.add_comment(line)
+
+
+def _read_extension(source: Source, offset: int, settings: str, canvas: Canvas | None) -> None:
+    hint = "write it above the header, like #CXRLE Pos=-7,20 Gen=1234"
+    _, *pairs = re.split(r"(?<![A-Za-z])([A-Za-z]++)\s*+=", settings)
+    for key, value in zip(pairs[::2], pairs[1::2], strict=True):
+        value = value.strip(" \t,;")
+        if key.lower() == "gen":
+            source.set_generation(offset, value)
+        elif key.lower() == "pos":
+            position = re.fullmatch(r"([-+]?[0-9]++)\s*+,\s*+([-+]?[0-9]++)", value)
+            if not position or canvas is None:
+                raise source.error(offset, f"cannot use the position {excerpt(value)}", hint)
+            canvas.move_to(source.number(offset, position[1]), source.number(offset, position[2]))
+
+
+def _read_header(source: Source, start: int) -> int:
+    """Takes the rule, and returns where the runs start: pasting can leave them on the header's own line."""
+    line = source.text[start : min(source.line_end(start), start + 1000)]
+    runs = re.search(rb"[ \t](?=[0-9bo.A-F]*+[$!]|[0-9]*+[bo][0-9bo]{20})", line)
+    header = line[: runs.start() if runs else len(line)]
+    before, *fields = _KEY.split(header.decode(errors="replace").strip())
+    for is_rule, key, value in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
+        value = value.strip(" \t,;")
+        if is_rule:
+            source.set_rule(start, value)
+        elif key.lower().startswith("r") or not re.fullmatch(r"[-+#]?[\w.]*", value):
+            before = f"{key} = {value}"
+    if before or not fields:
+        cause = f"the header has {excerpt(before)} in it"
+        raise source.error(start, cause, "write it like x = 3, y = 3, rule = B3/S23")
+    return start + len(header)
+
+
+def _read_body(source: Source, offset: int, canvas: Canvas) -> int:
+    """Draws the runs, and returns the offset of the `!`, or the text's length."""
+    text, symbols = source.text, _HISTORY if source.is_history else _PLAIN
+    while True:
+        start = offset
+        with source.naming_line(lambda: canvas.offset):
+            offset = canvas.draw(text, start, symbols)
+        if symbols is _HISTORY and (mark := re.compile(rb"[B-E]").search(text, start, offset)):
+            source.meet_state(mark.start(), _state(text, mark.start()))
+        symbol = text[offset : offset + 1]
+        if symbol in (b"", b"!"):
+            return offset
+        if symbol == b"#" and source.starts_line(offset):
+            _read_remark(source, offset, source.take_line(offset), None)
+            offset = source.line_end(offset)
+        elif symbols is _PLAIN and symbol.isupper() and _state(text, offset) <= 24:
+            symbols = _SHOUTED if re.compile(rb"[0-9B$\s]*+O").match(text, offset) else _CAPITALS
+        else:
+            if symbol.isupper() and symbols[text[offset]] == 0:
+                source.meet_state(offset, _state(text, offset))
+            elif re.compile(rb"[p-y][A-X]").match(text, offset):
+                source.meet_state(offset, _state(text, offset + 1))
+            cause = "a run count is 0" if symbols[text[offset]] else f"unexpected {source.quote(offset)}"
+            raise source.error(offset, cause, _COMMENT_HINT)
+
+
+def _state(text: bytes, offset: int) -> int:
+    """The state that a capital stands for: A is 1, and pA is 25."""
+    prefix = b"pqrstuvwxy".find(text[offset - 1]) + 1 if offset else 0
+    return 24 * prefix + text[offset] - ord("A") + 1
+
+
+def _read_postscript(source: Source, start: int) -> None:
+    for offset, line in source.lines(start, len(source.text)):
+        if HEADER.match(line.encode()) or _RUNS.fullmatch(line):
+            source.doubt(f"the cells from line {source.line_number(offset)} on follow a !, and were left out")
+            return
+        if not line.startswith("#CXRLE"):
+            source.add_comment(line)
+
+
+def write(document: Document) -> tuple[bytes, list[str]]:
+    from .runs import RunWriter
+
+    check_size(document.root, "RLE", MAX_POPULATION)
+    box = bounding_box(document.root)
+    x, y, width, height = (box.xmin, box.ymin, box.width, box.height) if box else (0, 0, 0, 0)
+    lines = tagged(document.comments, "#C")
+    if x or y or document.generation:
+        lines.insert(
+            0, f"#CXRLE Pos={x},{y}" + (f" Gen={document.generation}" if document.generation else "")
+        )
+    lines.append(f"x = {width}, y = {height}, rule = {document.rule}\n")
+    runs = RunWriter(x, y)
+    for top, band in bands(document.root):
+        runs.add_band(top, [left for left, _ in band], [node.body for _, node in band])
+        if len(runs) > MAX_TEXT:
+            raise too_large("RLE", f"{MAX_TEXT >> 20} MiB of text")
+    return b"".join(["\n".join(lines).encode(), runs.finish(), b"\n"]), reach_doubts(box)

@@ -1,0 +1,96 @@
+# cython: boundscheck=False, wraparound=False
+"""Writes the body of an RLE file, a band of 48 rows at a time."""
+
+cimport cython
+from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_Resize
+from libc.stdint cimport uint64_t
+from libc.string cimport memcpy
+
+cdef extern from *:
+    int trailing_zeros "__builtin_ctzll"(uint64_t) nogil
+
+cdef enum:
+    LINE_WIDTH = 70
+
+
+@cython.final
+cdef class RunWriter:
+    cdef bytearray text
+    cdef Py_ssize_t size, line_start
+    cdef object left, y
+
+    def __init__(self, left, top):
+        self.text, self.left, self.y = bytearray(4096), left, top
+
+    def __len__(self):
+        return self.size
+
+    cdef int put(self, const char *token, Py_ssize_t length) except -1:
+        if self.size + length + 1 > len(self.text):
+            PyByteArray_Resize(self.text, self.size + self.size // 4 + length + 1)
+        cdef char *text = PyByteArray_AS_STRING(self.text)
+        if self.size > self.line_start and self.size + length - self.line_start > LINE_WIDTH:
+            text[self.size] = b"\n"
+            self.line_start = self.size = self.size + 1
+        memcpy(text + self.size, token, length)
+        self.size += length
+        return 0
+
+    cdef int put_run(self, uint64_t count, char symbol) except -1:
+        cdef char token[21]
+        cdef int start = 20
+        if count == 0:
+            return 0
+        token[20] = symbol
+        if count > 1:
+            while count:
+                start -= 1
+                token[start] = 48 + count % 10
+                count //= 10
+        return self.put(token + start, 21 - start)
+
+    cdef int put_long_run(self, object count, char symbol) except -1:
+        if count <= 0xFFFFFFFFFFFF:
+            return self.put_run(count, symbol)
+        cdef bytes token = b"%d%c" % (count, symbol)
+        return self.put(token, len(token))
+
+    def add_band(self, top, list xs not None, list bodies not None):
+        if len(xs) != len(bodies) or any([len(<bytes?>body) != 288 for body in bodies]):
+            raise ValueError("each block is an x and 288 bytes")
+        cdef const unsigned char *words
+        cdef uint64_t bits, live
+        cdef int row, tile, column, length, end = 0
+        cdef Py_ssize_t index, last
+        for row in range(48):
+            # The run being gathered is `live` cells long, and ends at column `end` of block `last`.
+            last, live = -1, 0
+            for index in range(len(bodies)):
+                words = <const unsigned char *><bytes>bodies[index] + 96 * (row >> 4) + 2 * (row & 15)
+                bits = 0
+                for tile in range(3):
+                    bits |= <uint64_t>(words[32 * tile] | words[32 * tile + 1] << 8) << 16 * tile
+                while bits:
+                    column = trailing_zeros(bits)
+                    length = trailing_zeros(~(bits >> column))
+                    bits &= ~<uint64_t>0 << column + length
+                    if last == index:
+                        self.put_run(live, b"o")
+                        self.put_run(column - end, b"b")
+                        live = 0
+                    elif last < 0:
+                        self.put_long_run(top + row - self.y, b"$")
+                        self.put_long_run(xs[index] + column - self.left, b"b")
+                        self.y = top + row
+                    else:
+                        gap = xs[index] - xs[last] + (column - end)
+                        if gap:
+                            self.put_run(live, b"o")
+                            self.put_long_run(gap, b"b")
+                            live = 0
+                    last, end, live = index, column + length, live + length
+            self.put_run(live, b"o")
+
+    def finish(self):
+        self.put(b"!", 1)
+        return PyByteArray_AS_STRING(self.text)[: self.size]

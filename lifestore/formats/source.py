@@ -1,0 +1,129 @@
+"""A text that is being read: its lines, its errors, and what it says besides its cells."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from ..errors import FormatError, LifestoreError, LimitError, RuleError
+from ..quantities import excerpt, parse_number
+from ..rules import LIFE, Rule
+from ..tree.node import Node
+from ..tree.regions import check_extent
+from .comments import harmless
+from .document import MAX_COMMENTS, Document
+
+_BLANK = re.compile(rb"\s*+")
+_HISTORY = re.compile(r"(?i)^history(?=life$)|(?<=.)history(?=$|:)")
+_BOUNDARY_STATE = 6
+
+
+class Source:
+    def __init__(self, text: bytes, rule: Rule | None) -> None:
+        self.text = text
+        self.generation = 0
+        self.doubts: list[str] = []
+        self.is_history = False
+        self._chosen_rule = rule
+        self._stated_rule: Rule | None = None
+        self._comments: list[str] = []
+        self._size_besides_cells = 0
+
+    def line_end(self, offset: int) -> int:
+        end = self.text.find(b"\n", offset)
+        return len(self.text) if end < 0 else end
+
+    def skip_blanks(self, offset: int) -> int:
+        return match.end() if (match := _BLANK.match(self.text, offset)) else offset
+
+    def starts_line(self, offset: int) -> bool:
+        return not self.text[self.text.rfind(b"\n", 0, offset) + 1 : offset].strip()
+
+    def take_line(self, offset: int) -> str:
+        """The rest of a line that holds no cells."""
+        end = self.line_end(offset)
+        self._size_besides_cells += end - offset + 1
+        if self._size_besides_cells > MAX_COMMENTS:
+            raise LimitError(f"its comments are past the limit of {MAX_COMMENTS >> 20} MiB", "shorten them")
+        return self.text[offset:end].decode(errors="replace").rstrip()
+
+    def lines(self, start: int, end: int) -> Iterator[tuple[int, str]]:
+        """The offset and text of each line that is not blank, in a part that holds no cells."""
+        while (start := self.skip_blanks(start)) < end:
+            yield start, self.take_line(start)
+            start = self.line_end(start)
+
+    def line_number(self, offset: int) -> int:
+        return self.text.count(b"\n", 0, offset) + 1
+
+    def error(self, offset: int, cause: str, hint: str) -> FormatError:
+        return FormatError(f"line {self.line_number(offset)}: {cause}", hint)
+
+    def quote(self, offset: int) -> str:
+        return excerpt(
+            self.text[offset : min(self.line_end(offset), offset + 100)].decode(errors="replace"), 20
+        )
+
+    @contextmanager
+    def naming_line(
+        self, offset: Callable[[], int], lines_after: Callable[[], int] = lambda: 0
+    ) -> Iterator[None]:
+        """Puts a line number before errors that are raised by code which knows nothing of lines."""
+        try:
+            yield
+        except LifestoreError as error:
+            kind = type(error) if isinstance(error, LimitError | RuleError) else FormatError
+            line = self.line_number(offset()) + lines_after()
+            raise kind(f"line {line}: {error.message}", error.hint) from None
+
+    def add_comment(self, line: str) -> None:
+        """Keeps a line as a comment, without the `#C`, `#N`, `#` or `!` that marks it as one."""
+        self._comments.append(harmless(re.sub(r"^(?:#[CcDNO](?=\s|$)|#|!) ?", "", line)))
+
+    def number(self, offset: int, text: str) -> int:
+        with self.naming_line(lambda: offset):
+            return parse_number(text)
+
+    def set_generation(self, offset: int, text: str) -> None:
+        self.generation = self.number(offset, text)
+        if self.generation < 0:
+            raise self.error(offset, "the generation is negative", "generations count up from 0")
+
+    def set_rule(self, offset: int, name: str) -> None:
+        name = name.strip(" \t\"'")
+        plain_name = _HISTORY.sub("", name)
+        self.is_history |= plain_name != name
+        if self._chosen_rule or not name:
+            return
+        with self.naming_line(lambda: offset):
+            try:
+                rule = Rule.parse(plain_name)
+            except RuleError as error:
+                message = error.message.replace(excerpt(plain_name, 100), excerpt(name, 100))
+                raise RuleError(message, f"{error.hint}; --rule reads the cells under another rule") from None
+        if self._stated_rule not in (None, rule):
+            raise self.error(
+                offset, f"it names two rules, {self._stated_rule} and {rule}", "choose with --rule"
+            )
+        self._stated_rule = rule
+
+    def meet_state(self, offset: int, state: int) -> None:
+        """Accepts a state above 1 only as one of LifeHistory's marks, which do not affect the evolution."""
+        if self.is_history and state == _BOUNDARY_STATE:
+            raise self.error(
+                offset,
+                "LifeHistory's state 6 changes the evolution, so it cannot be dropped",
+                "remove the boundary cells",
+            )
+        if not self.is_history or state > _BOUNDARY_STATE:
+            raise self.error(
+                offset, f"a cell has state {state}", "patterns of more than two states are not supported"
+            )
+        self.doubt("its LifeHistory marks were dropped, and only the live cells were kept")
+
+    def doubt(self, warning: str) -> None:
+        if warning not in self.doubts:
+            self.doubts.append(warning)
+
+    def document(self, root: Node) -> Document:
+        rule = self._chosen_rule or self._stated_rule or LIFE
+        return Document(check_extent(root), rule, self.generation, "\n".join(self._comments).strip("\n"))

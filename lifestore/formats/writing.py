@@ -1,0 +1,102 @@
+"""From a document to a file or a stream."""
+
+import io
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
+from typing import IO, cast
+
+from ..errors import FormatError, InputError
+from ..quantities import excerpt
+from .document import MAX_COMMENTS, Document
+
+# The module for each format's name, which is also a suffix that chooses it.
+_MODULES = {
+    "rle": "rle",
+    "mc": "macrocell",
+    "macrocell": "macrocell",
+    "cells": "plaintext",
+    "plaintext": "plaintext",
+    "life106": "life1",
+    "lif": "life1",
+    "life": "life1",
+}
+_HINT = "the formats are rle, mc, cells and life106 (.lif), each with or without .gz"
+
+
+def write(
+    document: Document, target: str | os.PathLike[str] | IO[bytes] | IO[str], format: str | None
+) -> list[str]:
+    """Returns a warning for each thing that the format cannot say."""
+    path = os.fsdecode(target) if isinstance(target, str | os.PathLike) else None
+    module, is_compressed = _choose(os.path.basename(path or "").lower(), format)
+    if is_compressed and isinstance(target, io.TextIOBase):
+        raise InputError("gzip data is not text", "write it to a file or a binary stream")
+    if len(document.comments) > MAX_COMMENTS:
+        raise FormatError(f"the comments are past the limit of {MAX_COMMENTS >> 20} MiB", "shorten them")
+    encode: Callable[[Document], tuple[bytes, list[str]]] = import_module(f"{__package__}.{module}").write
+    data, doubts = encode(document)
+    if is_compressed:
+        data = _gzip(data)
+    if path is not None:
+        _save(path, data)
+    elif isinstance(target, io.TextIOBase) or hasattr(target, "encoding"):
+        cast(IO[str], target).write(data.decode())
+    else:
+        cast(IO[bytes], target).write(data)
+    return doubts
+
+
+def _choose(file_name: str, format: str | None) -> tuple[str, bool]:
+    if format is not None:
+        name = format.lower().lstrip(".")
+        if name.removesuffix(".gz") not in _MODULES:
+            raise InputError(f"unknown format {excerpt(format)}", _HINT)
+        return _MODULES[name.removesuffix(".gz")], name.endswith(".gz") or file_name.endswith(".gz")
+    suffix = os.path.splitext(file_name.removesuffix(".gz"))[1][1:]
+    if suffix not in (*_MODULES, "", "txt"):
+        raise InputError(
+            f"the suffix {excerpt('.' + suffix)} names no format", f"{_HINT}; choose with --format"
+        )
+    return _MODULES.get(suffix, "rle"), file_name.endswith(".gz")
+
+
+def _gzip(data: bytes) -> bytes:
+    import gzip
+
+    packed = io.BytesIO()
+    with gzip.GzipFile(filename="", fileobj=packed, mode="wb", compresslevel=6, mtime=0) as file:
+        file.write(data)
+    return packed.getvalue()
+
+
+def _save(path: str, data: bytes) -> None:
+    try:
+        if not os.path.basename(path) or (os.path.exists(path) and not os.path.isfile(path)):
+            # A pipe or a device must not be replaced, and a folder refuses here.
+            with open(path, "wb") as file:
+                file.write(data)
+        else:
+            _replace(os.path.realpath(path), data)
+    except BrokenPipeError:
+        raise
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        hint = "check that its folder exists, may be written to, and has room"
+        raise FormatError(f"cannot write {excerpt(path, 200)}: {cause}", hint) from None
+
+
+def _replace(path: str, data: bytes) -> None:
+    draft = os.path.join(os.path.dirname(path), f".lifestore-{os.urandom(8).hex()}.tmp")
+    try:
+        with open(draft, "xb") as file:
+            with suppress(FileNotFoundError):
+                os.chmod(draft, os.stat(path).st_mode & 0o777)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(draft, path)
+    finally:
+        with suppress(OSError):
+            os.unlink(draft)
