@@ -1,0 +1,17 @@
+from collections.abc import Collection as Items
+
+from .forest import Forest
+
+class Collection:
+    """One collection of a forest: say what to keep, sweep, then look up the ids that you hold."""
+
+    def __init__(self, forest: Forest) -> None: ...
+    @property
+    def kept(self) -> int:
+        """Bytes of the records marked so far."""
+    def keep_tree(self, id: int, level: int) -> None: ...
+    def keep_results(self, ids: Items[int], tags: Items[int]) -> None:
+        """Keeps these nodes with their results, both whole and for these tags."""
+    def keep_best(self, budget: int) -> None: ...
+    def sweep(self) -> None: ...
+    def new_id(self, id: int, level: int) -> int | None: ...

@@ -1,0 +1,33 @@
+"""The engine's one way to stored edges, and the levels at which whole states have theirs."""
+
+from typing import NamedTuple, Protocol
+
+from ..tree.geometry import side
+from ..tree.node import Node
+
+
+class EdgeSource(Protocol):
+    """The stored edges of one rule."""
+
+    def is_empty(self) -> bool: ...
+
+    def find(self, level: int, start: bytes, steps: int) -> Node | None:
+        """The centre child of that node after that many steps, if it is known."""
+
+
+class Result(NamedTuple):
+    """An edge that the engine has found. Its cost is in rough microseconds of work."""
+
+    level: int
+    start: bytes
+    steps: int
+    end: bytes
+    cost: int
+
+
+def whole_state_level(root_level: int, steps: int) -> int:
+    """The lowest level of a padded root whose centre child holds all that can grow in that many steps."""
+    level = root_level + 1
+    while side(level - 1) < side(root_level) + 2 * steps:
+        level += 1
+    return level

@@ -1,0 +1,34 @@
+from collections.abc import Sequence
+
+from .forest import Forest
+from .program import Program
+
+def instruction_sets() -> list[str]:
+    """The kernels that this processor can run, the fastest last."""
+
+class HashLife:
+    def __init__(self, forest: Forest, program: Program, instructions: str) -> None: ...
+    def aim(
+        self, root: int, level: int, leaf_steps: int, full_rounds: Sequence[int], tags: Sequence[int]
+    ) -> None:
+        """Sets the jump that workers work on. The sequences describe its partial nodes, by level."""
+    def move_root(self, root: int) -> None: ...
+    def allow(self, seconds: float, room: int) -> bool:
+        """Opens a slice of this much time and memory. False if a full table has no room to grow."""
+    def result(self, node: int, tag: int) -> int | None: ...
+    def set_result(self, node: int, tag: int, result: int) -> None: ...
+
+class Worker:
+    def __init__(self, engine: HashLife) -> None: ...
+    def run(self) -> None:
+        """Works, without the GIL, until the jump is done or the slice is over."""
+    def clear(self) -> None: ...
+    @property
+    def work(self) -> int: ...
+    def reports(self) -> list[tuple[int, int, int, int, float, float]]:
+        """Costly nodes of the last slice, lowest first: id, tag, level, work, share done, share of a window.
+
+        The last is 0 for a node that was finished.
+        """
+    def frontier(self) -> list[int]:
+        """The windows that lead back to where the last slice ended."""

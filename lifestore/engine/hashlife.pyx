@@ -1,0 +1,450 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True
+"""The HashLife recursion, for radix 3 and radix 2 from one source.
+
+To evolve a node, lay its grandchildren out as a grid. Each radix × radix window of the grid is a node one
+level down, and evolving it gives its centre. A round does this for every window and shrinks the grid:
+9 → 7 → 5 → 3, or 4 → 3 → 2. The last grid is the result. A node of leaves goes to the kernel instead.
+
+Threads all start at the root. Each claims the windows that nobody has yet, then helps inside the rest.
+
+Nothing here calls Python. At a deadline or a full table every thread unwinds and reports where it was.
+The caller saves, collects or grows, and starts again; the memoized results lead straight back there.
+"""
+
+cimport cython
+from cpython.mem cimport PyMem_Free, PyMem_Realloc
+from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
+from libc.string cimport memcpy
+from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
+
+from lifestore.engine.forest cimport CLAIMED, KNOWN, UNKNOWN, Forest
+from lifestore.engine.table cimport (
+    ACQUIRE, CHUNK, RELAXED, RELEASE, Cursor, Table, add, atomic_load, atomic_store, atomic_swap_if, find,
+    grow, growth_cost, hash_key, home, intern, is_blank, prefetch, record,
+)
+
+cdef extern from "kernel.h" nogil:
+    enum: RULE_LIFE, RULE_TOTALISTIC, RULE_DIAGRAM
+    ctypedef struct Choice:
+        uint8_t cell, clear, set
+    ctypedef struct KernelRule:
+        int kind
+        uint64_t next[2][10]
+        int choice_count
+        Choice choices[144]
+    ctypedef void (*Kernel)(const KernelRule *, const uint16_t **, int, uint16_t *) noexcept nogil
+    Kernel find_kernel(int instructions, int radix)
+
+# Empty types whose only job is to have each radix compiled with its sizes as constants.
+cdef struct Two:
+    char unused
+cdef struct Three:
+    char unused
+ctypedef fused Radix:
+    Two
+    Three
+
+cdef enum:
+    MAX_LEVELS = 1040
+    MAX_WINDOWS = 49 + 25 + 9
+    MAX_FINISHED = 4096       # reports of finished nodes in one slice
+    # Work is counted in rough nanoseconds, so that it does not depend on the load of the machine.
+    WORK_PER_CLOCK_CHECK = 50_000
+    WORK_WORTH_REPORTING = 500_000
+    SPINS_BEFORE_HELPING = 2000
+
+cdef extern from *:
+    const uint32_t UNWOUND "UINT32_MAX"
+
+cdef struct Jump:
+    Table *leaves
+    Table *nodes
+    Table *partials
+    Kernel kernel
+    KernelRule rule
+    uint32_t kernel_work
+    uint32_t root
+    int level
+    int leaf_steps                  # of a partial node of leaves
+    uint8_t full_rounds[MAX_LEVELS]  # of a partial node, by level
+    uint32_t tags[MAX_LEVELS]       # 0 where the steps are whole jumps of that level
+    double deadline
+    uint32_t stop
+
+cdef struct Report:
+    uint32_t node
+    uint32_t tag
+    int level
+    uint64_t work
+    float done     # the share of an unwound node that is done
+    float part     # the share that one of its windows is; 0 for a finished node
+
+cdef struct Thread:
+    Jump *jump
+    Cursor leaf_cursor, node_cursor, partial_cursor
+    uint64_t work, next_clock_check
+    Report *reports
+    int report_count
+    uint32_t *frontier
+    int frontier_count
+    char padding[64]
+
+
+cdef double now() noexcept nogil:
+    cdef timespec time
+    clock_gettime(CLOCK_MONOTONIC, &time)
+    return time.tv_sec + 1e-9 * time.tv_nsec
+
+
+cdef inline uint32_t stop(Thread *thread) noexcept nogil:
+    atomic_store(&thread.jump.stop, True, RELAXED)
+    return UNWOUND
+
+
+cdef inline int radix_of(Radix *radix) noexcept nogil:
+    if Radix is Three:
+        return 3
+    return 2
+
+
+cdef inline uint32_t join(Radix *radix, Thread *thread, uint32_t *key, int level) noexcept nogil:
+    # `key` has the children, and room for the level after them.
+    cdef int count = radix_of(radix) * radix_of(radix)
+    cdef Table *nodes = thread.jump.nodes
+    if is_blank(key, count):
+        return 0
+    key[count] = level
+    cdef uint32_t id = intern(nodes, &thread.node_cursor, key, hash_key(nodes, key, count + 1), count + 1, count + 2)
+    return id if id else stop(thread)
+
+
+cdef inline uint32_t evolve_leaves(Radix *radix, Thread *thread, const uint32_t *ids, int steps) noexcept nogil:
+    cdef int count = radix_of(radix) * radix_of(radix), words = 8 * count, i
+    cdef Jump *jump = thread.jump
+    cdef const uint16_t *leaves[9]
+    cdef uint32_t centre[72]
+    for i in range(count):
+        leaves[i] = <uint16_t *>record(jump.leaves, ids[i], words)
+    jump.kernel(&jump.rule, leaves, steps, <uint16_t *>centre)
+    thread.work += jump.kernel_work
+    if is_blank(centre, words):
+        return 0
+    cdef uint32_t id = intern(jump.leaves, &thread.leaf_cursor, centre, hash_key(jump.leaves, centre, words), words, words)
+    return id if id else stop(thread)
+
+
+cdef bint take_centres(Thread *thread, uint32_t *grid, int level) noexcept nogil:
+    # A radix-2 round of no steps. (At radix 3 a window's centre is one of its nodes.)
+    cdef uint32_t window[5]
+    cdef int i, quarter
+    for i in range(9):
+        for quarter in range(4):
+            window[quarter] = grid[4 * (i // 3 + quarter // 2) + i % 3 + quarter % 2]
+        if level == 1:
+            grid[i] = 0 if is_blank(window, 4) else evolve_leaves(<Two *>NULL, thread, window, 0)
+        else:
+            for quarter in range(4):
+                window[quarter] = record(thread.jump.nodes, window[quarter], 6)[3 - quarter]
+            grid[i] = join(<Two *>NULL, thread, window, level)
+        if grid[i] == UNWOUND:
+            return False
+    return True
+
+
+cdef inline uint32_t *result_slot(Radix *radix, Thread *thread, uint32_t node, uint32_t tag) noexcept nogil:
+    cdef int count = radix_of(radix) * radix_of(radix)
+    if not tag:
+        return record(thread.jump.nodes, node, count + 2) + count + 1
+    cdef uint32_t[2] key = [node, tag]
+    cdef Table *partials = thread.jump.partials
+    cdef uint32_t entry = intern(partials, &thread.partial_cursor, key, hash_key(partials, key, 2), 2, 3)
+    return record(partials, entry, 3) + 2 if entry else NULL
+
+
+cdef inline uint32_t settle(
+    Radix *radix, Thread *thread, uint32_t node, int level, uint32_t tag, uint32_t *slot, bint claimed
+) noexcept nogil:
+    # The one place that memoizes a result, and never an unfinished one.
+    cdef int r = radix_of(radix)
+    cdef uint32_t result, expected = CLAIMED
+    if level == 2:
+        result = evolve_leaves(
+            radix, thread, record(thread.jump.nodes, node, r * r + 2),
+            thread.jump.leaf_steps if tag else 48 if r == 3 else 16,
+        )
+    else:
+        result = evolve(radix, thread, node, level, tag)
+    if result != UNWOUND:
+        atomic_store(slot, result + KNOWN, RELEASE)
+    elif claimed:
+        atomic_swap_if(slot, &expected, UNKNOWN, False, RELAXED, RELAXED)
+    return result
+
+
+cdef uint32_t help_or_wait(
+    Radix *radix, Thread *thread, uint32_t node, int level, uint32_t tag, uint32_t *slot
+) noexcept nogil:
+    # For a node that another thread has claimed. A small one is done before help could make it faster.
+    cdef uint32_t state
+    cdef int spins = 0
+    while (state := atomic_load(slot, ACQUIRE)) < KNOWN:
+        if level > 5 - radix_of(radix) or spins == SPINS_BEFORE_HELPING:
+            return settle(radix, thread, node, level, tag, slot, False)
+        spins += 1
+    return state - KNOWN
+
+
+cdef inline int run_round(
+    Radix *radix, Thread *thread, uint32_t *grid, int side, int level, uint32_t tag, uint32_t *windows, int *total
+) noexcept nogil:
+    # Replaces the grid by its windows' results. Gives -1, or how many had been done when it was unwound.
+    cdef int r = radix_of(radix), words = r * r + 1, across = side - r + 1, live = 0, open = 0, waiting = 0
+    cdef int i, n, x, y, row
+    cdef uint32_t keys[49][10]
+    cdef uint64_t hashes[49]
+    cdef uint32_t *slots[49]
+    cdef uint8_t places[49]
+    cdef uint32_t state, id
+    cdef Table *nodes = thread.jump.nodes
+
+    # The windows are independent, so their cache misses can overlap: first the index, then the records.
+    for y in range(across):
+        for x in range(across):
+            for row in range(r):
+                memcpy(keys[live] + r * row, grid + (y + row) * side + x, 4 * r)
+            keys[live][r * r] = level
+            windows[y * across + x] = 0
+            if not is_blank(keys[live], r * r):
+                hashes[live] = hash_key(nodes, keys[live], words)
+                prefetch(nodes.index + home(nodes, hashes[live]))
+                places[live] = y * across + x
+                live += 1
+    for i in range(live):
+        id = atomic_load(nodes.index + home(nodes, hashes[i]), RELAXED) & nodes.mask
+        prefetch(record(nodes, id, words + 1))
+    for i in range(across * across):
+        grid[i] = 0
+    total[0] = live
+    for i in range(live):
+        id = intern(nodes, &thread.node_cursor, keys[i], hashes[i], words, words + 1)
+        slots[open] = result_slot(radix, thread, id, tag) if id else NULL
+        if not slots[open]:
+            stop(thread)
+            return 0
+        windows[places[i]] = id
+        state = atomic_load(slots[open], ACQUIRE)
+        if state >= KNOWN:
+            grid[places[i]] = state - KNOWN
+        else:
+            places[open] = places[i]
+            open += 1
+
+    for i in range(open):
+        n = places[i]
+        state = atomic_load(slots[i], ACQUIRE)
+        if state == UNKNOWN and atomic_swap_if(slots[i], &state, CLAIMED, False, ACQUIRE, ACQUIRE):
+            id = settle(radix, thread, windows[n], level, tag, slots[i], True)
+            if id == UNWOUND:
+                return live - open + i - waiting
+            grid[n] = id
+        elif state == CLAIMED:
+            places[waiting], slots[waiting] = n, slots[i]
+            waiting += 1
+        else:
+            grid[n] = state - KNOWN
+    for i in range(waiting):
+        n = places[i]
+        id = help_or_wait(radix, thread, windows[n], level, tag, slots[i])
+        if id == UNWOUND:
+            return live - waiting + i
+        grid[n] = id
+    return -1
+
+
+cdef uint32_t evolve(Radix *radix, Thread *thread, uint32_t node, int level, uint32_t tag) noexcept nogil:
+    cdef int r = radix_of(radix), side = r * r, rounds = r, full_rounds = r, seen = 0, done = -1, total = 0, turn = 0, i, row
+    cdef Jump *jump = thread.jump
+    cdef uint32_t grid[81]
+    cdef uint32_t windows[MAX_WINDOWS]
+    cdef const uint32_t *children = record(jump.nodes, node, r * r + 2)
+    cdef uint32_t window_tag, result
+    cdef float part
+    cdef uint64_t work_before = thread.work
+
+    if thread.work >= thread.next_clock_check:
+        thread.next_clock_check = thread.work + WORK_PER_CLOCK_CHECK
+        if atomic_load(&jump.stop, RELAXED) or now() >= jump.deadline:
+            return stop(thread)
+    thread.work += 600 if r == 3 else 100
+
+    for i in range(r * r):
+        for row in range(r):
+            memcpy(
+                grid + (i // r * r + row) * side + i % r * r,
+                record(jump.nodes, children[i], r * r + 2) + r * row,
+                4 * r,
+            )
+    if tag:  # Fewer steps take fewer rounds, on the inner part of the grid.
+        full_rounds = jump.full_rounds[level]
+        rounds = full_rounds + (jump.tags[level - 1] != 0)
+        if Radix is Three:
+            side = 3 + 2 * rounds
+            for i in range(side * side):
+                grid[i] = grid[(i // side + 3 - rounds) * 9 + i % side + 3 - rounds]
+        elif rounds == 1:
+            side = 3
+            if not take_centres(thread, grid, level - 2):
+                return UNWOUND
+
+    for turn in range(rounds):
+        window_tag = 0 if turn < full_rounds else jump.tags[level - 1]
+        if Radix is Two and side == 4:  # With a constant side, the loops unroll.
+            done = run_round(radix, thread, grid, 4, level - 1, window_tag, windows + seen, &total)
+        elif Radix is Two:
+            done = run_round(radix, thread, grid, 3, level - 1, window_tag, windows + seen, &total)
+        else:
+            done = run_round(radix, thread, grid, side, level - 1, window_tag, windows + seen, &total)
+        side -= r - 1
+        seen += side * side
+        if done >= 0:
+            break
+
+    result = UNWOUND if done >= 0 else join(radix, thread, grid, level - 1)
+    if result == UNWOUND:
+        memcpy(thread.frontier + thread.frontier_count, windows, 4 * seen)
+        thread.frontier_count += seen
+        part = 1.0 / (max(total, 1) * rounds)
+        thread.reports[thread.report_count] = Report(
+            node, tag, level, thread.work - work_before, turn / <float>rounds + max(done, 0) * part, part
+        )
+        thread.report_count += 1
+    elif Radix is Three and thread.work - work_before >= WORK_WORTH_REPORTING and thread.report_count < MAX_FINISHED:
+        thread.reports[thread.report_count] = Report(node, tag, level, thread.work - work_before, 1, 0)
+        thread.report_count += 1
+    return result
+
+
+cdef void run_from_root(Radix *radix, Thread *thread) noexcept nogil:
+    cdef Jump *jump = thread.jump
+    cdef uint32_t tag = jump.tags[jump.level]
+    cdef uint32_t *slot = result_slot(radix, thread, jump.root, tag)
+    if slot and atomic_load(slot, ACQUIRE) < KNOWN:
+        settle(radix, thread, jump.root, jump.level, tag, slot, False)
+
+
+INSTRUCTION_SETS = ("portable", "avx2", "avx512")
+
+
+def instruction_sets():
+    return [name for number, name in enumerate(INSTRUCTION_SETS) if find_kernel(number, 3)]
+
+
+@cython.final
+cdef class HashLife:
+    cdef Forest forest
+    cdef Jump jump
+
+    def __cinit__(self, Forest forest not None, program, str instructions):
+        self.forest = forest
+        self.jump.leaves, self.jump.nodes, self.jump.partials = &forest.leaves, &forest.nodes, &forest.partials
+        self.jump.kernel = find_kernel(INSTRUCTION_SETS.index(instructions), forest.radix)
+        if not self.jump.kernel:
+            raise ValueError(f"this processor has no {instructions}")
+        cdef KernelRule *rule = &self.jump.rule
+        rule.kind = RULE_LIFE if program.is_life else RULE_TOTALISTIC if program.by_count else RULE_DIAGRAM
+        for centre, states in enumerate(program.by_count):
+            for count, state in enumerate(states):
+                rule.next[centre][count] = ~<uint64_t>0 if state else 0
+        rule.choice_count = len(program.choices)
+        for n, choice in enumerate(program.choices):
+            rule.choices[n].cell, rule.choices[n].clear, rule.choices[n].set = choice
+        self.jump.kernel_work = (1000 if forest.radix == 3 else 150) * program.slowdown
+
+    def aim(self, uint32_t root, int level, int leaf_steps, full_rounds, tags):
+        if not 2 < level < MAX_LEVELS:
+            raise ValueError("no jump has that level")
+        self.jump.root, self.jump.level, self.jump.leaf_steps = root, level, leaf_steps
+        for n in range(level + 1):
+            self.jump.full_rounds[n], self.jump.tags[n] = full_rounds[n], tags[n]
+
+    def move_root(self, uint32_t root):
+        self.jump.root = root
+
+    def allow(self, double seconds, size_t room):
+        cdef Table *table
+        cdef Table *tables[3]
+        tables[:] = [self.jump.leaves, self.jump.nodes, self.jump.partials]
+        for table in tables:
+            if table.used + CHUNK > table.capacity:
+                if growth_cost(table) > room:
+                    return False
+                room -= growth_cost(table)
+                grow(table)
+        for table in tables:
+            table.limit = min(<size_t>table.capacity, table.used + CHUNK + room // 3 // (4 * table.stride))
+        self.jump.deadline = now() + seconds
+        self.jump.stop = False
+        return True
+
+    def result(self, uint32_t node, uint32_t tag):
+        cdef uint32_t[2] key = [node, tag]
+        cdef Table *table = self.jump.partials if tag else self.jump.nodes
+        cdef uint32_t state = record(table, find(table, key) if tag else node, table.stride)[table.stride - 1]
+        return state - KNOWN if state >= KNOWN else None
+
+    def set_result(self, uint32_t node, uint32_t tag, uint32_t result):
+        cdef uint32_t[2] key = [node, tag]
+        cdef Table *table = self.jump.partials if tag else self.jump.nodes
+        cdef uint32_t entry = add(table, &self.forest.partial_cursor, key) if tag else node
+        record(table, entry, table.stride)[table.stride - 1] = result + KNOWN
+
+
+@cython.final
+cdef class Worker:
+    cdef HashLife engine
+    cdef Thread thread
+    cdef int levels
+
+    def __cinit__(self, HashLife engine not None):
+        self.engine = engine
+        self.thread.jump = &engine.jump
+
+    def __dealloc__(self):
+        PyMem_Free(self.thread.reports)
+
+    def clear(self):
+        self.thread.report_count = self.thread.frontier_count = 0
+
+    def run(self):
+        cdef Thread *thread = &self.thread
+        cdef void *memory
+        cdef int levels = thread.jump.level, radix = self.engine.forest.radix
+        if levels > self.levels:
+            memory = PyMem_Realloc(thread.reports, (MAX_FINISHED + levels) * sizeof(Report) + 4 * MAX_WINDOWS * levels)
+            if not memory:
+                raise MemoryError
+            thread.reports, self.levels = <Report *>memory, levels
+            thread.frontier = <uint32_t *>(thread.reports + MAX_FINISHED + levels)
+        self.clear()
+        # The way back down to the frontier is free, so that every slice gets something new done.
+        thread.next_clock_check = thread.work + WORK_PER_CLOCK_CHECK + 600 * levels
+        with nogil:
+            if radix == 3:
+                run_from_root(<Three *>NULL, thread)
+            else:
+                run_from_root(<Two *>NULL, thread)
+
+    @property
+    def work(self):
+        return self.thread.work
+
+    def reports(self):
+        cdef Report *report
+        found = []
+        for n in range(self.thread.report_count):
+            report = self.thread.reports + <int>n
+            found.append((report.node, report.tag, report.level, report.work, report.done, report.part))
+        return found
+
+    def frontier(self):
+        return [id for id in self.thread.frontier[: self.thread.frontier_count] if id]

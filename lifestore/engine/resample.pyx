@@ -1,0 +1,143 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True
+"""Copies a square of one forest into another, at any offset and between any radixes, tree to tree.
+
+Each target node is cut from a block of 3×3 source nodes, the smallest that can hold it. The block and
+the offset into it settle the node, so they are the key that memoizes it.
+"""
+
+from libc.stdint cimport int64_t, uint16_t, uint32_t
+from libc.string cimport memcpy, memset
+
+from lifestore.engine.forest cimport Forest
+from lifestore.engine.table cimport Cursor, Table, add, close_table, find, is_blank, open_table, record
+
+from lifestore.errors import LimitError
+
+ctypedef fused Offset:
+    int64_t
+    object
+
+cdef enum:
+    SMALL_LEVELS = 34   # Up to this level in both forests, offsets fit 64 bits.
+    KEY = 14            # nine source nodes, the target's level, and two offsets of two words
+
+
+cdef class Resampler:
+    cdef Forest source, target
+    cdef list source_sides, target_sides, block_levels
+    cdef int64_t small_source_sides[SMALL_LEVELS + 1]
+    cdef int64_t small_target_sides[SMALL_LEVELS + 1]
+    cdef dict big_offsets
+    cdef Table done
+    cdef Cursor cursor
+    cdef size_t max_nodes
+
+    def __cinit__(self, Forest source not None, int source_level, Forest target not None, int level, max_nodes):
+        self.source, self.target, self.max_nodes = source, target, max_nodes
+        self.source_sides = [source.side(n) for n in range(source_level + 1)]
+        self.target_sides = [target.side(n) for n in range(level + 1)]
+        for n in range(SMALL_LEVELS + 1):
+            self.small_source_sides[n], self.small_target_sides[n] = source.side(n), target.side(n)
+        self.block_levels, n = [], 1
+        for side in self.target_sides:
+            while 2 * self.source_sides[n] < side:
+                n += 1
+            self.block_levels.append(n)
+        self.big_offsets = {}
+        open_table(&self.done, KEY, KEY + 1)
+
+    def __dealloc__(self):
+        close_table(&self.done)
+
+
+cdef uint32_t cut_leaf(Resampler self, const uint32_t *block, int x, int y) except? 0:
+    cdef int source_radix = self.source.radix, radix = self.target.radix
+    cdef int source_side = 16 * source_radix, side = 16 * radix, column, band, row, at
+    cdef uint16_t columns[4][144]
+    cdef uint32_t leaf[72]
+    cdef Table *leaves = &self.source.leaves
+    for column in range(radix + 1):
+        at = x // 16 + column
+        for band in range(3):
+            memcpy(
+                columns[column] + band * source_side,
+                <uint16_t *>record(leaves, block[3 * band + at // source_radix], leaves.stride)
+                + at % source_radix * source_side,
+                2 * source_side,
+            )
+    for column in range(radix):
+        for row in range(side):
+            (<uint16_t *>leaf)[column * side + row] = (
+                (columns[column][y + row] | <uint32_t>columns[column + 1][y + row] << 16) >> x % 16
+            )
+    return self.target.add_leaf(leaf)
+
+
+cdef uint32_t cut(Resampler self, int level, const uint32_t *outer, int outer_level, Offset x, Offset y) except? 0:
+    cdef uint32_t key[KEY]
+    cdef uint32_t children[9]
+    cdef int block_level = self.block_levels[level], descend = outer_level > block_level
+    cdef int source_radix = self.source.radix, radix = self.target.radix, left, top, width, height, i, j
+    cdef uint32_t id, entry
+    cdef Offset side, cell, step
+    cdef Table *nodes = &self.source.nodes
+
+    if Offset is object:
+        if level <= SMALL_LEVELS and outer_level <= SMALL_LEVELS:
+            return cut[int64_t](self, level, outer, outer_level, x, y)
+        side, step = self.target_sides[level], self.target_sides[level - 1]
+        cell = self.source_sides[outer_level - descend]
+    else:
+        side, step = self.small_target_sides[level], self.small_target_sides[level - 1]
+        cell = self.small_source_sides[outer_level - descend]
+
+    left, top, x, y = x // cell, y // cell, x % cell, y % cell
+    width, height = (x + side - 1) // cell + 1, (y + side - 1) // cell + 1
+    memset(key, 0, sizeof(key))
+    for j in range(top, top + height):
+        for i in range(left, left + width):
+            if not descend:
+                id = outer[3 * j + i]
+            elif source_radix == 2:
+                id = record(nodes, outer[3 * (j // 2) + i // 2], 6)[j % 2 * 2 + i % 2]
+            else:
+                id = record(nodes, outer[3 * (j // 3) + i // 3], 11)[j % 3 * 3 + i % 3]
+            key[3 * (j - top) + i - left] = id
+    if is_blank(key, 9):
+        return 0
+    if outer_level - descend > block_level:
+        return cut(self, level, key, outer_level - 1, x, y)
+
+    key[9] = level
+    if Offset is object:
+        key[10] = self.big_offsets.setdefault((x, y), len(self.big_offsets))
+        key[11] = 0xFFFFFFFFU  # No 64-bit offset has this upper word.
+    else:
+        memcpy(key + 10, &x, 8)
+        memcpy(key + 12, &y, 8)
+    if entry := find(&self.done, key):
+        return record(&self.done, entry, KEY + 1)[KEY]
+
+    self.target.tick()
+    # A big offset takes about as much time and memory as eight nodes.
+    if self.done.used + 8 * <size_t>len(self.big_offsets) > self.max_nodes:
+        raise LimitError(
+            f"the pattern's tree would pass the limit of {self.max_nodes:,} nodes",
+            "what repeats on a grid of one radix can be enormous on another; crop it or use a smaller part",
+        )
+    if level == 1:
+        id = cut_leaf(self, key, x, y)
+    else:
+        for i in range(radix * radix):
+            children[i] = cut(self, level - 1, key, block_level, <Offset>(x + i % radix * step), <Offset>(y + i // radix * step))
+        id = self.target.add_node(level, children)
+    entry = add(&self.done, &self.cursor, key)
+    record(&self.done, entry, KEY + 1)[KEY] = id
+    return id
+
+
+def resample(Forest source, uint32_t id, int source_level, x, y, Forest target, int level, max_nodes):
+    if min(x, y) < 0 or max(x, y) + target.side(level) > source.side(source_level):
+        raise ValueError("the square has to lie inside the source")
+    cdef uint32_t[9] block = [id, 0, 0, 0, 0, 0, 0, 0, 0]
+    return cut[object](Resampler(source, source_level, target, level, max_nodes), level, block, source_level, x, y)

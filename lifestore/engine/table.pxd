@@ -1,0 +1,123 @@
+# A table interns fixed-size records and names them by 32-bit ids, which rise with their age.
+#
+# A record is its key, then any further words. The index is open-addressed: a slot holds an id in its
+# low bits and part of the hash in the rest, so a probe seldom touches the wrong record. Threads may
+# intern at once. Growing and sweeping need all of them stopped.
+
+from libc.stdint cimport uint32_t, uint64_t
+from libc.string cimport memcpy, memset
+
+cdef extern from * nogil:
+    enum:
+        RELAXED "__ATOMIC_RELAXED"
+        ACQUIRE "__ATOMIC_ACQUIRE"
+        RELEASE "__ATOMIC_RELEASE"
+        ACQ_REL "__ATOMIC_ACQ_REL"
+    uint32_t atomic_load "__atomic_load_n"(const uint32_t *, int)
+    void atomic_store "__atomic_store_n"(uint32_t *, uint32_t, int)
+    bint atomic_swap_if "__atomic_compare_exchange_n"(uint32_t *, uint32_t *, uint32_t, bint, int, int)
+    void prefetch "__builtin_prefetch"(const void *)
+    int popcount "__builtin_popcountll"(uint64_t)
+    int leading_zeros "__builtin_clzll"(uint64_t)
+
+cdef enum:
+    CHUNK = 128      # ids that a thread takes at a time
+    MAX_KEY = 72     # words in the longest key, a 48×48 leaf
+
+cdef struct Table:
+    uint32_t *index
+    uint32_t *records
+    uint32_t mask        # slots - 1
+    uint32_t capacity    # records that the index has room for
+    uint32_t limit       # records that the memory cap has room for
+    int key_words
+    int stride
+    uint32_t salt[MAX_KEY + 2]
+    uint32_t used        # ids handed out; last, away from the fields that threads only read
+    char padding[64]
+
+cdef struct Cursor:
+    uint32_t next
+    uint32_t end
+
+cdef struct Marks:
+    uint64_t *bits
+    uint32_t *ranks      # how many are marked before each word of bits
+
+cdef int open_table(Table *table, int key_words, int stride) except -1
+cdef void close_table(Table *table) noexcept
+cdef int grow(Table *table) except -1
+cdef int truncate(Table *table, uint32_t used) except -1
+cdef uint32_t add(Table *table, Cursor *cursor, const uint32_t *key) except 0
+cdef size_t footprint(const Table *table) noexcept
+cdef size_t growth_cost(const Table *table) noexcept
+
+
+cdef inline uint32_t *record(const Table *table, uint32_t id, int stride) noexcept nogil:
+    return table.records + <size_t>id * stride
+
+
+cdef inline bint is_blank(const uint32_t *key, int words) noexcept nogil:
+    cdef uint32_t bits = 0
+    cdef int i
+    for i in range(words):
+        bits |= key[i]
+    return bits == 0
+
+
+cdef inline bint same_key(const uint32_t *a, const uint32_t *b, int words) noexcept nogil:
+    cdef uint32_t bits = 0
+    cdef int i
+    for i in range(words):
+        bits |= a[i] ^ b[i]
+    return bits == 0
+
+
+cdef inline uint64_t hash_key(const Table *table, const uint32_t *key, int words) noexcept nogil:
+    # The NH hash: one independent multiplication for each pair of words.
+    cdef uint64_t total = 0
+    cdef int i
+    for i in range(words >> 1):
+        total += <uint64_t><uint32_t>(key[2 * i] + table.salt[2 * i]) * <uint32_t>(key[2 * i + 1] + table.salt[2 * i + 1])
+    if words & 1:
+        total += <uint64_t>key[words - 1] * table.salt[words]
+    return (total ^ total >> 29) * 0x9E3779B97F4A7C15ULL
+
+
+cdef inline uint32_t home(const Table *table, uint64_t hash) noexcept nogil:
+    return <uint32_t>(hash >> 32) & table.mask
+
+
+cdef inline bint take_chunk(Table *table, Cursor *cursor) noexcept nogil:
+    cdef uint32_t start = atomic_load(&table.used, RELAXED)
+    while start + CHUNK <= table.limit:
+        if atomic_swap_if(&table.used, &start, start + CHUNK, False, RELAXED, RELAXED):
+            cursor.next, cursor.end = start, start + CHUNK
+            return True
+    return False
+
+
+cdef inline uint32_t intern(
+    Table *table, Cursor *cursor, const uint32_t *key, uint64_t hash, int words, int stride
+) noexcept nogil:
+    # The id of this key. Zero if it is new and the table is full, or there is no cursor to add it by.
+    cdef uint32_t mask = table.mask, position = home(table, hash), tag = <uint32_t>hash & ~mask, slot
+    cdef uint32_t *fresh
+    while True:
+        slot = atomic_load(table.index + position, ACQUIRE)
+        if slot == 0:
+            if cursor == NULL or (cursor.next == cursor.end and not take_chunk(table, cursor)):
+                return 0
+            fresh = record(table, cursor.next, stride)
+            memcpy(fresh, key, 4 * words)
+            if atomic_swap_if(table.index + position, &slot, tag | cursor.next, False, ACQ_REL, ACQUIRE):
+                cursor.next += 1
+                return cursor.next - 1
+            memset(fresh, 0, 4 * words)  # Another thread took the slot, and an unused record has to be blank.
+        if slot & ~mask == tag and same_key(record(table, slot & mask, stride), key, words):
+            return slot & mask
+        position = (position + 1) & mask
+
+
+cdef inline uint32_t find(Table *table, const uint32_t *key) noexcept nogil:
+    return intern(table, NULL, key, hash_key(table, key, table.key_words), table.key_words, table.stride)

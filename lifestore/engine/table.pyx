@@ -1,0 +1,159 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True
+"""The memory behind the engine's tables. table.pxd has the look-ups, and the idea."""
+
+from posix.mman cimport (
+    MAP_ANONYMOUS, MAP_FAILED, MAP_FIXED, MAP_PRIVATE, PROT_READ, PROT_WRITE, madvise, mmap, munmap
+)
+
+cdef extern from *:
+    """
+    #include <sys/mman.h>
+    #ifdef __linux__
+    #define remap(start, size, new_size) mremap(start, size, new_size, MREMAP_MAYMOVE)
+    #define HUGE_PAGES MADV_HUGEPAGE
+    #else
+    #define remap(start, size, new_size) MAP_FAILED
+    #define HUGE_PAGES MADV_NORMAL
+    #endif
+    """
+    void *remap(void *start, size_t size, size_t new_size)
+    int HUGE_PAGES
+
+cdef enum:
+    FIRST_SLOTS = 1 << 10
+    SMALL_SLOTS = 1 << 18    # below this, memory is cheap and a table grows fourfold
+    PAGE = 1 << 16           # a multiple of every common page size
+    HUGE_PAGE = 1 << 21
+    AHEAD = 32               # slots that are prefetched together
+
+
+cdef size_t whole_pages(size_t size) noexcept:
+    cdef size_t page = HUGE_PAGE if size >= HUGE_PAGE // 2 else PAGE
+    return (size + page - 1) // page * page
+
+
+cdef void *map_zeros(void *start, size_t size) except NULL:
+    cdef int flags = MAP_PRIVATE | MAP_ANONYMOUS | (MAP_FIXED if start else 0)
+    cdef void *memory = mmap(start, size, PROT_READ | PROT_WRITE, flags, -1, 0)
+    if memory == MAP_FAILED:
+        raise MemoryError
+    madvise(memory, size, HUGE_PAGES)
+    return memory
+
+
+cdef size_t index_size(const Table *table) noexcept:
+    return whole_pages(4 * (<size_t>table.mask + 1))
+
+
+cdef size_t records_size(const Table *table, uint32_t count) noexcept:
+    return whole_pages(<size_t>4 * table.stride * count)
+
+
+cdef uint32_t capacity_of(size_t slots) noexcept:
+    return slots // 8 * 5
+
+
+cdef int open_table(Table *table, int key_words, int stride) except -1:
+    cdef uint64_t state = 1
+    memset(table, 0, sizeof(Table))
+    for i in range(MAX_KEY + 2):
+        state = state * 6364136223846793005ULL + 1442695040888963407ULL
+        table.salt[i] = state >> 32 | 1
+    table.key_words, table.stride = key_words, stride
+    table.mask, table.used = FIRST_SLOTS - 1, 1  # Id 0 is the blank record.
+    table.limit = table.capacity = capacity_of(FIRST_SLOTS)
+    table.index = <uint32_t *>map_zeros(NULL, index_size(table))
+    table.records = <uint32_t *>map_zeros(NULL, records_size(table, table.capacity))
+    return 0
+
+
+cdef void close_table(Table *table) noexcept:
+    if table.index:
+        munmap(table.index, index_size(table))
+    if table.records:
+        munmap(table.records, records_size(table, table.capacity))
+    table.index = table.records = NULL
+
+
+cdef inline void index_records(Table *table, int words) noexcept:
+    cdef uint64_t hashes[AHEAD]
+    cdef uint32_t start = 1, position, i, count
+    while start < table.used:
+        count = min(<uint32_t>AHEAD, table.used - start)
+        for i in range(count):
+            hashes[i] = hash_key(table, record(table, start + i, table.stride), words)
+            prefetch(table.index + home(table, hashes[i]))
+        for i in range(count):
+            if is_blank(record(table, start + i, table.stride), words):
+                continue
+            position = home(table, hashes[i])
+            while table.index[position]:
+                position = (position + 1) & table.mask
+            table.index[position] = <uint32_t>hashes[i] & ~table.mask | start + i
+        start += count
+
+
+cdef int rebuild_index(Table *table, size_t slots) except -1:
+    # The new index is untouched until the old one is gone, so the two are never in memory together.
+    cdef uint32_t *index = <uint32_t *>map_zeros(NULL, whole_pages(4 * slots))
+    munmap(table.index, index_size(table))
+    table.index, table.mask = index, slots - 1
+    if table.key_words == 5:  # The keys of nodes, as constants that the compiler can unroll.
+        index_records(table, 5)
+    elif table.key_words == 10:
+        index_records(table, 10)
+    else:
+        index_records(table, table.key_words)
+    return 0
+
+
+cdef size_t grown_slots(const Table *table) noexcept:
+    return (<size_t>table.mask + 1) * (4 if table.mask < SMALL_SLOTS else 2)
+
+
+cdef size_t growth_cost(const Table *table) noexcept:
+    if table.mask >> 30:
+        return <size_t>1 << 62  # Ids would outgrow 31 bits.
+    return whole_pages(4 * grown_slots(table)) - index_size(table)
+
+
+cdef int grow(Table *table) except -1:
+    if table.mask >> 30:
+        raise MemoryError
+    cdef size_t slots = grown_slots(table)
+    cdef size_t size = records_size(table, table.capacity), new_size = records_size(table, capacity_of(slots))
+    cdef void *records = remap(table.records, size, new_size)
+    if records == MAP_FAILED:
+        records = map_zeros(NULL, new_size)
+        memcpy(records, table.records, <size_t>4 * table.stride * table.used)
+        munmap(table.records, size)
+    table.records = <uint32_t *>records
+    table.capacity = capacity_of(slots)
+    rebuild_index(table, slots)
+    table.limit = table.capacity
+    return 0
+
+
+cdef int truncate(Table *table, uint32_t used) except -1:
+    # Keeps the first records, which the caller may have rewritten, and gives back the memory of the rest.
+    cdef size_t size = <size_t>4 * table.stride * used, kept = records_size(table, used)
+    cdef size_t whole = records_size(table, table.capacity)
+    memset(<char *>table.records + size, 0, kept - size)
+    if kept < whole:
+        map_zeros(<char *>table.records + kept, whole - kept)
+    table.used = used
+    return rebuild_index(table, <size_t>table.mask + 1)
+
+
+cdef uint32_t add(Table *table, Cursor *cursor, const uint32_t *key) except 0:
+    # Interns a key on one thread, growing the table as it needs.
+    cdef uint64_t hash = hash_key(table, key, table.key_words)
+    cdef uint32_t id
+    table.limit = table.capacity
+    while not (id := intern(table, cursor, key, hash, table.key_words, table.stride)):
+        grow(table)
+    return id
+
+
+cdef size_t footprint(const Table *table) noexcept:
+    return 4 * (<size_t>table.mask + 1 + <size_t>table.stride * table.used)
