@@ -44,7 +44,7 @@ def _read_unmarked(source: Source) -> Document:
     text, offset = source.text, 0
     while (offset := source.skip_blanks(offset)) < min(len(text), MAX_COMMENTS):
         end = source.line_end(offset)
-        line, start = text[offset : min(end, offset + 200)].rstrip(), text.rfind(b"\n", 0, offset) + 1
+        line, start = text[offset : min(end, offset + 1000)].rstrip(), text.rfind(b"\n", 0, offset) + 1
         if apgcode.APGCODE.fullmatch(line.decode(errors="replace")):
             return apgcode.read(source, offset)
         if re.fullmatch(rb"#+\.[#.]*", line):

@@ -17,7 +17,7 @@ from .source import Source
 MAX_POPULATION = 10_000_000
 
 _ROWS = alphabet(b".", LIVE, end_of_row=b"\n")
-_POSITION = re.compile(rb"#P[ \t]*+(?:([-+]?[0-9]++)[ \t,]++([-+]?[0-9]++)[ \t]*+)?$", re.MULTILINE)
+_POSITION = re.compile(r"#P\s*+(?:([-+]?[0-9]++)[\s,]++([-+]?[0-9]++))?")
 
 
 def read(source: Source, title_end: int) -> Document:
@@ -51,11 +51,11 @@ def _plot(source: Source, canvas: Canvas, start: int, lines: bytes) -> None:
 
 
 def _read_remark(source: Source, offset: int, canvas: Canvas) -> None:
-    if position := _POSITION.match(source.text, offset):
-        if position[1]:
-            canvas.move_to(*(source.number(offset, number.decode()) for number in position.groups()))
-        return
     line = source.take_line(offset)
+    if position := _POSITION.fullmatch(line):
+        if position[1]:
+            canvas.move_to(source.number(offset, position[1]), source.number(offset, position[2]))
+        return
     if re.match(r"#P(?![a-z])", line):
         raise source.error(
             offset, f"cannot use the position {source.quote(offset)}", "write it like #P -1 -1"

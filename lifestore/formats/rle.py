@@ -33,7 +33,7 @@ def read(source: Source, start: int) -> Document:
     """Reads from `start`, which is the header or else the first run."""
     canvas = Canvas()
     for offset, line in source.lines(0, start):
-        if _RUNS.fullmatch(line):
+        if not source.doubts and _RUNS.fullmatch(line):
             source.doubt(f"line {source.line_number(offset)} looks like cells, but is above the header")
         _read_remark(source, offset, line, canvas)
     if HEADER.match(source.text, start):

@@ -43,7 +43,9 @@ class Source:
         end = self.line_end(offset)
         self._size_besides_cells += end - offset + 1
         if self._size_besides_cells > MAX_COMMENTS:
-            raise LimitError(f"its comments are past the limit of {MAX_COMMENTS >> 20} MiB", "shorten them")
+            raise LimitError(
+                f"its comments and # lines are past the limit of {MAX_COMMENTS >> 20} MiB", "shorten them"
+            )
         return self.text[offset:end].decode(errors="replace").rstrip()
 
     def lines(self, start: int, end: int) -> Iterator[tuple[int, str]]:

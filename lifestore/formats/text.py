@@ -106,7 +106,9 @@ def _unwrapped(text: bytes) -> bytes:
     if re.match(rb"\s*+>", text) and not re.search(rb"\n[ \t]*+[^>\s]", text):
         text = re.sub(rb"(?m)^[ \t]*(?:> ?)+", b"", text)
     if b"```" in text:
-        text = re.sub(rb"(?m)^[ \t]*```(?:[A-Za-z]*[ \t]*$)?|```[ \t]*$", b"", text)
+        text = re.sub(rb"(?m)^[ \t]*```(?:[A-Za-z]*[ \t]*$)?", b"", text)
+        text = re.sub(rb"(?m)^(?![#!])(.*)```[ \t]*$", rb"\1", text)
     if b"[/" in text:
-        text = re.sub(rb"(?im)^[ \t]*\[code\]|\[/code\][ \t]*$", b"", text)
+        text = re.sub(rb"(?im)^[ \t]*\[code\]", b"", text)
+        text = re.sub(rb"(?im)^(?![#!])(.*)\[/code\][ \t]*$", rb"\1", text)
     return text

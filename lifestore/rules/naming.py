@@ -2,7 +2,6 @@
 
 from .tables import (
     BIRTH,
-    HEXAGONAL,
     MOORE,
     SUFFIXES,
     SURVIVAL,
@@ -54,12 +53,9 @@ def _isotropic(table: int) -> str | None:
 def _map(table: int) -> str:
     from binascii import b2a_base64
 
-    for neighbours in (VON_NEUMANN, HEXAGONAL, MOORE):
-        order = map_order(neighbours)
-        if (
-            neighbours == MOORE
-            or widen({cells for cells in order if table >> cells & 1}, neighbours) == table
-        ):
-            break
+    # The short hexagonal form is read but never written, as its order of bits is not documented.
+    order = map_order(VON_NEUMANN)
+    if widen({cells for cells in order if table >> cells & 1}, VON_NEUMANN) != table:
+        order = map_order(MOORE)
     bits = int("".join([str(table >> cells & 1) for cells in order]), 2)
     return "MAP" + b2a_base64(bits.to_bytes(len(order) // 8, "big")).decode().rstrip("=\n")
