@@ -168,6 +168,8 @@ def test_other_ways_to_write_a_glider(text):
         ("[M2] (golly) #R B3/S23 .*$..*$***$ 4 0 0 0 1", "line 1: .*line breaks were lost"),
         ("!\n.O\n!\n..O\nO?O", "line 5: 'O\\?O' is not a row"),
         (".O\n. O\nOOO", "line 2: '. O' is not a row"),
+        ("OOOa\nO..O", "line 1: 'OOOa' is not a row"),
+        ("O..aa.O\nO..O", "line 1: 'O..aa.O' is not a row"),
         ("010\n001\n111", "line 1: '010' is not a row"),
         ("##.\n#.#\n...", "line 1: a row is drawn with #"),
         ("!Rule: B3/S23:T5,5\nOOO", "line 1: .*bounded grids"),
@@ -210,6 +212,14 @@ def test_cells_that_are_left_out_are_warned_of(text, cells, doubt):
     pattern, doubts = with_doubts(Pattern.parse, text)
     assert set(pattern) == cells
     assert doubt in doubts
+
+
+@pytest.mark.parametrize(
+    "line", ["#R 23/36", "#r B36/S23", "#Rule: HighLife", "rule = B36/S23", "Rule: 23/36"]
+)
+def test_a_rule_on_a_line_of_its_own_counts_in_every_format(line):
+    for cells in ("x = 1, y = 1\no!", "o!", "O", "#Life 1.05\n*", "0 0", "[M2]\n$$$....*$", "xs1_1"):
+        assert Pattern.parse(f"{line}\n{cells}") == Pattern([(0, 0)], "B36/S23"), cells
 
 
 def test_a_damaged_gzip_stream_is_refused():

@@ -16,8 +16,8 @@ _STRIP = 5
 
 
 def read(source: Source, start: int) -> Document:
-    for _, line in source.lines(0, start):
-        source.add_comment(line)
+    for offset, line in source.lines(0, start):
+        source.add_rule_or_comment(offset, line)
     code, _, rule = source.take_line(start).partition("/")
     source.set_rule(start, rule)
     if (more := source.skip_blanks(source.line_end(start))) < len(source.text):

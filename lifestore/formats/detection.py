@@ -15,8 +15,6 @@ _MCELL = re.compile(rb"(?m)^[ \t]*+#MCell")
 _DBLIFE_COMMAND = re.compile(plaintext.DBLIFE_COMMAND + rb"\s*$")
 _COORDINATES = re.compile(rb"[-+]?[0-9]+[ \t,]+[-+]?[0-9]+\s*$")
 _RUNS = re.compile(rb"[$b!]|[0-9][oA]")
-# A title has a word in it that could be neither runs nor a row.
-_TITLE = re.compile(rb"(?![.*])(?!.*\$)(?=.*[A-Za-z]{3}).*[ac-nG-NP-W]")
 
 
 def read_text(source: Source) -> Document:
@@ -53,7 +51,7 @@ def _read_unmarked(source: Source) -> Document:
             )
         if _DBLIFE_COMMAND.match(line):
             return plaintext.read(source, start)
-        if not (line.startswith((b"#", b"!")) or _TITLE.match(line)):
+        if not (line.startswith((b"#", b"!")) or _is_title(line)):
             if _RUNS.search(line):
                 return rle.read(source, start)
             if _COORDINATES.match(line) or _BLOCK.search(text, 0, start):
@@ -63,3 +61,9 @@ def _read_unmarked(source: Source) -> Document:
     if offset < len(text):
         raise FormatError(f"it has no cells in its first {MAX_COMMENTS >> 20} MiB, the limit", FORMATS_HINT)
     raise FormatError("it holds no pattern, only text", FORMATS_HINT)
+
+
+def _is_title(line: bytes) -> bool:
+    """Whether a line is words. A row of cells with a slip in it is not, and has to be refused."""
+    other_letters = len(re.findall(rb"[ac-nG-NP-W]", line))
+    return b"$" not in line and other_letters >= 2 and len(re.findall(rb"[.*OobX]", line)) < len(line) / 2

@@ -62,10 +62,8 @@ def _read_remark(source: Source, offset: int, canvas: Canvas) -> None:
         )
     if re.match(r"#[IB]\s", line):
         raise source.error(offset, "Xlife's included blocks are not supported", "save the pattern as RLE")
-    if rule := re.match(r"#[Rr](?:\s|(?=[0-9/]|[BS][0-9])|$)(.*)", line):
-        source.set_rule(offset, rule[1])
-    elif not re.fullmatch(r"(?i)#N|# ?Life *1\.0[56].*", line):
-        source.add_comment(line)
+    if not re.fullmatch(r"(?i)#N|# ?Life *1\.0[56].*", line):
+        source.add_rule_or_comment(offset, line)
 
 
 def write(document: Document) -> tuple[bytes, list[str]]:

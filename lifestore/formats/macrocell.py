@@ -43,10 +43,10 @@ def _read_remark(source: Source, offset: int, line: str) -> None:
         raise source.error(
             offset, "it is a timeline of many patterns", "delete the timeline in Golly, and save"
         )
-    if setting := re.fullmatch(r"#([RrG])(?:\s+|(?=[-0-9/]|[BS][0-9])|$)(.*)", line):
-        (source.set_generation if setting[1] == "G" else source.set_rule)(offset, setting[2])
+    if generation := re.match(r"#G(?:\s+|(?=[-0-9]))(.*)", line):
+        source.set_generation(offset, generation[1])
     else:
-        source.add_comment(line)
+        source.add_rule_or_comment(offset, line)
 
 
 def write(document: Document) -> tuple[bytes, list[str]]:

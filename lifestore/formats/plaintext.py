@@ -39,7 +39,7 @@ def read(source: Source, start: int) -> Document:
             source.set_rule(offset, rule[1])
             has_rule = True
         else:
-            source.add_comment(line)
+            source.add_rule_or_comment(offset, line)
     for begin, end in zip(spans[::2], [*spans[1::2], len(text)], strict=True):
         rows = without_margins(text[begin:end])
         if b"@" in rows:

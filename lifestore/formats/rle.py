@@ -51,10 +51,8 @@ def _read_remark(source: Source, offset: int, line: str, canvas: Canvas | None) 
         _read_extension(source, offset, line[6:], canvas)
     elif re.fullmatch(r"#[PR](?:\s*[-+]?[0-9]+[\s,]+[-+]?[0-9]+)?|#Life 1\.0[56]", line):
         return  # A position for other programs, which Golly ignores too.
-    elif rule := re.match(r"#[rR](?:ules?\s*[=:]|\s|(?=[0-9/]|[BS][0-9]))(.*)", line):
-        source.set_rule(offset, rule[1])
     else:
-        source.add_comment(line)
+        source.add_rule_or_comment(offset, line)
 
 
 def _read_extension(source: Source, offset: int, settings: str, canvas: Canvas | None) -> None:

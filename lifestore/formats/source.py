@@ -15,6 +15,7 @@ from .document import MAX_COMMENTS, Document
 _BLANK = re.compile(rb"\s*+")
 _HISTORY = re.compile(r"(?i)^history(?=life$)|(?<=.)history(?=$|:)")
 _BOUNDARY_STATE = 6
+_RULE_LINE = re.compile(r"(?:#[rR](?:\s|$|(?=[0-9/]|[BS][0-9]))|#?(?i:rules?)\s*[=:])(.*)")
 
 
 class Source:
@@ -80,6 +81,13 @@ class Source:
     def add_comment(self, line: str) -> None:
         """Keeps a line as a comment, without the `#C`, `#N`, `#` or `!` that marks it as one."""
         self._comments.append(harmless(re.sub(r"^(?:#[CcDNO](?=\s|$)|#|!) ?", "", line)))
+
+    def add_rule_or_comment(self, offset: int, line: str) -> None:
+        """Any format may name its rule on a line of its own: `#R 23/36`, `#r 23/36` or `Rule: 23/36`."""
+        if rule := _RULE_LINE.match(line):
+            self.set_rule(offset, rule[1])
+        else:
+            self.add_comment(line)
 
     def number(self, offset: int, text: str) -> int:
         with self.naming_line(lambda: offset):
