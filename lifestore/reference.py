@@ -40,7 +40,9 @@ class Universe:
     def windows(self, grid: Grid) -> Grid:
         """Every 3×3 window of a grid as a square, in a grid that is two smaller."""
         inner = range(len(grid) - 2)
-        return [[self.join(*(s for row in grid[y : y + 3] for s in row[x : x + 3])) for x in inner] for y in inner]
+        return [
+            [self.join(*(s for row in grid[y : y + 3] for s in row[x : x + 3])) for x in inner] for y in inner
+        ]
 
     def evolve(self, square: Square, steps: int) -> Square:
         """The centre child after some steps, at most as many as that child's side."""
@@ -49,7 +51,10 @@ class Universe:
             return children[4]
         if level == 1:
             return self.rule(children)
-        grid = [[self.children[children[y // 3 * 3 + x // 3]][y % 3 * 3 + x % 3] for x in range(9)] for y in range(9)]
+        grid = [
+            [self.children[children[y // 3 * 3 + x // 3]][y % 3 * 3 + x % 3] for x in range(9)]
+            for y in range(9)
+        ]
         for _ in range(3):  # 9×9 → 7×7 → 5×5 → 3×3
             now = min(steps, 3 ** (level - 2))
             grid = [[self.evolve(window, now) for window in row] for row in self.windows(grid)]

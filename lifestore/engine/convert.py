@@ -33,7 +33,9 @@ def _centred_in_leaf(square: bytes) -> list[bytes]:
     """The four tiles of a 32×32 leaf that has this 8×8 or 16×16 square at its centre."""
     width = 1 if len(square) == 8 else 2
     margin = 16 - 4 * width
-    rows = [int.from_bytes(square[at : at + width], "little") << margin for at in range(0, len(square), width)]
+    rows = [
+        int.from_bytes(square[at : at + width], "little") << margin for at in range(0, len(square), width)
+    ]
     rows = [0] * margin + rows + [0] * margin
     return [
         b"".join((row >> x & 0xFFFF).to_bytes(2, "little") for row in rows[y : y + 16])

@@ -18,9 +18,9 @@ class Root(NamedTuple):
     def load(cls, forest: Forest, node: Node) -> "Root":
         return cls(forest, forest.load(node), node.level)
 
-    def to_node(self) -> Node:
-        """A copy of a 9-ary state that no longer needs its forest."""
-        records: dict[bytes, bytes] = {}
+    def to_node(self, records: dict[bytes, bytes] | None = None) -> Node:
+        """A copy of a 9-ary state that no longer needs its forest. It lives in `records`."""
+        records = {} if records is None else records
         return Node(self.level, self.forest.gather(self.id, self.level, None, records), records.get)
 
     def padded(self, level: int) -> "Root":

@@ -65,7 +65,9 @@ class Stepper:
         root, tag, level = self._top
         result = self._engine.result(root, tag) if root else 0
         if result is None:
-            alone = len(self._workers) > 1 and max(self.jump_seconds, self._last_jump_seconds) < _ALONE_SECONDS
+            alone = (
+                len(self._workers) > 1 and max(self.jump_seconds, self._last_jump_seconds) < _ALONE_SECONDS
+            )
             self._open_slice(min(seconds, _ALONE_SECONDS) if alone else seconds, memory)
             self._run(1 if alone else len(self._workers))
             self._read_reports()
@@ -84,7 +86,9 @@ class Stepper:
 
         if room() < memory // 64 or not self._engine.allow(seconds, room()):
             self._collect(memory)
-            if not self._engine.allow(seconds, max(room(), 0)) and not self._engine.allow(seconds, NO_LIMIT // 2):
+            if not self._engine.allow(seconds, max(room(), 0)) and not self._engine.allow(
+                seconds, NO_LIMIT // 2
+            ):
                 raise MemoryError
 
     def _run(self, threads: int) -> None:
@@ -137,7 +141,9 @@ class Stepper:
         self._top = (moved(root, level), tag, level)
         self._engine.move_root(self._top[0])
         self._costs = {
-            (kept, task[1], task[2]): cost for task, cost in self._costs.items() if (kept := moved(task[0], task[2]))
+            (kept, task[1], task[2]): cost
+            for task, cost in self._costs.items()
+            if (kept := moved(task[0], task[2]))
         }
         self._workers = [Worker(self._engine) for _ in self._workers]
 

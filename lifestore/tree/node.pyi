@@ -11,7 +11,9 @@ class Node:
     function from key to record, loads and checks its record when first asked for it.
     """
 
-    def __init__(self, level: int, hash: bytes, source: Callable[[bytes], bytes | None] | None = None) -> None: ...
+    def __init__(
+        self, level: int, hash: bytes, source: Callable[[bytes], bytes | None] | None = None
+    ) -> None: ...
     @property
     def level(self) -> int: ...
     @property

@@ -1,0 +1,53 @@
+import click
+
+import lifestore
+
+from ..options import NUMBER, json_option, open_store
+from ..output import paint, plural, print_json, safe
+
+_MOST_LISTED = 50
+
+
+@click.command("fsck")
+@click.argument("revision", metavar="[REV]", required=False)
+@click.option(
+    "--recompute", is_flag=True, help="Also compute edges and generations afresh: all, or REV's history."
+)
+@click.option("--sample", type=NUMBER, help="Recompute only N of them, chosen at random.")
+@click.option("--repair", is_flag=True, help="Drop bad edges, and rebuild what an intact ancestor allows.")
+@json_option
+def command(revision: str | None, recompute: bool, sample: int | None, repair: bool, as_json: bool) -> None:
+    """Check the store, and name the refs that any damage touches.
+
+    \b
+      lifestore fsck
+      lifestore fsck --recompute acorn
+      lifestore fsck --recompute --sample 20
+      lifestore fsck --repair
+
+    It rehashes everything, and writes only with --repair. The exit status is 1 if problems remain.
+    """
+    report = open_store().fsck(revision, recompute=recompute, sample=sample, repair=repair)
+    if as_json:
+        print_json(report.to_json())
+    else:
+        for line in report.repairs:
+            print(f"{paint('repaired:', 'green')} {safe(line)}")
+        for problem in report.problems[:_MOST_LISTED]:
+            touches = f" (touches {', '.join(problem.refs)})" if problem.refs else ""
+            print(f"{paint('problem:', 'red')} {safe(problem.description + touches)}")
+        if len(report.problems) > _MOST_LISTED:
+            print(f"and {len(report.problems) - _MOST_LISTED:,} more; --json lists them all")
+        print(
+            f"checked {plural(report.nodes, 'node')}, {plural(report.edges, 'edge')}, "
+            f"{plural(report.generations, 'generation')} and {plural(report.refs, 'ref')}"
+            + f", and recomputed {report.recomputed:,}" * bool(report.recomputed)
+            + ": no problems" * report.ok
+        )
+    if not report.ok:
+        touched = f", touching {', '.join(report.damaged_refs[:10])}" if report.damaged_refs else ""
+        advice = "import or fetch what is lost and repair again, or delete its refs and repair again"
+        raise lifestore.DamageError(
+            f"the store has {plural(len(report.problems), 'problem')}{touched}",
+            advice if repair else "add --repair to mend what can be mended",
+        )

@@ -1,0 +1,103 @@
+import click
+
+from ..options import json_option, mention_checkpoint, open_store
+from ..output import hint, paint, print_json, print_table, short, summary
+
+
+@click.group("ref", invoke_without_command=True)
+@json_option
+@click.pass_context
+def command(context: click.Context, as_json: bool) -> None:
+    """List, set, rename and delete refs.
+
+    \b
+      lifestore ref
+      lifestore ref set acorn/settled acorn@5206
+      lifestore ref rename acorn seeds/acorn
+
+    `lifestore undo` takes back any of these.
+    """
+    if context.invoked_subcommand is None:
+        context.invoke(list_refs, as_json=as_json)
+
+
+@command.command("list")
+@json_option
+def list_refs(as_json: bool) -> None:
+    """List the refs, then those that follow remotes.
+
+    \b
+      lifestore ref list --json
+    """
+    store = open_store()
+    refs = [
+        (name, tracking, head) for tracking in (False, True) for name, head in store.refs(tracking).items()
+    ]
+    if as_json:
+        print_json([{"name": name, "tracking": tracking} | head.to_json() for name, tracking, head in refs])
+    elif refs:
+        rows = [
+            (
+                paint(name, "cyan" if tracking else "green"),
+                short(head.id),
+                f"{head.generation:,}",
+                f"{head.population:,}",
+                str(head.rule),
+            )
+            for name, tracking, head in refs
+        ]
+        print_table(rows, "<<>><", ("ref", "id", "generation", "population", "rule"))
+    else:
+        hint("there are no refs yet; try `lifestore import acorn`")
+
+
+@command.command("set")
+@click.argument("name")
+@click.argument("revision", metavar="REV")
+@json_option
+def set_ref(name: str, revision: str, as_json: bool) -> None:
+    """Make a ref, or move it.
+
+    \b
+      lifestore ref set early acorn@100
+    """
+    store = open_store()
+    generation = store.set_ref(name, revision)
+    mention_checkpoint(store, revision)
+    if as_json:
+        print_json({"name": name} | generation.to_json())
+    else:
+        print(summary(name, generation))
+
+
+@command.command("rename")
+@click.argument("old")
+@click.argument("new")
+@json_option
+def rename(old: str, new: str, as_json: bool) -> None:
+    """Give a ref another name.
+
+    \b
+      lifestore ref rename acorn seeds/acorn
+    """
+    open_store().rename_ref(old, new)
+    if as_json:
+        print_json({"old": old, "new": new})
+    else:
+        print(f"renamed {old} to {new}")
+
+
+@command.command("delete")
+@click.argument("names", metavar="NAME...", nargs=-1, required=True)
+@json_option
+def delete(names: tuple[str, ...], as_json: bool) -> None:
+    """Delete refs. Their histories stay until the reflog expires.
+
+    \b
+      lifestore ref delete early late
+    """
+    open_store().delete_ref(*names)
+    if as_json:
+        print_json({"deleted": names})
+    else:
+        print("deleted " + ", ".join(names))

@@ -1,0 +1,36 @@
+import time
+from typing import Any
+
+import click
+
+from ..options import open_store
+from ..output import note, print_json
+from ..running import print_result, run_options, watched
+
+
+@click.command("resume")
+@click.argument("ref", required=False)
+@run_options
+def command(ref: str | None, as_json: bool, time_limit: float | None, **options: Any) -> None:
+    """Finish unfinished runs.
+
+    \b
+      lifestore resume acorn
+      lifestore resume --time-limit 8h
+
+    With no REF it finishes, one after another, every run that is not alive, and --json gives a list.
+    """
+    store, started = open_store(), time.monotonic()
+    names = [run.ref for run in store.runs() if not run.alive] if ref is None else [ref]
+    if not names:
+        note("there is no run to resume")
+    results = []
+    with watched() as hooks:
+        for name in names:
+            left = None if time_limit is None else max(0, started + time_limit - time.monotonic())
+            result = store.resume(name, time_limit=left, **options, **hooks)
+            results.append({"ref": name} | result.to_json())
+            if not as_json:
+                print_result(name, result)
+    if as_json:
+        print_json(results if ref is None else results[0])

@@ -1,0 +1,168 @@
+"""The `lifestore` command: finds the subcommand, and turns every failure into a line and a hint."""
+
+import os
+import signal
+import sys
+import warnings
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+import lifestore
+
+from .output import complain, warn
+
+# Listed here so that `--help` has to load none of them.
+SECTIONS = {
+    "Evolve": {
+        "init": "Make a store",
+        "import": "Make a ref of a pattern file, a built-in name or an apgcode",
+        "evolve": "Advance a ref, or start a new one from any revision",
+        "edit": "Place, clear, move and turn cells",
+        "status": "List unfinished runs",
+        "resume": "Finish unfinished runs",
+        "abandon": "Give up an unfinished run",
+    },
+    "Look": {
+        "log": "List a history",
+        "show": "Describe and draw a revision",
+        "diff": "Count and draw the cells born and died",
+        "export": "Write a revision as a pattern file",
+        "view": "Explore the store in a browser",
+        "render": "Draw a PNG or an animated GIF",
+        "plot": "Chart population and size over generations",
+        "analyze": "Find period, displacement and apgcode",
+        "census": "Count the objects of a settled state",
+        "bisect": "Find the first generation at which something holds",
+    },
+    "Name": {
+        "ref": "List, set, rename and delete refs",
+        "reflog": "List the moves of refs",
+        "undo": "Take back a move",
+    },
+    "Share": {
+        "bundle": "Pack histories into one file, and check such files",
+        "remote": "List, add and remove remotes",
+        "clone": "Copy a remote or a bundle into a new store",
+        "fetch": "Get what a remote has",
+        "pull": "Fetch, and move refs forward",
+        "push": "Send refs to a remote",
+    },
+    "Look after": {
+        "gc": "Give disk space back",
+        "fsck": "Check the store, and repair it",
+        "stats": "Show what takes the space",
+        "config": "Show and change the store's settings",
+    },
+}
+COMMANDS = [name for section in SECTIONS.values() for name in section]
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            if ctx.resilient_parsing:
+                return None
+            from difflib import get_close_matches
+
+            guess = "".join(f" Did you mean {name!r}?" for name in get_close_matches(cmd_name, COMMANDS, 1))
+            raise click.UsageError(f"No such command {cmd_name!r}.{guess}", ctx)
+        module = import_module(f".commands.{'import_' if cmd_name == 'import' else cmd_name}", __package__)
+        command: click.Command = module.command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, commands in SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(8), summary) for name, summary in commands.items()])
+
+
+@click.group("lifestore", cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option(
+    "--store", metavar="DIR", envvar="LIFESTORE_DIR", help="The store to use (or set LIFESTORE_DIR)."
+)
+@click.version_option(lifestore.__version__, message="lifestore %(version)s")
+def root(store: str | None) -> None:
+    """Git for Game of Life evolutions.
+
+    \b
+      lifestore init
+      lifestore import acorn
+      lifestore evolve acorn --to 10^12
+      lifestore diff acorn@5206 acorn
+
+    A revision is a ref, the start of an id, REV~N for N parents back, or REV@N for generation N.
+    Numbers may be written 1,000,000 or 1e6 or 10^6.
+    """
+
+
+class Terminated(BaseException):
+    pass
+
+
+def _terminate(*_: object) -> NoReturn:
+    raise Terminated
+
+
+def run(arguments: list[str] | None = None) -> int:
+    """Runs a command line, and gives its exit status."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", UserWarning)
+            warnings.showwarning = lambda message, *_, **__: warn(str(message))
+            root._main_shell_completion({}, "lifestore")
+            with root.make_context("lifestore", sys.argv[1:] if arguments is None else arguments) as context:
+                root.invoke(context)
+        sys.stdout.flush()
+    except click.exceptions.Exit as done:
+        return done.exit_code
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return 2
+    except click.UsageError as error:
+        path = error.ctx.command_path if error.ctx else "lifestore"
+        complain(error.format_message(), f"see `{path} --help`")
+        return 2
+    except click.ClickException as error:
+        complain(error.format_message())
+    except lifestore.LifestoreError as error:
+        complain(error.message, error.hint)
+    except BrokenPipeError:
+        return 128 + signal.SIGPIPE
+    except (KeyboardInterrupt, click.Abort):
+        return 128 + signal.SIGINT
+    except Terminated:
+        return 128 + signal.SIGTERM
+    except MemoryError:
+        complain(
+            "out of memory", "all that was saved is intact; a lower --memory makes a run keep within less"
+        )
+    except OSError as error:
+        complain(
+            f"{error.filename}: {error.strerror}" if error.filename else str(error),
+            "check the path and the disk",
+        )
+    except Exception as error:
+        if os.environ.get("LIFESTORE_DEBUG"):
+            raise
+        complain(f"lifestore has a fault: {error!r}", "please report it; LIFESTORE_DEBUG=1 shows where it is")
+    else:
+        return 0
+    return 1
+
+
+def main() -> NoReturn:
+    signal.signal(signal.SIGTERM, _terminate)
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="replace")
+    status = run()
+    try:
+        sys.stdout.flush()
+    except OSError:  # Or Python would try again on its way out, and say so.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(status)

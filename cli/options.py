@@ -1,0 +1,66 @@
+"""What commands share: the store, `--json`, and the types of numbers, sizes and regions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+import lifestore
+
+from .output import note
+
+
+def open_store() -> lifestore.Store:
+    """The store that the user means. It closes when the command ends."""
+    context = click.get_current_context()
+    path = context.find_root().params["store"]
+    return context.with_resource(lifestore.Store.open(path) if path else lifestore.Store.find())
+
+
+def mention_checkpoint(store: lifestore.Store, revision: str) -> None:
+    """For commands that branch: says so if the revision is only provisional."""
+    for run in store.runs():
+        if run.checkpoint and (
+            revision == run.ref or (len(revision) > 3 and run.checkpoint.startswith(revision))
+        ):
+            note(
+                f"branching from a checkpoint of the unfinished run of {run.ref}, at generation {run.generation:,}"
+            )
+
+
+class Parsed(click.ParamType):
+    """A value that a function reads from text, raising one of our errors if it cannot."""
+
+    def __init__(self, name: str, parse: Callable[[str], Any]) -> None:
+        self.name, self._parse = name, parse
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            return self._parse(value) if isinstance(value, str) else value
+        except lifestore.LifestoreError as error:
+            self.fail(f"{error.message}; {error.hint}", param, ctx)
+
+
+def _numbers(text: str, form: str) -> tuple[int, ...]:
+    parts = text.split(",")
+    if len(parts) != len(form.split(",")):
+        raise lifestore.InputError(f"{text[:60]!r} is not {form}", "put commas only between the numbers")
+    return tuple(map(lifestore.parse_number, parts))
+
+
+def _region(text: str) -> lifestore.Box:
+    region = lifestore.Box(*_numbers(text, "XMIN,YMIN,XMAX,YMAX"))
+    if region.width < 1 or region.height < 1:
+        raise lifestore.InputError("the region ends before it starts", "write it as XMIN,YMIN,XMAX,YMAX")
+    return region
+
+
+NUMBER = Parsed("n", lifestore.parse_number)
+SIZE = Parsed("size", lifestore.parse_size)
+DURATION = Parsed("time", lifestore.parse_duration)
+POINT = Parsed("x,y", lambda text: _numbers(text, "X,Y"))
+REGION = Parsed("xmin,ymin,xmax,ymax", _region)
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")

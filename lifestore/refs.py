@@ -1,0 +1,160 @@
+"""Moving refs, with the reflog that lets any move be taken back."""
+
+import time
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from .errors import ConflictError, NotFoundError
+from .model import Move, Ref, check_name
+from .quantities import excerpt
+from .storage.records import Snapshot, Transaction
+
+
+@dataclass(frozen=True)
+class ReflogEntry:
+    """One command's move of one ref. `old` is None if it made the ref, and `new` if it deleted it."""
+
+    number: int
+    time: datetime
+    command: str
+    ref: str
+    old: str | None
+    new: str | None
+    undone: bool
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"time": self.time.isoformat()}
+
+
+def entry_of(move: Move) -> ReflogEntry:
+    old, new = (ref.id if ref else None for ref in (move.old, move.new))
+    return ReflogEntry(
+        move.number, datetime.fromtimestamp(move.time, UTC), move.command, move.name, old, new, move.undone
+    )
+
+
+def unknown_ref(snapshot: Snapshot, name: str, what: str = "ref") -> NotFoundError:
+    from difflib import get_close_matches
+
+    close = get_close_matches(name[:200], [*snapshot.refs(), *snapshot.refs(tracking=True)], 1)
+    hint = f"did you mean {close[0]!r}?" if close else "`lifestore ref` lists the refs"
+    return NotFoundError(f"there is no {what} {excerpt(name)}", hint)
+
+
+def existing(snapshot: Snapshot, name: str) -> Ref:
+    """A local ref that a command is about to change."""
+    if ref := snapshot.ref(name):
+        return ref
+    if snapshot.ref(name, tracking=True):
+        raise ConflictError(
+            f"ref {name!r} follows a remote, and only a fetch moves it",
+            "start a ref of your own with --as NAME",
+        )
+    if any(mark in name for mark in "~@") or (len(name) > 3 and not name.strip("0123456789abcdef")):
+        raise NotFoundError(
+            f"{excerpt(name)} is not a ref, so it cannot be moved",
+            "start a new ref from a revision with --as NAME",
+        )
+    raise unknown_ref(snapshot, name)
+
+
+def check_free(snapshot: Snapshot, name: str) -> None:
+    if snapshot.ref(check_name(name)) or snapshot.ref(name, tracking=True):
+        raise ConflictError(
+            f"the name {name!r} is already taken", f"choose another, or run `lifestore ref delete {name}`"
+        )
+
+
+def check_idle(name: str, ref: Ref | None) -> None:
+    if ref and ref.run:
+        raise ConflictError(
+            f"ref {name!r} has an unfinished run to generation {ref.run.target:,}",
+            f"finish it with `lifestore resume {name}`, or give it up with `lifestore abandon {name}`",
+        )
+
+
+class Operation:
+    """The moves of one command inside one transaction. `undo` takes them back together."""
+
+    def __init__(
+        self, transaction: Transaction, command: str, cause: Literal["command", "run", "undo"] = "command"
+    ) -> None:
+        self._transaction, self._command, self._cause = transaction, command[:1000], cause
+        self._first = transaction.state().last_move + 1
+
+    def move(self, name: str, old: Ref | None, new: Ref | None, replace_run: bool = False) -> Move | None:
+        """Compares and swaps. None as `old` makes the ref, and as `new` deletes it."""
+        transaction = self._transaction
+        if old is None:
+            check_free(transaction, name)
+        elif (current := transaction.ref(name)) != old:
+            check_idle(name, current)
+            raise ConflictError(
+                f"ref {name!r} was moved by another command meanwhile", "look at it, then try again"
+            )
+        if not replace_run:
+            check_idle(name, old)
+        if old == new:
+            return None
+        number = transaction.state().last_move + 1
+        move = Move(number, self._first, int(time.time()), self._command, name, old, new, self._cause)
+        transaction.put_move(move)
+        transaction.put_ref(name, new)
+        return move
+
+
+def move_run(transaction: Transaction, name: str, old: Ref, new: Ref, command: str) -> None:
+    """Moves a ref that has a run. All of one run's moves share the reflog entry of its start."""
+    last = next((move for move in transaction.moves() if move.name == name), None)
+    if last is None or last.cause != "run" or last.new != old or transaction.ref(name) != old:
+        Operation(transaction, command, "run").move(name, old, new, replace_run=True)
+        return
+    transaction.put_ref(name, new)
+    if last.old == new:
+        transaction.delete_move(last)
+    else:
+        transaction.put_move(last._replace(new=new, time=int(time.time())))
+
+
+def _to_undo(transaction: Transaction, name: str | None, number: int | None) -> list[Move]:
+    chosen: list[Move] = []
+    for move in transaction.moves():
+        if number is not None:
+            if move.number == number and name in (None, move.name):
+                return [move]
+        elif chosen and move.operation != chosen[0].operation:
+            break
+        elif not move.undone and move.cause != "undo" and name in (None, move.name):
+            chosen.append(move)
+    if not chosen:
+        problem = "there is nothing to undo" if number is None else f"there is no reflog entry {number}"
+        raise NotFoundError(
+            problem + (f" for {excerpt(name)}" if name else ""), "`lifestore reflog` lists the moves"
+        )
+    return chosen
+
+
+def undo(transaction: Transaction, name: str | None, number: int | None) -> list[ReflogEntry]:
+    chosen = _to_undo(transaction, name, number)
+    operation = Operation(transaction, f"undo {chosen[-1].number}: {chosen[-1].command}", "undo")
+    made = []
+    for move in chosen:
+        current = transaction.ref(move.name)
+        if current or move.old:
+            made.append(operation.move(move.name, current, move.old))
+        transaction.put_move(move._replace(undone=True))
+    return [entry_of(move) for move in made if move]
+
+
+def rename(transaction: Transaction, old: str, new: str) -> None:
+    ref, operation = existing(transaction, old), Operation(transaction, f"ref rename {old} {new}")
+    check_idle(old, ref)
+    operation.move(new, None, ref)
+    operation.move(old, ref, None)
+
+
+def delete(transaction: Transaction, names: tuple[str, ...]) -> None:
+    operation = Operation(transaction, "ref delete " + " ".join(names))
+    for name in dict.fromkeys(names):
+        operation.move(name, existing(transaction, name), None)

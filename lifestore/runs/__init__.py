@@ -1,0 +1,1 @@
+"""Runs: starting, checkpointing, resuming and abandoning an `evolve`."""

@@ -1,0 +1,149 @@
+"""Starting, resuming, listing and abandoning runs."""
+
+from typing import TYPE_CHECKING
+
+from ..encoding import clean_message
+from ..errors import InputError, LimitError, NotFoundError
+from ..model import Generation, Ref, Run, check_name
+from ..quantities import LIMIT, check_limit
+from ..refs import check_free, check_idle, existing, move_run
+from ..revisions import resolve
+from ..storage import locks
+from ..storage.database import Database
+from .reports import Evolved, RunStatus
+
+if TYPE_CHECKING:
+    from .driver import Controls
+
+SETTLING_STEPS = 10**9
+"""How far `until_stable` looks when it is given no target."""
+MAX_GENERATIONS_ADDED = 10**7
+
+
+class Request:
+    """What an `evolve` asks for, checked."""
+
+    def __init__(
+        self, to: int | None, steps: int | None, every: int | None, until_stable: bool, message: str
+    ) -> None:
+        if to is not None and steps is not None:
+            raise InputError("give a target generation or a number of steps, not both", "drop one of them")
+        for value, least, what in (
+            (to, 0, "the target"),
+            (steps, 0, "the number of steps"),
+            (every, 1, "`every`"),
+        ):
+            if value is not None and check_limit(value, what) < least:
+                raise InputError(
+                    f"{what} cannot be {value:,}", f"it starts at {least}; Life cannot be run backwards"
+                )
+        self.to, self.steps, self.every = to, steps, every or 0
+        self.until_stable, self.message = bool(until_stable), clean_message(message)
+
+    @property
+    def is_bare(self) -> bool:
+        return (
+            self.to is None and self.steps is None and not (self.every or self.until_stable or self.message)
+        )
+
+    def run_from(self, base: str, start: int) -> Run:
+        if self.to is not None:
+            target = self.to
+        elif self.steps is not None:
+            target = start + self.steps
+        else:
+            target = min(start + SETTLING_STEPS, LIMIT) if self.until_stable else 3 * start + 9
+        check_limit(target, "the target generation")
+        if target < start:
+            raise InputError(
+                f"generation {target:,} is in the past: this history is at {start:,}",
+                f"look at it as REF@{target}, or branch there with `lifestore ref set NEW REF@{target}`",
+            )
+        if self.every and not self.until_stable and (target - start) // self.every > MAX_GENERATIONS_ADDED:
+            raise LimitError(
+                f"a generation every {self.every:,} steps would pass the limit of {MAX_GENERATIONS_ADDED:,} for one run",
+                "give a larger --every; REF@N reaches any generation in between",
+            )
+        return Run(base, start, target, self.every, self.until_stable, self.message)
+
+    def repeats(self, run: Run) -> bool:
+        return (self.to is None or self.to >= run.start) and self.run_from(run.base, run.start) == run
+
+
+def _drive(database: Database, name: str, ref: Ref, controls: "Controls") -> Evolved:
+    from .driver import Driver
+
+    return Driver(database, name, ref, controls).run()
+
+
+def evolve(
+    database: Database, revision: str, new_ref: str | None, request: Request, controls: "Controls"
+) -> Evolved:
+    from ..commits import commit
+
+    name = revision if new_ref is None else check_name(new_ref)
+    with database.read() as snapshot:
+        ref = existing(snapshot, name) if new_ref is None else snapshot.ref(name)
+        if new_ref is not None and not (ref and ref.run):
+            check_free(snapshot, name)
+    base = resolve(database, revision) if new_ref else None
+    with locks.hold_run(database.folder, name):
+        with database.read() as snapshot:
+            ref = existing(snapshot, name) if new_ref is None else snapshot.ref(name)
+            base = base or resolve(database, name)
+        if ref and ref.run:
+            is_same = ref.run.base == base.generation.id if new_ref else True
+            if not is_same or not (request.repeats(ref.run) or (request.is_bare and not new_ref)):
+                check_idle(name, ref)
+            return _drive(database, name, ref, controls)
+        run = request.run_from(base.generation.id, base.generation.generation)
+        is_needed = run.target > run.start or run.until_stable
+        started = Ref(run.base, run if is_needed else None)
+        if started != ref or new_ref:
+            command = f"evolve {revision} --to {run.target}" + f" --every {run.every}" * bool(run.every)
+            command += " --until-stable" * run.until_stable + f" --as {name}" * bool(new_ref)
+            change = (name, None if new_ref else ref, started)
+            commit(database, base.computed(), [change], command, "run" if is_needed else "command")
+        return _drive(database, name, started, controls) if is_needed else Evolved(**vars(base.generation))
+
+
+def _unfinished(database: Database, name: str) -> Ref:
+    with database.read() as snapshot:
+        ref = existing(snapshot, name)
+    if ref.run is None:
+        raise NotFoundError(f"ref {name!r} has no unfinished run", "`lifestore status` lists the runs")
+    return ref
+
+
+def resume(database: Database, name: str, controls: "Controls") -> Evolved:
+    _unfinished(database, name)
+    with locks.hold_run(database.folder, name):
+        return _drive(database, name, _unfinished(database, name), controls)
+
+
+def abandon(database: Database, name: str) -> Generation:
+    _unfinished(database, name)
+    with locks.hold_run(database.folder, name):
+        ref = _unfinished(database, name)
+        database.write(lambda transaction: move_run(transaction, name, ref, Ref(ref.id), f"abandon {name}"))
+    return resolve(database, ref.id).generation
+
+
+def status(database: Database) -> list[RunStatus]:
+    with database.read() as snapshot:
+        runs = [
+            (name, ref.run, snapshot.generation(ref.id)) for name, ref in snapshot.refs().items() if ref.run
+        ]
+    return [
+        RunStatus(
+            name,
+            run.start,
+            head.generation,
+            run.target,
+            run.every or None,
+            run.until_stable,
+            head.id if run.is_checkpoint(head) else None,
+            locks.is_running(database.folder, name),
+        )
+        for name, run, head in runs
+    ]

@@ -1,0 +1,60 @@
+"""What runs tell their callers."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ..model import Generation
+
+
+@dataclass(frozen=True)
+class Evolved(Generation):
+    """The generation that a run ended on, and what this process did to get there."""
+
+    edges_reused: int = 0
+    edges_saved: int = 0
+    settled_at: int | None = None
+    """With `until_stable`: the generation at which the pattern settled, if it did."""
+
+    def to_json(self) -> dict[str, Any]:
+        return super().to_json() | {
+            "edges_reused": self.edges_reused,
+            "edges_saved": self.edges_saved,
+            "settled_at": None if self.settled_at is None else str(self.settled_at),
+        }
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Where a live run is. Inside a jump, `generation` and `share` are estimates."""
+
+    ref: str
+    generation: int
+    target: int
+    share: float
+    rate: float
+    """Generations a second, since this process took up the run."""
+    population: int
+    """At the last checkpoint."""
+    memory: int
+    seconds: float
+    engine: str
+    over_memory: bool
+    """Whether the state alone needs more memory than the cap allows."""
+
+
+@dataclass(frozen=True)
+class RunStatus:
+    """An unfinished run. `checkpoint` is the id of the provisional generation that its ref points at."""
+
+    ref: str
+    start: int
+    generation: int
+    target: int
+    every: int | None
+    until_stable: bool
+    checkpoint: str | None
+    alive: bool
+
+    def to_json(self) -> dict[str, Any]:
+        numbers = {name: getattr(self, name) for name in ("start", "generation", "target", "every")}
+        return vars(self) | {name: None if n is None else str(n) for name, n in numbers.items()}

@@ -1,0 +1,134 @@
+"""Writes a run's progress to the store, within its shares of time and disk."""
+
+from collections.abc import Callable
+from time import perf_counter
+
+from ..encoding import new_generation
+from ..engine.evolution import Evolution
+from ..model import Edge, Generation, Ref
+from ..refs import move_run
+from ..storage.database import Database
+from ..storage.records import Transaction
+from ..storage.settings import read_settings
+from ..stored_edges import added_bytes, unstored, whole_edge
+from ..tree.node import Node
+
+_EDGE_SHARE = 0.06  # of the time spent computing
+_MAX_EDGE_SECONDS = 0.4  # at one checkpoint, so that a stop is quick
+_LEAST_EDGE_COST = 1000
+_CHECKPOINT_PILE = 16 << 20
+
+
+class Saver:
+    """Gathers generations and edges in memory until `save` commits them, with the ref, at once."""
+
+    def __init__(self, database: Database, name: str, ref: Ref, head: Generation, anchor: Generation) -> None:
+        self.head = head
+        """What the ref points at, or will after the next save."""
+        self.anchor = anchor
+        """The last generation that is there to stay."""
+        self.records: dict[bytes, bytes] = {}
+        """Where the trees of unsaved generations may live."""
+        self.edges_saved = 0
+        self._database, self._name, self._ref = database, name, ref
+        self._generations: list[Generation] = []
+        self._trees: list[Node] = []
+        self._edges: list[Edge] = []
+        self._checkpoint: Node | None = None
+        self._edge_seconds = 0.01
+        self._seconds_per_node = 10e-6
+        self._last_save = perf_counter()
+
+    @property
+    def is_finished(self) -> bool:
+        return self._ref.run is None
+
+    def _child(self, root: Node, number: int, message: str) -> Generation:
+        return new_generation("evolve", self.anchor.rule, root, number, self.anchor.id, message)
+
+    def add_generation(self, root: Node, number: int, message: str) -> None:
+        self.head = self.anchor = self._child(root, number, message)
+        self._generations.append(self.head)
+        self._trees.append(root)
+        self._checkpoint = None
+
+    def add_checkpoint(self, root: Node, number: int) -> None:
+        self.head, self._checkpoint = self._child(root, number, ""), root
+
+    def add_whole_edge(self, start: Node, steps: int, end: Node, seconds: float) -> None:
+        edge, trees = whole_edge(self.anchor.rule, start, steps, end, int(seconds * 1e6))
+        self._edges.append(edge)
+        self._trees += trees
+
+    def save(self, evolution: Evolution | None, waiting: Callable[[], None], finished: bool = False) -> None:
+        database = self._database
+        self._edge_seconds = min(
+            self._edge_seconds + _EDGE_SHARE * (perf_counter() - self._last_save), _MAX_EDGE_SECONDS
+        )
+        new_ref = Ref(self.head.id, None if finished else self._ref.run)
+        records: dict[bytes, bytes] = {}
+
+        def change(transaction: Transaction) -> int:
+            for generation in (*self._generations, self.head):
+                transaction.put_generation(generation)
+            added = sum(transaction.put_edge(edge) for edge in edges)
+            transaction.count(edge_bytes=edge_bytes, checkpoint_bytes=checkpoint_bytes)
+            if new_ref != self._ref:
+                move_run(transaction, self._name, self._ref, new_ref, f"resume {self._name}")
+            return added
+
+        with database.write_lock(waiting):
+            started = perf_counter()
+            unstored(database, self._trees, records)
+            checkpoint_bytes = unstored(database, [self._checkpoint] if self._checkpoint else [], records)
+            for_states = len(records)
+            edges = self._edges + (self._inner_edges(evolution, records) if evolution else [])
+            edge_bytes = added_bytes(records, for_states)
+            if edges or new_ref != self._ref:
+                self.edges_saved += database.write(change, records)
+        self._last_save = perf_counter()
+        if len(records) > 1000:
+            self._seconds_per_node = (self._last_save - started) / len(records)
+        self._edge_seconds -= (len(records) - for_states) * self._seconds_per_node
+        self._ref, self._checkpoint, self.records = new_ref, None, {}
+        self._generations, self._trees, self._edges = [], [], []
+
+    def _inner_edges(self, evolution: Evolution, records: dict[bytes, bytes]) -> list[Edge]:
+        """The costliest edges that there is time and room for. The last may overdraw the time."""
+        most_nodes = self._edge_seconds / self._seconds_per_node
+        room = read_settings(self._database.folder)["max_edges_size"] // 2
+        edges: list[Edge] = []
+        if most_nodes <= 0 or not room:
+            return edges
+        first = before = len(records)
+        with self._database.read() as snapshot:
+            for result in evolution.harvest(snapshot.get, records):
+                room -= added_bytes(records, before)
+                if room < 0 or result.cost < _LEAST_EDGE_COST:
+                    while len(records) > before:
+                        records.popitem()
+                    break
+                edges.append(Edge(self.anchor.rule, *result))
+                before = len(records)
+                if before - first + 4 * len(edges) > most_nodes:
+                    break
+        return edges
+
+    def keep_to_budget(self, poll: Callable[[], None]) -> None:
+        """Collects the store once edges pass their budget, or superseded checkpoints pile up."""
+        budget = read_settings(self._database.folder)["max_edges_size"]
+
+        def is_due() -> bool:
+            with self._database.read() as snapshot:
+                state = snapshot.state()
+            # An eighth of the file keeps the cost of collecting in step with what was written.
+            pile = max(min(_CHECKPOINT_PILE, budget), 1 << 20, self._database.file_size() // 8)
+            return state.edge_bytes > max(budget, 1 << 16) or state.checkpoint_bytes > pile
+
+        if is_due():
+            from ..upkeep.gc import collect
+
+            with self._database.write_lock(poll):
+                if is_due():  # Unless another run has just done it.
+                    collect(self._database, max_edges_size=budget // 2, poll=poll)
+            self._last_save = perf_counter()

@@ -1,0 +1,148 @@
+"""A store's folder: its marker, its pointer to the current database, and files that appear whole."""
+
+import errno
+import os
+import struct
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..errors import DamageError, NotFoundError, StorageError
+
+FOLDER = ".lifestore"
+FORMAT_VERSION = 1
+MARKER, POINTER, COMMITS = "format", "current", "commits"
+
+_COMMITS = struct.Struct("<QQI")
+FULL_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def damaged(problem: str, hint: str = "run `lifestore fsck` to see what it touches") -> DamageError:
+    return DamageError(f"the store is damaged: {problem}", hint)
+
+
+def ruined(problem: str) -> DamageError:
+    return damaged(problem, "restore its folder from a backup, or clone it again; nothing was changed")
+
+
+def disk_full() -> StorageError:
+    return StorageError(
+        "cannot write to the store: the disk is full, or a quota or file size limit is reached",
+        "all that was saved is intact; make room, then repeat the command or run `lifestore resume`",
+    )
+
+
+def read_only(folder: Path) -> StorageError:
+    return StorageError(f"the store {folder} is read-only", "clone it to a folder that you can write to")
+
+
+@contextmanager
+def file_errors(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno in FULL_DISK:
+            raise disk_full() from error
+        if error.errno in (errno.EROFS, errno.EACCES, errno.EPERM) and os.access(folder, os.R_OK | os.X_OK):
+            raise read_only(folder) from error
+        raise StorageError(
+            f"cannot use {error.filename or folder}: {error.strerror}", "check the path and its permissions"
+        ) from error
+
+
+def _is_store(folder: Path) -> bool:
+    return os.path.isfile(folder / MARKER) and os.path.isdir(folder / "locks")
+
+
+def locate(path: Path) -> Path:
+    """The store that a path names: the store's own folder, or the folder that holds it."""
+    if os.path.isdir(path / FOLDER):
+        return path / FOLDER
+    if _is_store(path) or (path.name == FOLDER and os.path.isdir(path)):
+        return path
+    raise NotFoundError(f"there is no store at {path}", "make one with `lifestore init`")
+
+
+def discover(start: Path) -> Path:
+    for folder in (start, *start.parents):
+        if os.path.isdir(folder / FOLDER):
+            return folder / FOLDER
+    raise NotFoundError(
+        f"there is no store in {start} or any folder above it",
+        "make one with `lifestore init`, or name one with --store",
+    )
+
+
+def _read(folder: Path, name: str) -> bytes:
+    with file_errors(folder):
+        try:
+            return (folder / name).read_bytes()
+        except FileNotFoundError:
+            raise ruined(f"its file `{name}` is missing") from None
+
+
+def check_format(folder: Path) -> None:
+    words = _read(folder, MARKER).split()
+    if (
+        len(words) != 2
+        or words[0] != b"lifestore"
+        or not words[1].isdigit()
+        or not 0 < len(words[1].lstrip(b"0")) < 9
+    ):
+        raise ruined(f"its file `{MARKER}` is unreadable")
+    if int(words[1]) > FORMAT_VERSION:
+        raise StorageError(
+            f"the store has format {int(words[1])}, and this lifestore reads up to format {FORMAT_VERSION}",
+            "upgrade lifestore",
+        )
+
+
+def current_database(folder: Path) -> str:
+    name = _read(folder, POINTER).decode("ascii", "replace").strip()
+    if not (name.startswith("data-") and name[5:].isdigit()):
+        raise ruined(f"its file `{POINTER}` is unreadable")
+    return name
+
+
+def sync_folder(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """Replaces a file so that a crash leaves the old one or the new. The caller keeps other writers out."""
+    draft = path.with_name(path.name + ".new")
+    with open(draft, "wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+    os.replace(draft, path)
+    sync_folder(path.parent)
+
+
+def note_commit(database: Path, commit: int) -> None:
+    """Keeps the commit count and the database's size outside it, to show if it is rolled back or cut."""
+    size = os.stat(database / "data.mdb").st_size
+    descriptor = os.open(database / COMMITS, os.O_WRONLY | os.O_CREAT, 0o666)
+    try:  # In place, which works on a full disk too.
+        os.pwrite(descriptor, _COMMITS.pack(commit, size, zlib.crc32(struct.pack("<QQ", commit, size))), 0)
+    finally:
+        os.close(descriptor)
+
+
+def noted_commit(database: Path) -> tuple[int, int] | None:
+    """What `note_commit` last wrote, or None if that is lost."""
+    for _ in range(3):  # A read can be torn by a write.
+        try:
+            data = (database / COMMITS).read_bytes()
+        except FileNotFoundError:
+            return None
+        if len(data) == _COMMITS.size:
+            commit, size, check = _COMMITS.unpack(data)
+            if check == zlib.crc32(data[:16]):
+                return commit, size
+    return None

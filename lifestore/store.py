@@ -1,0 +1,350 @@
+"""The store as its users see it. Each method hands on to the module that has the job."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Mapping
+from itertools import islice
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Literal, Self, final
+
+from . import refs, revisions
+from .errors import InputError
+from .model import Generation, Ref, check_name
+from .quantities import check_limit
+from .storage import files
+from .storage.database import Database
+
+if TYPE_CHECKING:
+    from .diff import Diff
+    from .pattern import Pattern, Region
+    from .refs import ReflogEntry
+    from .rules import Rule
+    from .runs.reports import Evolved, Progress, RunStatus
+    from .upkeep.fsck import FsckReport
+    from .upkeep.gc import GcReport
+    from .upkeep.stats import Stats
+
+PathLike = str | os.PathLike[str]
+Engine = Literal["auto", "9-ary", "radix-2"]
+
+
+@final
+class Store:
+    """A folder of evolutions. Get one from `init`, `open` or `find`, and close it or use `with`.
+
+    A `revision` is a ref, an id or its start, `REV~N` for N parents back, or `REV@N` for generation N.
+    Threads may share a store, and processes may share its folder. Do not carry it across a fork.
+    """
+
+    def __init__(self, path: PathLike) -> None:
+        self._open: Database | None = Database.open(files.locate(Path(path)))
+        self._path = self._open.folder
+
+    @classmethod
+    def init(cls, path: PathLike = ".") -> Self:
+        """Makes a new store, `.lifestore`, in this folder."""
+        folder = Path(path)
+        folder = folder if folder.name == files.FOLDER else folder / files.FOLDER
+        Database.create(folder)
+        return cls(folder)
+
+    @classmethod
+    def open(cls, path: PathLike = ".") -> Self:
+        """Opens the store that this folder is or holds."""
+        return cls(path)
+
+    @classmethod
+    def find(cls, start: PathLike = ".") -> Self:
+        """Opens the nearest store in this folder or above it."""
+        return cls(files.discover(Path(start).resolve()))
+
+    @property
+    def path(self) -> Path:
+        return self._path
+
+    @property
+    def _database(self) -> Database:
+        if self._open is None:
+            raise InputError("the store is closed", "open it again")
+        return self._open
+
+    def close(self) -> None:
+        if self._open is not None:
+            self._open.close()
+            self._open = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Store({str(self.path)!r})"
+
+    # Reading
+
+    def show(self, revision: str) -> Generation:
+        return revisions.resolve(self._database, revision).generation
+
+    def log(self, revision: str, limit: int | None = None) -> list[Generation]:
+        """A revision and its ancestors, newest first."""
+        start = revisions.resolve(self._database, revision)
+        with self._database.read():
+            return [
+                found.generation for found in islice(revisions.history(self._database, start), _count(limit))
+            ]
+
+    def pattern(self, revision: str) -> Pattern:
+        """A revision's cells. They load as they are needed, so use them while the store is open."""
+        return _pattern_of(revisions.resolve(self._database, revision))
+
+    def diff(self, before: str, after: str) -> Diff:
+        from .diff import compare
+
+        patterns = self.pattern(before), self.pattern(after)
+        with self._database.read():
+            return compare(*patterns)
+
+    def export(
+        self,
+        revision: str,
+        target: PathLike | IO[bytes] | IO[str],
+        format: str | None = None,
+        region: Region | None = None,
+    ) -> None:
+        """Writes a revision, or a region of it, as `Pattern.write` does."""
+        pattern = self.pattern(revision)
+        (pattern if region is None else pattern.crop(region)).write(target, format)
+
+    # Adding generations
+
+    def import_pattern(
+        self,
+        source: Pattern | PathLike | bytes | IO[bytes],
+        ref: str | None = None,
+        rule: str | Rule | None = None,
+        message: str | None = None,
+    ) -> Generation:
+        """Makes a new ref of a pattern, or of anything that `Pattern.read` takes.
+
+        By default the ref is named after the file, and the message is its comments.
+        """
+        from .pattern import Pattern
+
+        if ref is None and not isinstance(source, str | os.PathLike):
+            raise InputError("this pattern has no name to give its ref", "name the ref with --as")
+        name = self.default_ref(source) if ref is None else ref  # type: ignore[arg-type]
+        with self._database.read() as snapshot:
+            refs.check_free(snapshot, name)
+        pattern = source.replace(rule=rule) if isinstance(source, Pattern) else Pattern.read(source, rule)
+        return self.import_patterns({name: pattern.replace(comments=message)})[name]
+
+    def import_patterns(self, patterns: Mapping[str, Pattern]) -> dict[str, Generation]:
+        """Makes a new ref of each pattern: all or none, and one `undo` takes them back."""
+        from .commits import commit
+        from .encoding import new_generation
+
+        made = {
+            check_name(name): revisions.Revision(
+                new_generation("import", p.rule, p._root, p.generation, None, p.comments), p._root
+            )
+            for name, p in patterns.items()
+        }
+        changes = [(name, None, Ref(revision.generation.id)) for name, revision in made.items()]
+        command = f"import --as {next(iter(made))}" if len(made) == 1 else f"import ({len(made)} patterns)"
+        commit(self._database, list(made.values()), changes, command)
+        return {name: revision.generation for name, revision in made.items()}
+
+    @staticmethod
+    def default_ref(source: PathLike) -> str:
+        """The name that an import of this file, built-in pattern or apgcode gets unless it is given one."""
+        name = re.sub(
+            r"(?<=.)(\.[A-Za-z][A-Za-z0-9]{0,4})?(\.gz)?$", "", Path(source).name, count=1, flags=re.I
+        )
+        name = re.sub(r"\.{2,}", ".", re.sub(r"[^\w.+-]+", "-", name)).strip(".+-")
+        return name.encode()[:120].decode(errors="ignore") or "pattern"
+
+    def edit(
+        self, ref: str, change: Callable[[Pattern], Pattern], message: str = "", new_ref: str | None = None
+    ) -> Generation:
+        """Adds what `change` makes of a ref's cells and rule. With `new_ref`, branches from any revision."""
+        from .commits import commit
+        from .encoding import new_generation
+        from .pattern import Pattern
+
+        with self._database.read() as snapshot:
+            old = refs.existing(snapshot, ref) if new_ref is None else None
+            refs.check_idle(ref, old)
+            if new_ref is not None:
+                refs.check_free(snapshot, new_ref)
+        base = revisions.resolve(self._database, ref if old is None else old.id)
+        changed, parent = change(_pattern_of(base)), base.generation
+        if not isinstance(changed, Pattern):
+            raise InputError(f"the change gave a {type(changed).__name__}", "it has to return a Pattern")
+        edited = new_generation("edit", changed.rule, changed._root, parent.generation, parent.id, message)
+        made = [*base.computed(), revisions.Revision(edited, changed._root)]
+        command = f"edit {ref}" + (f" --as {new_ref}" if new_ref else "")
+        commit(self._database, made, [(new_ref or ref, old, Ref(edited.id))], command)
+        return edited
+
+    # Runs
+
+    def evolve(
+        self,
+        ref: str,
+        *,
+        to: int | None = None,
+        steps: int | None = None,
+        every: int | None = None,
+        until_stable: bool = False,
+        new_ref: str | None = None,
+        message: str = "",
+        memory: int | None = None,
+        threads: int | None = None,
+        engine: Engine = "auto",
+        time_limit: float | None = None,
+        progress: Callable[[Progress], None] | None = None,
+        should_stop: Callable[[], bool] | None = None,
+    ) -> Evolved:
+        """Advances a ref, or with `new_ref` starts a new ref from any revision.
+
+        With no target it finishes the ref's unfinished run, or else leaps from generation g to 3g+9.
+        At `time_limit` seconds, or once `should_stop()`, it saves and raises StoppedError. Ctrl-C saves too.
+        """
+        from .runs import commands, driver
+
+        request = commands.Request(to, steps, every, until_stable, message)
+        controls = driver.controls(memory, threads, engine, time_limit, progress, should_stop)
+        return commands.evolve(self._database, ref, new_ref, request, controls)
+
+    def resume(
+        self,
+        ref: str,
+        *,
+        memory: int | None = None,
+        threads: int | None = None,
+        engine: Engine = "auto",
+        time_limit: float | None = None,
+        progress: Callable[[Progress], None] | None = None,
+        should_stop: Callable[[], bool] | None = None,
+    ) -> Evolved:
+        """Finishes a ref's unfinished run."""
+        from .runs import commands, driver
+
+        controls = driver.controls(memory, threads, engine, time_limit, progress, should_stop)
+        return commands.resume(self._database, ref, controls)
+
+    def abandon(self, ref: str) -> Generation:
+        """Gives up a ref's unfinished run. The ref stays at its last checkpoint."""
+        from .runs.commands import abandon
+
+        return abandon(self._database, ref)
+
+    def runs(self) -> list[RunStatus]:
+        from .runs.commands import status
+
+        return status(self._database)
+
+    # Refs
+
+    def refs(self, tracking: bool = False) -> dict[str, Generation]:
+        """The local refs by name, or those that follow remotes."""
+        with self._database.read() as snapshot:
+            return {name: snapshot.generation(ref.id) for name, ref in snapshot.refs(tracking).items()}
+
+    def set_ref(self, name: str, revision: str) -> Generation:
+        """Makes a ref, or moves it."""
+        from .commits import commit
+
+        with self._database.read() as snapshot:
+            old = snapshot.ref(check_name(name))
+            refs.check_idle(name, old)
+        target = revisions.resolve(self._database, revision)
+        change = (name, old, Ref(target.generation.id))
+        commit(self._database, target.computed(), [change], f"ref set {name} {revision}")
+        return target.generation
+
+    def rename_ref(self, old: str, new: str) -> None:
+        self._database.write(lambda transaction: refs.rename(transaction, old, new))
+
+    def delete_ref(self, *names: str) -> None:
+        self._database.write(lambda transaction: refs.delete(transaction, names))
+
+    def reflog(self, ref: str | None = None, limit: int | None = None) -> list[ReflogEntry]:
+        """The moves of one ref or of all, newest first."""
+        with self._database.read() as snapshot:
+            moves = (move for move in snapshot.moves() if ref in (None, move.name))
+            return [refs.entry_of(move) for move in islice(moves, _count(limit))]
+
+    def undo(self, ref: str | None = None, entry: int | None = None) -> list[ReflogEntry]:
+        """Takes back the last command that is not yet undone, or a ref's last move, or one reflog entry.
+
+        Gives the moves that this made.
+        """
+        return self._database.write(lambda transaction: refs.undo(transaction, ref, entry))
+
+    # Upkeep
+
+    def gc(
+        self, *, dry_run: bool = False, expire_reflog: float | None = None, max_edges_size: int | None = None
+    ) -> GcReport:
+        """Drops what nothing reaches, reflog entries older than so many seconds, and edges past so many bytes."""
+        from .upkeep.gc import collect
+
+        if expire_reflog is not None and not expire_reflog >= 0:
+            raise InputError("the reflog's age cannot be negative", "0 expires all of it")
+        return collect(self._database, dry_run, expire_reflog, _count(max_edges_size))
+
+    def fsck(
+        self,
+        revision: str | None = None,
+        *,
+        recompute: bool = False,
+        sample: int | None = None,
+        repair: bool = False,
+    ) -> FsckReport:
+        """Checks everything. Only `repair` writes.
+
+        `recompute` also computes edges and generations afresh: all, or a `sample` of so many, or
+        the generations in a `revision`'s history. Either of those two implies it.
+        """
+        from .upkeep.fsck import check
+
+        recompute = recompute or revision is not None or sample is not None
+        return check(self._database, recompute, revision, _count(sample), repair)
+
+    def stats(self) -> Stats:
+        from .upkeep.stats import measure
+
+        return measure(self._database)
+
+    def settings(self) -> dict[str, int]:
+        """`max_edges_size` in bytes, and `reflog_expiry` in seconds."""
+        from .storage.settings import DEFAULTS, read_settings
+
+        return {
+            name: value for name, value in read_settings(self._database.folder).items() if name in DEFAULTS
+        }
+
+    def configure(self, *, max_edges_size: int | None = None, reflog_expiry: int | None = None) -> None:
+        from .storage.settings import change_settings
+
+        given = {"max_edges_size": _count(max_edges_size), "reflog_expiry": _count(reflog_expiry)}
+        changes = {name: value for name, value in given.items() if value is not None}
+        change_settings(self._database.folder, lambda settings: settings.update(changes))
+
+
+def _count(value: int | None) -> int | None:
+    if value is not None and check_limit(value, "a count or size") < 0:
+        raise InputError(f"a count or size cannot be {value:,}", "give zero or more")
+    return value if value is None else min(value, 2**62)
+
+
+def _pattern_of(revision: revisions.Revision) -> Pattern:
+    from .pattern import Pattern
+
+    generation = revision.generation
+    return Pattern._of(revision.root, generation.rule, generation.generation, generation.message)

@@ -1,0 +1,73 @@
+"""One rule's edges in a store: what the engine asks for, and leaps of a whole state."""
+
+from .engine.edges import whole_state_level
+from .model import Edge
+from .rules import Rule
+from .storage.database import Database
+from .tree.geometry import as_root, pad
+from .tree.node import Node, gather_records
+
+_WORTH_A_DETOUR = 50_000  # A leap moves later jumps off the times of stored inner edges, so it has to pay.
+
+
+class StoredEdges:
+    def __init__(self, database: Database, rule: Rule) -> None:
+        self._database, self._rule = database, rule
+
+    def is_empty(self) -> bool:
+        with self._database.read() as snapshot:
+            return next(snapshot.edges(self._rule), None) is None
+
+    def find(self, level: int, start: bytes, steps: int) -> Node | None:
+        with self._database.read() as snapshot:
+            edge = snapshot.edge(self._rule, level, start, steps)
+        return self._database.node(level - 1, edge.end) if edge else None
+
+    def leap(self, root: Node, steps: int) -> tuple[Node, list[Edge]]:
+        """Takes a state up to that many steps by stored edges alone. Gives where it got, and by which."""
+        taken = []
+        with self._database.read() as snapshot:
+            while steps and root:
+                found, padded = [], root
+                for level in range(root.level + 2, whole_state_level(root.level, steps) + 1):
+                    padded = pad(padded, level)
+                    found += [
+                        edge
+                        for edge in snapshot.edges(self._rule, level, padded.hash)
+                        if (edge.steps == steps or (edge.steps < steps and edge.cost >= _WORTH_A_DETOUR))
+                        and whole_state_level(root.level, edge.steps) <= level
+                    ]
+                if not found:
+                    break
+                edge = max(found, key=lambda edge: edge.steps)
+                end = as_root(self._database.node(edge.level - 1, edge.end))
+                taken.append(edge)
+                if len(taken) == 1000 or end == root:  # An oscillator would go round for ever.
+                    return end, taken
+                root, steps = end, steps - edge.steps
+        return root, taken
+
+
+def whole_edge(rule: Rule, start: Node, steps: int, end: Node, cost: int) -> tuple[Edge, list[Node]]:
+    """The edge from one state to a later one, and its two trees."""
+    level = whole_state_level(start.level, steps)
+    start, end = pad(start, level), pad(end, level - 1)
+    return Edge(rule, level, start.hash, steps, end.hash, cost, whole=True), [start, end]
+
+
+def unstored(database: Database, trees: list[Node], records: dict[bytes, bytes]) -> int:
+    """Adds what the store lacks of some trees to `records`, and gives about how many bytes that takes."""
+    count = len(records)
+    with database.read() as snapshot:
+        for tree in trees:
+            gather_records(tree, snapshot.get, records)
+    return added_bytes(records, count)
+
+
+def stored_size(key: bytes, record: bytes) -> int:
+    return len(key) + len(record) + 10  # LMDB's own bytes for each record
+
+
+def added_bytes(records: dict[bytes, bytes], count_before: int) -> int:
+    newest = zip(range(len(records) - count_before), reversed(records.items()), strict=False)
+    return sum(stored_size(*item) for _, item in newest)

@@ -1,0 +1,1 @@
+"""Looking after a store: gc, fsck, repair and statistics."""

@@ -1,0 +1,150 @@
+"""gc: plans what to keep, then builds a new database of just that and switches to it."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass
+from typing import Any
+
+from ..errors import DamageError
+from ..model import Edge, Move, Ref
+from ..storage import records
+from ..storage.database import Database
+from ..storage.records import Snapshot
+from ..storage.settings import read_settings
+from ..storage.walk import walk
+from ..stored_edges import stored_size
+
+NEEDED = 0
+"""The rank of what refs and the reflog reach. Edges rank from 1, the most valuable first."""
+
+
+@dataclass(frozen=True)
+class GcReport:
+    """What gc did, or with `dry_run` would do; `bytes_after` is then an estimate."""
+
+    dry_run: bool
+    nodes_kept: int
+    nodes_removed: int
+    generations_kept: int
+    generations_removed: int
+    edges_kept: int
+    edges_removed: int
+    reflog_expired: int
+    bytes_before: int
+    bytes_after: int
+
+    def to_json(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+
+def reach(snapshot: Snapshot, refs: Iterable[Ref | None]) -> dict[str, tuple[int, bytes]]:
+    """The level and root of every generation that some refs lead to."""
+    roots: dict[str, tuple[int, bytes]] = {}
+    for ref in filter(None, refs):
+        for generation in snapshot.ancestry(ref.id):
+            if generation.id in roots:
+                break
+            roots[generation.id] = (generation.level, bytes.fromhex(generation.root))
+    return roots
+
+
+def all_refs(snapshot: Snapshot) -> list[Ref]:
+    return [*snapshot.refs().values(), *snapshot.refs(tracking=True).values()]
+
+
+def edge_ends(edge: Edge, label: int) -> list[tuple[int, bytes, int]]:
+    return [(edge.level, edge.start, label), (edge.level - 1, edge.end, label)]
+
+
+class _Plan:
+    def __init__(self, snapshot: Snapshot, expiry: float, budget: int, poll: Callable[[], None]) -> None:
+        self._snapshot, self._poll = snapshot, poll
+        self._state = state = snapshot.state()
+        cutoff = time.time() - expiry
+        self.moves = [move for move in snapshot.moves() if move.time > cutoff or self._is_open_run(move)]
+        self.roots = reach(
+            snapshot, [*all_refs(snapshot), *(ref for move in self.moves for ref in (move.old, move.new))]
+        )
+        # Recent edges count for more, since a run resumes from the newest ones.
+        self.edges = sorted(
+            snapshot.edges(),
+            key=lambda edge: (not edge.whole, -edge.cost / (1 + abs(state.commit - edge.commit))),
+        )
+        sizes: Counter[int] = Counter()
+        counts: Counter[int] = Counter()
+        for key, record, rank in self._walk():
+            sizes[rank] += stored_size(key, record)
+            counts[rank] += 1
+        self.edge_bytes, self.nodes = 0, counts[NEEDED]
+        for rank, edge in enumerate(self.edges, 1):
+            size = sizes[rank] + stored_size(*records.edge_record(edge))
+            if self.edge_bytes + size > budget:
+                del self.edges[rank - 1 :]
+                break
+            self.edge_bytes += size
+            self.nodes += counts[rank]
+        self.size = sizes[NEEDED] + self.edge_bytes + 300 * (len(self.roots) + len(self.moves))
+
+    def _is_open_run(self, move: Move) -> bool:
+        return bool(move.new and move.new.run and move.new == self._snapshot.ref(move.name))
+
+    def _walk(self) -> Iterator[tuple[bytes, bytes, int]]:
+        roots = [(level, root, NEEDED) for level, root in self.roots.values()]
+        roots += [end for rank, edge in enumerate(self.edges, 1) for end in edge_ends(edge, rank)]
+        return walk(self._snapshot.get, roots, min, self._poll)
+
+    def items(self) -> Iterator[tuple[bytes, bytes]]:
+        """The new database, in key order."""
+        snapshot = self._snapshot
+        yield from sorted(map(records.edge_record, self.edges))
+        yield from (records.generation_record(snapshot.generation(id)) for id in sorted(self.roots))
+        yield from map(records.move_record, reversed(self.moves))
+        yield from ((key, record) for key, record, _ in self._walk())
+        yield from snapshot.scan(records.REF)
+        yield records.state_record(
+            self._state._replace(moves=len(self.moves), edge_bytes=self.edge_bytes, checkpoint_bytes=0)
+        )
+        yield from snapshot.scan(records.TRACKING)
+
+
+def collect(
+    database: Database,
+    dry_run: bool = False,
+    expire_reflog: float | None = None,
+    max_edges_size: int | None = None,
+    poll: Callable[[], None] = lambda: None,
+) -> GcReport:
+    settings = read_settings(database.folder)
+    expiry = settings["reflog_expiry"] if expire_reflog is None else expire_reflog
+    budget = settings["max_edges_size"] if max_edges_size is None else max_edges_size
+    with nullcontext() if dry_run else database.write_lock(poll):
+        before = database.file_size()
+        with database.read() as snapshot:
+            try:
+                plan = _Plan(snapshot, expiry, budget, poll)
+            except DamageError as error:
+                raise DamageError(
+                    error.message, "gc changed nothing; run `lifestore fsck --repair` first"
+                ) from None
+            state = snapshot.state()
+            generations, edges = (
+                sum(1 for _ in snapshot.scan(kind)) for kind in (records.GENERATION, records.EDGE)
+            )
+            nodes = snapshot.entry_count() - generations - edges - state.moves - state.refs - 1
+            if not dry_run:
+                database.replace(plan.items(), state.commit)
+        after = plan.size * 21 // 20 + 12288 if dry_run else database.file_size()
+    return GcReport(
+        dry_run,
+        plan.nodes,
+        nodes - plan.nodes,
+        len(plan.roots),
+        generations - len(plan.roots),
+        len(plan.edges),
+        edges - len(plan.edges),
+        state.moves - len(plan.moves),
+        before,
+        after,
+    )

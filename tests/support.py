@@ -1,0 +1,79 @@
+"""What tests share: a naive stepper, bgolly, and the command line in a real process."""
+
+import json
+import os
+import random
+import shutil
+import subprocess
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+import pytest
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+GOLLY_PATTERNS = Path("/usr/share/golly/Patterns")
+LIFESTORE = [sys.executable, "-m", "lifestore_cli"]
+
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the ../shared folder is absent")
+needs_golly = pytest.mark.skipif(
+    not (shutil.which("bgolly") and GOLLY_PATTERNS.is_dir()), reason="Debian's golly package is not installed"
+)
+
+
+def golly_pattern(name):
+    return next(GOLLY_PATTERNS.rglob(name))
+
+
+def bgolly(source, steps, target, algorithm="HashLife"):
+    """Has bgolly evolve a file into another. Only macrocell output keeps the position."""
+    command = ["bgolly", "-a", algorithm, "-q", "-q", "-m", str(steps), "-o", str(target), str(source)]
+    subprocess.run(command, check=True, capture_output=True)
+    return target
+
+
+def soup(seed, width, height=None, x=0, y=0, density=0.4):
+    rng = random.Random(seed)
+    return {(x + i, y + j) for j in range(height or width) for i in range(width) if rng.random() < density}
+
+
+def naive(cells, table, steps):
+    """Evolves a set of cells under a rule's table, one cell and one step at a time."""
+    for _ in range(steps):
+        around = defaultdict(int)
+        for x, y in cells:
+            for bit in range(9):
+                around[x - 1 + bit % 3, y - 1 + bit // 3] |= 1 << bit
+        cells = {cell for cell, neighbourhood in around.items() if table >> neighbourhood & 1}
+    return set(cells)
+
+
+class Cli:
+    """Runs `lifestore` in a folder, and fails the test on any other exit status than the expected one."""
+
+    def __init__(self, folder):
+        self.folder = Path(folder)
+        self.env = {name: value for name, value in os.environ.items() if not name.startswith("LIFESTORE_")}
+
+    def __call__(self, *arguments, status=0, **options):
+        options = {"cwd": self.folder, "env": self.env, "text": True, "timeout": 120} | options
+        done = subprocess.run([*LIFESTORE, *map(str, arguments)], capture_output=True, **options)
+        assert done.returncode == status, done.stderr
+        assert "Traceback" not in str(done.stderr)
+        assert "lifestore has a fault" not in str(done.stderr)
+        return done
+
+    def json(self, *arguments, **options):
+        return json.loads(self(*arguments, "--json", **options).stdout)
+
+    def start(self, *arguments, **options):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        return subprocess.Popen(
+            [*LIFESTORE, *map(str, arguments)], cwd=self.folder, env=self.env, **pipes | options
+        )
+
+
+def contents(store):
+    """Every record of a store, to show that a refused command changed nothing."""
+    with store._database.read() as snapshot:
+        return dict(snapshot.scan(b""))
