@@ -1,15 +1,12 @@
 """Shared by the tests of patterns, rules and formats."""
 
 import csv
-import random
-import shutil
-import subprocess
 import warnings
 from pathlib import Path
 
-import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
+from support import bgolly
 
 from lifestore.engine.advance import advance
 from lifestore.pattern import Pattern
@@ -17,8 +14,7 @@ from lifestore.pattern import Pattern
 INPUTS = Path(__file__).parent / "inputs"
 GLIDER = {(1, 0), (2, 1), (0, 2), (1, 2), (2, 2)}
 
-needs_bgolly = pytest.mark.skipif(not shutil.which("bgolly"), reason="bgolly is not installed")
-quick = settings(max_examples=40, deadline=None, derandomize=True, database=None)
+quick = settings(max_examples=40)
 
 _near = st.integers(-70, 70)
 nearby_cells = st.sets(st.tuples(_near, _near), max_size=60)
@@ -34,11 +30,6 @@ def moved(cells, dx, dy):
 scattered_cells = st.lists(st.builds(moved, nearby_cells, distances, distances), max_size=3).map(
     lambda clusters: set().union(*clusters)
 )
-
-
-def soup(seed, width, height, density=0.4):
-    generator = random.Random(seed)
-    return {(x, y) for x in range(width) for y in range(height) if generator.random() < density}
 
 
 def table(path):
@@ -61,6 +52,4 @@ def through_golly(path, folder, generation=0):
     """The macrocell file that bgolly makes of a pattern file, at this generation or at the file's own."""
     result = folder / "golly.mc"
     result.unlink(missing_ok=True)
-    command = ["bgolly", "-a", "HashLife", "-q", "-q", "-m", str(generation), "-o", str(result), str(path)]
-    subprocess.run(command, check=True, capture_output=True, timeout=60)
-    return result
+    return bgolly(path, generation, result)

@@ -1,15 +1,13 @@
 """Both ways with Golly: we load its patterns as it does, and it loads ours as we mean them."""
 
-from pathlib import Path
-
 import pytest
-from pattern_support import GLIDER, moved, needs_bgolly, soup, through_golly, with_doubts
+from pattern_support import GLIDER, moved, through_golly, with_doubts
+from support import GOLLY_PATTERNS, needs_golly, soup
 
 from lifestore.errors import RuleError
 from lifestore.pattern import Pattern
 
-COLLECTION = Path("/usr/share/golly/Patterns")
-pytestmark = needs_bgolly
+pytestmark = needs_golly
 
 
 def as_golly_loads(path, folder):
@@ -17,11 +15,10 @@ def as_golly_loads(path, folder):
     return pattern, pattern.generation
 
 
-@pytest.mark.skipif(not COLLECTION.exists(), reason="Golly's patterns are not installed")
 @pytest.mark.parametrize("folder", ["Life", "HashLife"])
 def test_gollys_collection_in_and_out(folder, tmp_path):
     paths = [
-        path for path in (COLLECTION / folder).rglob("*") if path.suffix in (".rle", ".mc", ".lif", ".gz")
+        path for path in (GOLLY_PATTERNS / folder).rglob("*") if path.suffix in (".rle", ".mc", ".lif", ".gz")
     ]
     assert len(paths) > 20
     for path in paths:

@@ -4,11 +4,12 @@ from pathlib import Path
 
 import pytest
 from pattern_support import GLIDER, INPUTS, evolved, moved, table, with_doubts
+from support import SHARED, needs_shared
 
 from lifestore.errors import FormatError, InputError, LifestoreError, NotFoundError, RuleError
 from lifestore.pattern import Pattern
 
-LIFEWIKI = Path(__file__).parents[2] / "shared" / "lifewiki"
+LIFEWIKI = SHARED / "lifewiki"
 pytestmark = pytest.mark.filterwarnings("error::lifestore.pattern.PatternWarning")
 
 CAUSES = {
@@ -39,7 +40,7 @@ def test_files_as_people_save_them(row):
     assert CAUSES[row["file"]] in doubts if row["outcome"] == "warn" else not doubts
 
 
-@pytest.mark.skipif(not LIFEWIKI.exists(), reason="the LifeWiki sample, ../shared/lifewiki, is absent")
+@needs_shared
 def test_lifewiki_as_loaded_and_after_100_generations():
     rows = table(LIFEWIKI / "expected.tsv")
     assert len(rows) == 623

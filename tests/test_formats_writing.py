@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pattern_support import GLIDER, distances, moved, nearby_cells, quick, scattered_cells, soup, with_doubts
+from pattern_support import GLIDER, distances, moved, nearby_cells, quick, scattered_cells, with_doubts
+from support import soup
 
 from lifestore.errors import FormatError, InputError
 from lifestore.pattern import Pattern
@@ -78,7 +79,7 @@ def test_cells_keeps_all_but_position_and_generation(cells, dx, dy, rule, commen
 @pytest.mark.parametrize("format", FORMATS)
 @pytest.mark.parametrize("density", [0.02, 0.5, 0.98, 1])
 def test_runs_that_cross_nodes(format, density):
-    pattern = Pattern(soup(1, 150, 110, density) | {(0, 0)})
+    pattern = Pattern(soup(1, 150, 110, density=density) | {(0, 0)})
     assert again(pattern, format) == pattern
 
 

@@ -5,7 +5,8 @@ import pickle
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pattern_support import GLIDER, distances, moved, nearby_cells, quick, scattered_cells, soup
+from pattern_support import GLIDER, distances, moved, nearby_cells, quick, scattered_cells
+from support import soup
 
 from lifestore.errors import InputError, LimitError
 from lifestore.pattern import Pattern
@@ -39,7 +40,7 @@ def test_set_operators(operation, first, second, both):
 @quick
 @given(regions, st.integers(0, 9))
 def test_rectangles_cropping_and_clearing(region, seed):
-    cells, inside = moved(soup(seed, 70, 70, 0.2), -30, -40), cells_of(region)
+    cells, inside = moved(soup(seed, 70, 70, density=0.2), -30, -40), cells_of(region)
     assert same(Pattern.rectangle(region), inside)
     assert same(Pattern(cells).crop(region), cells & inside)
     assert same(Pattern(cells).clear(region), cells - inside)

@@ -6,7 +6,8 @@ import re
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pattern_support import evolved, needs_bgolly, quick, soup, through_golly
+from pattern_support import evolved, quick, through_golly
+from support import needs_golly, soup
 
 from lifestore.errors import RuleError
 from lifestore.pattern import Pattern
@@ -178,11 +179,11 @@ def golly_result(name, cells, steps, folder):
     return set(Pattern.read(result, rule=LIFE)), re.search(r"#R (\S+)", result.read_text())[1]
 
 
-@needs_bgolly
+@needs_golly
 @pytest.mark.parametrize("family", FAMILIES)
 def test_each_family_agrees_with_bgolly_on_soups(family, tmp_path):
     for seed in range(6):
-        name, cells = FAMILIES[family](random.Random(seed)), soup(seed, 40, 40, 0.5)
+        name, cells = FAMILIES[family](random.Random(seed)), soup(seed, 40, 40, density=0.5)
         ours = set(evolved(Pattern(cells, name), 21))
         theirs, their_name = golly_result(name, cells, 21, tmp_path)
         assert ours == theirs, name
@@ -191,7 +192,7 @@ def test_each_family_agrees_with_bgolly_on_soups(family, tmp_path):
             assert str(Rule.parse(name)) == their_name
 
 
-@needs_bgolly
+@needs_golly
 def test_each_of_hensels_letters_means_what_it_does_to_bgolly(tmp_path):
     neighbourhoods = {
         (5 * (n % 32) + i % 3, 5 * (n // 32) + i // 3) for n in range(512) for i in range(9) if n >> i & 1

@@ -73,8 +73,9 @@ def _gzip(data: bytes) -> bytes:
 
 def _save(path: str, data: bytes) -> None:
     try:
-        if not os.path.basename(path) or (os.path.exists(path) and not os.path.isfile(path)):
-            # A pipe or a device must not be replaced, and a folder refuses here.
+        is_special = os.path.exists(path) and not os.path.isfile(path)
+        if is_special or not os.path.basename(path) or path.startswith(("/dev/std", "/dev/fd/")):
+            # A pipe, a device or an open descriptor must not be replaced, and a folder refuses here.
             with open(path, "wb") as file:
                 file.write(data)
         else:

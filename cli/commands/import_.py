@@ -1,0 +1,96 @@
+import sys
+
+import click
+
+import lifestore
+
+from ..options import Parsed, json_option, open_store
+from ..output import complain, plural, print_json, summary
+
+
+def _import_one(
+    source: str, ref: str | None, rule: lifestore.Rule | None, message: str | None, as_json: bool
+) -> None:
+    store = open_store()
+    generation = store.import_pattern(sys.stdin.buffer if source == "-" else source, ref, rule, message)
+    if as_json:
+        print_json(generation.to_json())
+    else:
+        print(summary(ref or store.default_ref(source), generation))
+
+
+def _import_many(
+    sources: tuple[str, ...], prefix: str, rule: lifestore.Rule | None, message: str | None, as_json: bool
+) -> None:
+    store = open_store()
+    taken = {*store.refs(), *store.refs(tracking=True)}
+    patterns: dict[str, lifestore.Pattern] = {}
+    origins: dict[str, str] = {}
+    failures: dict[str, lifestore.LifestoreError] = {}
+    hints: set[str | None] = set()
+    for source in dict.fromkeys(sources):
+        name = prefix + store.default_ref(source)
+        try:
+            if name in taken:
+                hint = "import it alone with --as NAME, or use another --prefix"
+                raise lifestore.ConflictError(f"{source!r}: the name {name!r} is already taken", hint)
+            patterns[name] = lifestore.Pattern.read(source, rule).replace(comments=message)
+        except lifestore.LifestoreError as error:
+            complain(error.message, None if error.hint in hints else error.hint)
+            hints.add(error.hint)
+            failures[source] = error
+        else:
+            taken.add(name)
+            origins[name] = source
+    made = store.import_patterns(patterns) if patterns else {}
+    if as_json:
+        imported = [{"source": origins[name], "ref": name, **made[name].to_json()} for name in made]
+        failed = [{"source": source, "error": error.message} for source, error in failures.items()]
+        print_json({"imported": imported, "failed": failed})
+    else:
+        for name, generation in made.items():
+            print(summary(name, generation))
+    if failures:
+        raise click.ClickException(
+            f"imported {plural(len(made), 'pattern')}, and failed on {len(failures):,}"
+        )
+
+
+@click.command("import")
+@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
+@click.option("--as", "ref", metavar="REF", help="The new ref's name. Default: the source's.")
+@click.option("--prefix", metavar="PREFIX", help="Name each ref PREFIX/NAME.")
+@click.option(
+    "--rule", type=Parsed("rule", lifestore.Rule.parse), help="Use this rule, whatever the source says."
+)
+@click.option("-m", "--message", help="A message. Default: the source's comments.")
+@json_option
+def command(
+    sources: tuple[str, ...],
+    ref: str | None,
+    prefix: str | None,
+    rule: lifestore.Rule | None,
+    message: str | None,
+    as_json: bool,
+) -> None:
+    """Make a ref of a pattern file, a built-in name or an apgcode.
+
+    \b
+      lifestore import gotts-dots.mc --as dots
+      lifestore import acorn
+      lifestore import xq4_153 --as ship --rule HighLife
+      lifestore import - --as pasted < clipboard.txt
+      lifestore import collection/*.rle --prefix wiki
+
+    A file may be RLE, macrocell, .cells, Life 1.05 or 1.06, or a dblife picture, gzipped or not.
+    The built-in patterns include glider, r-pentomino, acorn, diehard, gosper-gun and pulsar.
+    Of many sources, those that can be read are imported and the rest are named.
+    """
+    if len(sources) == 1 and prefix is None:
+        _import_one(sources[0], ref, rule, message, as_json)
+    elif ref is not None:
+        raise click.UsageError("--as names one ref. For many sources use --prefix, and not both.")
+    elif "-" in sources:
+        raise click.UsageError("Import standard input alone, with --as.")
+    else:
+        _import_many(sources, prefix.removesuffix("/") + "/" if prefix else "", rule, message, as_json)
