@@ -361,7 +361,7 @@ cdef class HashLife:
         self.jump.kernel_work = (1000 if forest.radix == 3 else 150) * program.slowdown
 
     def aim(self, uint32_t root, int level, int leaf_steps, full_rounds, tags):
-        if not 2 < level < MAX_LEVELS:
+        if not 2 <= level < MAX_LEVELS:
             raise ValueError("no jump has that level")
         self.jump.root, self.jump.level, self.jump.leaf_steps = root, level, leaf_steps
         for n in range(level + 1):

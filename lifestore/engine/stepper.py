@@ -40,13 +40,19 @@ class Stepper:
         self._unwound: list[Task] = []
 
     def begin(self, steps: int) -> None:
+        """Starts a jump of the whole state."""
         forest, level = self.forest, self.state.level + 1
         reach = forest.side(self.state.level) + 2 * steps
         while forest.side(level - 1) < reach:
             level += 1
+        self.begin_centre(level, steps)
+
+    def begin_centre(self, level: int, steps: int) -> None:
+        """Starts a jump that ends on the centre child of the state padded to this level."""
         while len(self._whole_jumps) <= level:
-            self._whole_jumps.append(self._whole_jumps[-1] * forest.radix)
-        full_rounds, self._jump_tags, rest = [0] * (level + 1), [0] * (level + 1), steps
+            self._whole_jumps.append(self._whole_jumps[-1] * self.forest.radix)
+        full_rounds, self._jump_tags = [0] * (level + 1), [0] * (level + 1)
+        rest = steps % self._whole_jumps[level]
         for below in range(level, 1, -1):
             if rest not in self._tags:
                 self._tags[rest] = len(self._steps_of_tag)

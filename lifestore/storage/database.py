@@ -104,8 +104,7 @@ class Database:
                 if isinstance(error, FileNotFoundError):
                     raise files.ruined("its database file is missing") from None
                 raise
-        assert self._environment is not None
-        return self._environment
+        return self.opened
 
     @staticmethod
     def _begin(opened: lmdb.Environment, write: bool = False) -> "lmdb.Transaction[bytes]":
@@ -140,12 +139,19 @@ class Database:
         self._checked_commit = commit
 
     @contextmanager
-    def _reading(self, snapshot: Snapshot) -> Iterator[None]:
-        self._snapshot = snapshot
+    def loading_from(self, snapshot: Snapshot) -> Iterator[None]:
+        """Makes this the snapshot that nodes and nested reads use."""
+        outer, self._snapshot = self._snapshot, snapshot
         try:
             yield
         finally:
-            self._snapshot = None
+            self._snapshot = outer
+
+    @property
+    def opened(self) -> lmdb.Environment:
+        """The one that is being read."""
+        assert self._environment is not None
+        return self._environment
 
     @contextmanager
     def read(self, checked: bool = True) -> Iterator[Snapshot]:
@@ -162,7 +168,7 @@ class Database:
                 snapshot = Snapshot(transaction)
                 if checked:
                     self._check(snapshot, snapshot.state().commit, noted)
-                with self._reading(snapshot):
+                with self.loading_from(snapshot):
                     yield snapshot
             except lmdb.Error:
                 with lmdb_errors(self.folder):
@@ -226,7 +232,7 @@ class Database:
                 try:
                     with self._begin(opened, write=True) as raw, ExitStack() as stack:
                         transaction = Transaction(raw)
-                        stack.enter_context(self._reading(transaction))
+                        stack.enter_context(self.loading_from(transaction))
                         transaction.put_nodes(nodes)
                         result = change(transaction)
                         transaction.finish()
@@ -239,8 +245,7 @@ class Database:
 
     def file_size(self) -> int:
         with self.read(checked=False), files.file_errors(self.folder):
-            assert self._environment is not None
-            return (self._environment.info()["last_pgno"] + 1) * self._environment.stat()["psize"]
+            return (self.opened.info()["last_pgno"] + 1) * self.opened.stat()["psize"]
 
     def replace(self, items: Iterable[tuple[bytes, bytes]], commit: int) -> None:
         """Builds a new database from items in key order, and switches to it. Needs the write lock."""

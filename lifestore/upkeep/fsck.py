@@ -1,0 +1,129 @@
+"""fsck: surveys a store, recomputes its claims if asked, and hands it to the repair if asked."""
+
+import random
+from dataclasses import dataclass
+from typing import Any
+
+from ..errors import DamageError
+from ..model import Edge, Generation
+from ..revisions import resolve
+from ..storage import records
+from ..storage.database import Database
+from ..storage.salvage import salvage
+from .survey import Problem, Survey, describe
+
+
+@dataclass(frozen=True)
+class FsckReport:
+    """What was checked, what was repaired, and the problems that remain."""
+
+    nodes: int
+    edges: int
+    generations: int
+    refs: int
+    recomputed: int
+    problems: tuple[Problem, ...]
+    repairs: tuple[str, ...]
+
+    @property
+    def ok(self) -> bool:
+        return not self.problems
+
+    @property
+    def damaged_refs(self) -> list[str]:
+        return sorted({name for problem in self.problems for name in problem.refs})
+
+    def to_json(self) -> dict[str, Any]:
+        problems = [problem.to_json() for problem in self.problems]
+        return vars(self) | {"ok": self.ok, "damaged_refs": self.damaged_refs, "problems": problems}
+
+
+def _false_claims(
+    survey: Survey, head: str | None, sample: int | None
+) -> tuple[int, list[Edge | Generation]]:
+    """How many edges and generations were recomputed, and those that proved wrong."""
+    from ..engine.recompute import Recomputer
+
+    def is_whole(id: str | None) -> bool:
+        return id in survey.generations and id not in survey.broken_generations
+
+    ids = survey.lineage(head) if head else survey.generations
+    evolves = [
+        g
+        for id in ids
+        if is_whole(id) and (g := survey.generations[id]).kind == "evolve" and is_whole(g.parent)
+    ]
+    claims: list[Edge | Generation] = [
+        *evolves,
+        *(e for e in survey.edges if not head and e not in survey.bad_edges),
+    ]
+    if sample is not None and sample < len(claims):
+        claims = random.sample(claims, sample)
+
+    def order(claim: Edge | Generation) -> tuple[int, bool, int]:
+        # A generation and its edge of the whole state then come together, and are computed once.
+        if isinstance(claim, Edge):
+            return claim.rule.table, claim.whole, claim.steps
+        return claim.rule.table, True, claim.generation - survey.generations[claim.parent or ""].generation
+
+    def holds(claim: Edge | Generation) -> bool:
+        steps = order(claim)[2]
+        if isinstance(claim, Edge):
+            start, end = survey.node(claim.level, claim.start), survey.node(claim.level - 1, claim.end)
+            return recomputer.edge_holds(claim.rule, start, steps, end)
+        start = survey.root(survey.generations[claim.parent or ""])
+        return recomputer.state(claim.rule, start, steps) == survey.root(claim)
+
+    recomputer = Recomputer()
+    return len(claims), [claim for claim in sorted(claims, key=order) if not holds(claim)]
+
+
+def _mark(survey: Survey, false_claims: list[Edge | Generation]) -> None:
+    for claim in false_claims:
+        if isinstance(claim, Generation) and claim.id in survey.generations:
+            survey.break_generation(claim.id, "is not what its parent evolves into")
+        elif isinstance(claim, Edge) and claim in survey.edges:
+            survey.bad_edges.add(claim)
+            survey.note(
+                f"the edge from node {claim.start[:8].hex()} of level {claim.level} gives a wrong result"
+            )
+
+
+def check(
+    database: Database, recompute: bool, revision: str | None, sample: int | None, repair: bool
+) -> FsckReport:
+    head = None
+    if revision is not None:
+        found = resolve(database, revision)
+        head = computed[0].generation.parent if (computed := found.computed()) else found.generation.id
+    repairs: list[str] = []
+    recomputed, false_claims = 0, list[Edge | Generation]()
+    for is_first in (True, False):
+        try:
+            with database.read():
+                overall = None
+        except DamageError as error:
+            overall = describe(error)
+        with salvage(database) as snapshot:
+            survey = Survey(snapshot)
+            if overall:
+                survey.note(overall)
+            if recompute and is_first:
+                recomputed, false_claims = _false_claims(survey, head, sample)
+            _mark(survey, false_claims)
+        problems = survey.problems()
+        if not (repair and problems and is_first):
+            break
+        from .repair import mend
+
+        repairs = mend(database, lambda survey: _mark(survey, false_claims))  # noqa: B023
+    counts = survey.counts
+    return FsckReport(
+        counts[records.NODE],
+        counts[records.EDGE],
+        counts[records.GENERATION],
+        counts[records.REF] + counts[records.TRACKING],
+        recomputed,
+        tuple(problems),
+        tuple(repairs),
+    )

@@ -1,0 +1,198 @@
+"""Goes through every record, and works out what is wrong and which refs that touches."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from .. import invariants
+from ..errors import DamageError
+from ..model import Edge, Generation, Move, Ref
+from ..storage import records
+from ..storage.salvage import Salvage
+from ..tree.node import EMPTY_HASH, Node, child_hashes, key_level, node_key, unpack_record
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One fault. `refs` are those whose histories it touches."""
+
+    description: str
+    refs: tuple[str, ...] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        return {"description": self.description, "refs": list(self.refs)}
+
+
+def describe(error: DamageError) -> str:
+    return error.message.removeprefix("the store is damaged: ")
+
+
+def root_key(generation: Generation) -> bytes:
+    return node_key(generation.level, bytes.fromhex(generation.root))
+
+
+class Survey:
+    def __init__(self, snapshot: Salvage) -> None:
+        self.snapshot = snapshot
+        self.counts: Counter[bytes] = Counter()
+        self.generations: dict[str, Generation] = {}
+        self.edges: list[Edge] = []
+        self.moves: list[Move] = []
+        self.refs: dict[tuple[bool, str], Ref] = {}
+        """By whether they follow a remote, and name."""
+        self.bad_records: set[bytes] = set()
+        """The keys of records that are bad in themselves."""
+        self.broken_nodes: dict[bytes, set[str]] = {}
+        """Nodes with something bad or missing at or beneath them, and the descriptions of that."""
+        self.broken_generations: dict[str, set[str]] = defaultdict(set)
+        self.bad_edges: set[Edge] = set()
+        self._touched: dict[str, set[str]] = {}
+        self._read_records()
+        self._spread_node_damage()
+        self._check_generations()
+        self._check_edges()
+        self._check_refs()
+
+    def node(self, level: int, digest: bytes) -> Node:
+        return Node(level, digest, self.snapshot.get)
+
+    def root(self, generation: Generation) -> Node:
+        return self.node(generation.level, bytes.fromhex(generation.root))
+
+    def note(self, description: str, *refs: str) -> str:
+        self._touched.setdefault(description, set()).update(refs)
+        return description
+
+    def _read_records(self) -> None:
+        readers: dict[bytes, Callable[[bytes, bytes], object]] = {
+            records.NODE: self._read_node,
+            records.EDGE: lambda *item: self.edges.append(records.read_edge(*item)),
+            records.MOVE: lambda *item: self.moves.append(records.read_move(*item)),
+            records.GENERATION: self._read_generation,
+            records.REF: self._read_ref,
+            records.TRACKING: self._read_ref,
+            records.STATE: lambda *_: None,
+        }
+        for key, record in self.snapshot.scan(b""):
+            kind = key[:1]
+            self.counts[kind] += 1
+            try:
+                if kind not in readers or (kind == records.STATE and key != kind):
+                    raise DamageError(f"a record has the unknown key {key[:12].hex()}")
+                readers[kind](key, record)
+            except DamageError as error:
+                self.bad_records.add(key)
+                names = [key[1:].decode(errors="replace")] if kind in (records.REF, records.TRACKING) else []
+                description = self.note(describe(error), *names)
+                if kind == records.NODE and len(key) == 35:
+                    self.broken_nodes.setdefault(key, set()).add(description)
+                elif kind == records.GENERATION:
+                    self.broken_generations[key[1:].hex()].add(description)
+        try:
+            state = self.snapshot.state()
+            if state.moves != self.counts[records.MOVE]:
+                self.note("entries of its reflog are missing")
+            self.snapshot.check_refs()
+        except DamageError as error:
+            self.note(describe(error))
+        if self.snapshot.failures or self.counts.total() != self.snapshot.entry_count():
+            self.note("some pages of its database are damaged")
+
+    def _read_generation(self, key: bytes, record: bytes) -> None:
+        self.generations[key[1:].hex()] = records.read_generation(key, record)
+
+    def _read_ref(self, key: bytes, record: bytes) -> None:
+        name, ref = records.read_ref(key, record)
+        self.refs[key[:1] == records.TRACKING, name] = ref
+
+    def _read_node(self, key: bytes, record: bytes) -> None:
+        if len(key) != 35:
+            raise DamageError(f"a node has the malformed key {key[:12].hex()}")
+        node = self.node(key_level(key), key[3:])
+        try:
+            fault = invariants.node_fault(node)
+        except DamageError:
+            unpack_record(key, record)
+            if node.level < 1:
+                raise
+            if self._is_whole([node]):
+                self._is_whole(node.children)
+            return
+        if fault:
+            raise DamageError(f"node {key[3:11].hex()} of level {node.level} {fault}")
+
+    def _is_whole(self, nodes: Iterable[Node]) -> bool:
+        """Whether each loads, and has no known damage beneath it. Notes those that do not load."""
+        whole = True
+        for node in nodes:
+            try:
+                node.population  # noqa: B018
+            except DamageError as error:
+                self.broken_nodes.setdefault(node.key, set()).add(self.note(describe(error)))
+            whole = whole and node.key not in self.broken_nodes
+        return whole
+
+    def _spread_node_damage(self) -> None:
+        """Marks every node above a broken one, level by level."""
+        by_level: dict[int, dict[bytes, set[str]]] = defaultdict(dict)
+        for key, causes in self.broken_nodes.items():
+            by_level[key_level(key)][key[3:]] = causes
+        while by_level:
+            level = min(by_level)
+            below = by_level.pop(level)
+            for key, record in self.snapshot.scan(node_key(level + 1, EMPTY_HASH)[:3]):
+                if key not in self.bad_records:
+                    for child in below.keys() & child_hashes(record):
+                        by_level[level + 1][key[3:]] = self.broken_nodes.setdefault(key, set())
+                        self.broken_nodes[key] |= below[child]
+
+    def _check_generations(self) -> None:
+        for id, generation in self.generations.items():
+            root, parent = self.root(generation), self.generations.get(generation.parent or "")
+            if generation.parent and not parent:
+                self._missing_generation(generation.parent)
+            if not self._is_whole([root]):
+                self.broken_generations[id] |= self.broken_nodes[root.key]
+                continue
+            try:
+                if fault := invariants.generation_fault(generation, root, parent):
+                    self.break_generation(id, fault)
+            except DamageError as error:
+                self.broken_generations[id].add(self.note(describe(error)))
+
+    def break_generation(self, id: str, fault: str) -> None:
+        self.broken_generations[id].add(self.note(f"generation {id[:12]} {fault}"))
+
+    def _missing_generation(self, id: str) -> None:
+        if id not in self.generations and id not in self.broken_generations:
+            self.break_generation(id, "is missing")
+
+    def _check_edges(self) -> None:
+        for edge in self.edges:
+            if not self._is_whole([self.node(edge.level, edge.start), self.node(edge.level - 1, edge.end)]):
+                self.bad_edges.add(edge)
+
+    def _check_refs(self) -> None:
+        for ref in (*self.refs.values(), *(ref for move in self.moves for ref in (move.old, move.new))):
+            if ref:
+                self._missing_generation(ref.id)
+        for (_, name), ref in self.refs.items():
+            with suppress(DamageError):  # A generation that does not load is noted already.
+                if fault := invariants.run_fault(ref, self.snapshot.ancestry):
+                    self.note(f"ref {name!r} {fault}", name)
+
+    def lineage(self, id: str | None) -> Iterable[str]:
+        """The ids of a history, up to one that is missing."""
+        while id:
+            yield id
+            id = self.generations[id].parent if id in self.generations else None
+
+    def problems(self) -> list[Problem]:
+        if self.broken_generations:
+            for (_, name), ref in self.refs.items():
+                for id in self.lineage(ref.id):
+                    for description in self.broken_generations.get(id, ()):
+                        self.note(description, name)
+        return [Problem(description, tuple(sorted(refs))) for description, refs in self._touched.items()]
