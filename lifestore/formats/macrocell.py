@@ -2,7 +2,7 @@
 
 import re
 
-from ..engine.convert import MAX_NODES, from_quadtree, to_quadtree
+from ..engine.convert import from_quadtree, to_quadtree
 from .comments import tagged
 from .document import Document
 from .quadtree import NodeReader
@@ -33,9 +33,7 @@ def read(source: Source, start: int) -> Document:
         entries, unused = nodes.finish()
     if unused:
         source.doubt(f"{unused:,} of its nodes lie outside the last one, so it may be cut short")
-    # A few lines can spell a 9-ary tree of any size. Tying the allowance to the file refuses those soon.
-    allowance = min(MAX_NODES, 1_000_000 + 100 * len(entries))
-    return source.document(from_quadtree(entries, max_nodes=allowance))
+    return source.document(from_quadtree(entries))
 
 
 def _read_remark(source: Source, offset: int, line: str) -> None:
