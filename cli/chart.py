@@ -1,0 +1,86 @@
+"""Line charts in the terminal, drawn in Braille dots. Values are integers of any size."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from itertools import pairwise
+from math import isqrt, log10
+from typing import NamedTuple
+
+from .output import paint
+
+LABEL_WIDTH = 11
+_DOTS = ((0x01, 0x08), (0x02, 0x10), (0x04, 0x20), (0x40, 0x80))
+
+
+class Series(NamedTuple):
+    name: str
+    colour: str
+    values: Sequence[int]
+
+
+class _Scale:
+    """From values to `size` dots. A logarithmic one draws 0 where it draws 1."""
+
+    def __init__(self, values: Sequence[int], size: int, log: bool) -> None:
+        self.low, self.high, self._size = min(values), max(values), size
+        self._least = max(self.low, 1)
+        self._log = log and (self.high - self._least) * 1000 > self._least
+
+    def place(self, value: int) -> int:
+        if self._log:
+            share = (log10(max(value, 1)) - log10(self._least)) / (log10(self.high) - log10(self._least))
+        else:
+            share = (value - self.low) / (self.high - self.low or 1)
+        return round(share * (self._size - 1))
+
+    @property
+    def middle(self) -> int | None:
+        """The value half way along, if there is a whole number near it."""
+        middle = isqrt(self._least * self.high) if self._log else (self.low + self.high) // 2
+        return middle if abs(self.place(middle) - self._size / 2) <= 2 else None
+
+
+def _brief(number: int) -> str:
+    return f"{number:,}" if number < 10**9 else f"{Decimal(number):.3e}".replace("+", "")
+
+
+def _dots(points: list[tuple[int, int]]) -> set[tuple[int, int]]:
+    dots = set(points)
+    for (x0, y0), (x1, y1) in pairwise(points):
+        steps = max(abs(x1 - x0), abs(y1 - y0))
+        dots.update(
+            (round(x0 + (x1 - x0) * n / steps), round(y0 + (y1 - y0) * n / steps)) for n in range(steps)
+        )
+    return dots
+
+
+def _panel(series: Series, across: list[int], columns: int, rows: int, log: bool) -> list[str]:
+    scale = _Scale(series.values, 4 * rows, log)
+    grid = [[0] * columns for _ in range(rows)]
+    for x, y in _dots(list(zip(across, map(scale.place, series.values), strict=True))):
+        grid[rows - 1 - y // 4][x // 2] |= _DOTS[3 - y % 4][x % 2]
+    marks = (scale.middle, scale.high, scale.low)
+    labels = {rows - 1 - scale.place(value) // 4: _brief(value) for value in marks if value is not None}
+    lines = [" " * (LABEL_WIDTH + 2) + series.name]
+    for row, cells in enumerate(grid):
+        axis = f"{labels.get(row, ''):>{LABEL_WIDTH}} {'┤' if row in labels else '│'}"
+        curve = "".join(chr(0x2800 + dots) if dots else " " for dots in cells).rstrip()
+        lines.append(paint(axis, "dim") + paint(curve, series.colour))
+    return lines
+
+
+def chart(times: Sequence[int], panels: Sequence[tuple[Series, int]], width: int, log: bool) -> str:
+    """Each series in a panel of so many rows, one above the other, over one axis of generations."""
+    columns = width - LABEL_WIDTH - 2
+    scale = _Scale(times, 2 * columns, log)
+    across = [scale.place(time) for time in times]
+    lines = [line for series, rows in panels for line in _panel(series, across, columns, rows, log)]
+    first, last = _brief(scale.low), _brief(scale.high) if scale.high > scale.low else ""
+    middle = "" if scale.middle is None or columns < 40 else _brief(scale.middle)
+    rule = "─" * (columns // 2) + ("┬" if middle else "─") + "─" * (columns - columns // 2 - 2) + "┐"
+    ticks = first.ljust(columns // 2 - len(middle) // 2) + middle
+    lines.append(paint(" " * (LABEL_WIDTH + 1) + "└" + rule, "dim"))
+    lines.append(
+        paint(f"{'generation':>{LABEL_WIDTH}}  {ticks}{last.rjust(columns - len(ticks))}".rstrip(), "dim")
+    )
+    return "\n".join(lines)

@@ -1,0 +1,57 @@
+import click
+
+import lifestore
+from lifestore import analysis
+
+from ..options import NUMBER, REGION, json_option, open_store
+from ..output import hint, plural, print_json, print_table
+
+
+def _heading(dx: int, dy: int) -> str:
+    ways = ((dx, "left" if dx < 0 else "right"), (dy, "up" if dy < 0 else "down"))
+    return ", ".join(f"{abs(distance):,} {way}" for distance, way in ways if distance)
+
+
+def _rows(result: analysis.Analysis) -> list[tuple[str, str]]:
+    rows: list[tuple[str, str]] = [("kind", result.kind)]
+    if result.name:
+        rows.append(("name", result.name))
+    if result.period:
+        rows.append(("period", f"{result.period:,}"))
+    if result.displacement and result.speed:
+        dx, dy = result.displacement
+        direction = "orthogonal" if not dx * dy else "diagonal" if abs(dx) == abs(dy) else "oblique"
+        rows += [
+            ("displacement", f"({dx}, {dy}): {_heading(dx, dy)}"),
+            ("speed", f"{result.speed} {direction}"),
+        ]
+    if result.period:
+        rows.append(("apgcode", result.apgcode or "none: it is too large"))
+    if result.kind == "unknown":
+        rows.append(("searched", f"it does not come back within {plural(result.searched, 'generation')}"))
+    return rows
+
+
+@click.command("analyze")
+@click.argument("revision", metavar="REV")
+@click.option("--max-period", type=NUMBER, help="How far to look. By default 10,000, or less if it explodes.")
+@click.option("--region", type=REGION, help="Take only the cells inside this region.")
+@json_option
+def command(revision: str, max_period: int | None, region: lifestore.Box | None, as_json: bool) -> None:
+    """Find whether a state is a still life, an oscillator or a spaceship.
+
+    \b
+      lifestore analyze copperhead
+      lifestore analyze machine --max-period 1e6
+      lifestore analyze acorn@5206 --region -20,-20,20,20
+
+    It gives the least period of the whole state, its displacement and speed, and its apgcode.
+    """
+    pattern = open_store().pattern(revision)
+    result = analysis.analyze(pattern.crop(region) if region else pattern, max_period=max_period)
+    if as_json:
+        print_json(result.to_json())
+        return
+    print_table(_rows(result), "<<")
+    if result.kind == "unknown":
+        hint("--max-period looks further; `evolve --until-stable` and `census` find what it turns into")

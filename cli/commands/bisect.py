@@ -1,0 +1,81 @@
+import click
+
+import lifestore
+from lifestore import analysis
+
+from ..options import NUMBER, REGION, json_option, open_store
+from ..output import hint, print_json, safe
+
+
+def _bounds(least: int | None, most: int | None) -> str:
+    limits = (("at least", least), ("at most", most))
+    return " and ".join(f"{word} {limit:,}" for word, limit in limits if limit is not None)
+
+
+@click.command("bisect")
+@click.argument("revision", metavar="REV")
+@click.argument("other", metavar="[OTHER]", required=False)
+@click.option("--at-least", "least", type=NUMBER, help="Find where at least N cells are alive, or differ.")
+@click.option("--at-most", "most", type=NUMBER, help="Find where at most N cells are alive, or differ.")
+@click.option("--region", type=REGION, help="Count only the cells inside this region.")
+@click.option("--outside", is_flag=True, help="Count the cells outside the region instead.")
+@click.option(
+    "--from", "start", type=NUMBER, help="The first generation to try. By default the history's first."
+)
+@click.option("--to", "end", type=NUMBER, help="The last. By default the revision's own, or 10^6 steps on.")
+@json_option
+def command(
+    revision: str,
+    other: str | None,
+    least: int | None,
+    most: int | None,
+    region: lifestore.Box | None,
+    outside: bool,
+    start: int | None,
+    end: int | None,
+    as_json: bool,
+) -> None:
+    """Find the first generation at which two histories differ, or a count of cells is reached.
+
+    \b
+      lifestore bisect acorn edited --region 100,100,200,200
+      lifestore bisect gosper-gun --at-least 1e6 --to 1e9
+      lifestore bisect diehard --at-most 0
+      lifestore bisect acorn --region -99,-99,99,99 --outside --at-least 1
+
+    This is a binary search: it assumes that the condition, once true, stays true. If it comes and
+    goes, you get some generation at which it turns true, or none, and maybe not the first.
+    """
+    if least is None and most is None and other is None:
+        raise click.UsageError("Give a second revision to compare with, or --at-least or --at-most.")
+    if outside and region is None:
+        raise click.UsageError("--outside needs a --region.")
+    if min(least or 0, most or 0) < 0:
+        raise click.UsageError("A count of cells cannot be negative.")
+    if most is not None and (least or 0) > most:
+        raise click.UsageError(f"No count of cells is {_bounds(least, most)}.")
+    is_plain_difference = least is None and most is None
+
+    def condition(pattern: lifestore.Pattern, second: lifestore.Pattern | None = None) -> bool:
+        if region:
+            cut = lifestore.Pattern.clear if outside else lifestore.Pattern.crop
+            pattern, second = cut(pattern, region), second and cut(second, region)
+        count = (pattern if second is None else pattern ^ second).population
+        return count > 0 if is_plain_difference else (least or 0) <= count and (most is None or count <= most)
+
+    result = analysis.bisect(open_store(), revision, condition, other=other, start=start, end=end)
+    if as_json:
+        print_json(result.to_json())
+        return
+    where = f" {'outside' if outside else 'inside'} the region" if region else ""
+    if other is None:
+        claim = f"the population of {revision}{where} is {_bounds(least, most)}"
+    else:
+        claim = f"{revision} and {other} differ{where}" + (
+            "" if is_plain_difference else f" in {_bounds(least, most)} cells"
+        )
+    if result.generation is None:
+        print(safe(f"found no generation from {result.start:,} to {result.end:,} at which {claim}"))
+        hint("--to looks further; a condition that holds only for a while can be missed")
+    else:
+        print(safe(f"generation {result.generation:,} is the first at which {claim}"))

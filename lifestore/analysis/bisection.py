@@ -1,0 +1,64 @@
+"""Binary search over generations."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from ..errors import InputError
+from ..store import Store
+from .timeline import Timeline, span
+
+_DEFAULT_STEPS = 10**6
+
+
+@dataclass(frozen=True)
+class Bisection:
+    """The first `generation` from `start` to `end` at which a condition holds, or None."""
+
+    generation: int | None
+    start: int
+    end: int
+
+    def to_json(self) -> dict[str, Any]:
+        found = None if self.generation is None else str(self.generation)
+        return {"generation": found, "start": str(self.start), "end": str(self.end)}
+
+
+def bisect(
+    store: Store,
+    revision: str,
+    condition: Callable[..., object],
+    *,
+    other: str | None = None,
+    start: int | None = None,
+    end: int | None = None,
+) -> Bisection:
+    """The first generation of a history whose Pattern meets a condition, assuming that it then stays met.
+
+    With an `other` revision, the condition gets both patterns: `operator.xor` finds where they part.
+    If the condition comes and goes, the answer is some generation at which it turns true, or None.
+    """
+    if not callable(condition):
+        raise InputError("the condition must be a function", "write it like lambda p: p.population > 100")
+    names = [revision] if other is None else [revision, other]
+    timelines = [Timeline(store, name, len(names)) for name in names]
+    start, end = span(timelines, start, end, _DEFAULT_STEPS)
+
+    def holds(number: int) -> bool:
+        patterns = [timeline.at(number) for timeline in timelines]
+        if condition(*patterns):
+            return True
+        for timeline in timelines:
+            timeline.keep_latest()
+        return False
+
+    # Doubling strides come first, so that an early answer costs little however far away the end is.
+    low, high = start - 1, start
+    while not holds(high):
+        if high == end:
+            return Bisection(None, start, end)
+        low, high = high, min(end, high + max(1, high - start))
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (low, middle) if holds(middle) else (middle, high)
+    return Bisection(high, start, end)

@@ -1,0 +1,60 @@
+"""The census: which objects a settled state is made of."""
+
+import sys
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from ..errors import InputError, LimitError
+from ..pattern import Pattern
+from . import sparse
+from .apgcodes import apgcode, prefix
+from .arguments import check_pattern
+from .ash import MAX_POPULATION, take_apart
+from .names import name_of
+from .orbits import MAX_PERIOD, Orbit, Orbits
+from .separation import separate
+
+
+@dataclass(frozen=True)
+class CensusEntry:
+    """One kind of object, in any phase and orientation. `name` is its common name, if it has one."""
+
+    apgcode: str
+    name: str | None
+    count: int
+
+    def to_json(self) -> dict[str, Any]:
+        return {"apgcode": self.apgcode, "name": self.name, "count": self.count}
+
+
+def _code(orbit: Orbit, orbits: Orbits) -> str:
+    shapes = [shape for shape, _, _ in orbit.phases]
+    oversized = f"ov_{prefix(orbit.period, orbit.moves, sparse.population(shapes[0]))}"
+    return apgcode(shapes, orbit.moves, orbits.rule, orbits.poll) or oversized
+
+
+def census(pattern: Pattern) -> list[CensusEntry]:
+    """The objects of a settled state, commonest first. Raises InputError if it has not settled."""
+    if check_pattern(pattern).population > MAX_POPULATION:
+        raise LimitError(
+            f"a census is limited to {MAX_POPULATION:,} live cells, and this state has more",
+            "take it of one region at a time, with --region",
+        )
+    bodies = take_apart(pattern._root, pattern.rule, lambda: None)
+    if bodies is None:
+        raise InputError(
+            "this state has not settled into still lifes, oscillators and escaping ships",
+            f"run `lifestore evolve REF --until-stable` first; guns, puffers and periods over {MAX_PERIOD:,}"
+            " never settle",
+        )
+    orbits = Orbits(pattern.rule, lambda: None, sys.maxsize)
+    objects: Counter[Orbit] = Counter()
+    for orbit, count in Counter(body.orbit for body in bodies).items():
+        for each in separate(orbit, orbits):
+            objects[each] += count
+    codes: Counter[str] = Counter()
+    for orbit, count in objects.items():
+        codes[_code(orbit, orbits)] += count
+    ranked = sorted(codes.items(), key=lambda item: (-item[1], item[0]))
+    return [CensusEntry(code, name_of(code, pattern.rule), count) for code, count in ranked]

@@ -1,0 +1,117 @@
+"""Single objects: finding the cycle of phases that one goes through when it is alone."""
+
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from functools import cached_property
+from typing import NamedTuple
+
+from ..rules import Rule
+from . import sparse
+from .sparse import Part, Shape
+
+Poll = Callable[[], None]
+Velocity = tuple[Fraction, Fraction]
+
+MAX_PERIOD = 1024
+_WORK_BETWEEN_POLLS = 200_000
+
+
+class OutOfWork(Exception):
+    """The allowance of work is used up. It is counted in cells and not seconds, so answers never vary."""
+
+
+class Orbit:
+    """A periodic object's phases, each placed relative to the first, and how far it moves in a period."""
+
+    def __init__(self, phases: list[Part], dx: int, dy: int) -> None:
+        self.phases, self.dx, self.dy = phases, dx, dy
+        self.period = len(phases)
+        self.moves = bool(dx or dy)
+
+    @property
+    def velocity(self) -> Velocity:
+        return Fraction(self.dx, self.period), Fraction(self.dy, self.period)
+
+    @cached_property
+    def bounds(self) -> tuple[int, int, int, int]:
+        """A box that, moving steadily with the object, always holds it and the cells next to it."""
+        boxes = []
+        for time, (shape, x, y) in enumerate(self.phases):
+            width, height = sparse.size(shape)
+            dx, dy = time * self.dx, time * self.dy
+            left, top = x + -dx // self.period, y + -dy // self.period
+            right, bottom = x + width - dx // self.period, y + height - dy // self.period
+            boxes.append((left - 1, top - 1, right, bottom))
+        lefts, tops, rights, bottoms = zip(*boxes, strict=True)
+        return min(lefts), min(tops), max(rights), max(bottoms)
+
+
+class Body(NamedTuple):
+    """A periodic object whose first phase lies at (x, y) at time 0."""
+
+    orbit: Orbit
+    x: int
+    y: int
+
+    def at(self, time: int) -> Part:
+        """Its cells at any time, past or future."""
+        orbit = self.orbit
+        laps, phase = divmod(time, orbit.period)
+        shape, x, y = orbit.phases[phase]
+        return shape, self.x + x + laps * orbit.dx, self.y + y + laps * orbit.dy
+
+
+def moved(parts: Sequence[Part], dx: int, dy: int) -> list[Part]:
+    return [(shape, x + dx, y + dy) for shape, x, y in parts]
+
+
+def joined(parts: Sequence[Part]) -> Part:
+    """The union of parts that are near each other, however far they are from the origin."""
+    _, left, top = parts[0]
+    shape, x, y = sparse.union(moved(parts, -left, -top))
+    return shape, left + x, top + y
+
+
+class Orbits:
+    """Steps shapes under one rule, within an allowance of work, and remembers their orbits."""
+
+    def __init__(self, rule: Rule, poll: Poll, allowance: int) -> None:
+        self.rule, self.poll, self.allowance = rule, poll, allowance
+        self.table = bytes(rule.table >> neighbourhood & 1 for neighbourhood in range(512))
+        self._found: dict[Shape, Orbit] = {}
+        self._followed: dict[Shape, int] = {}
+        self._unpolled = 0
+
+    def spend(self, cells: int) -> None:
+        self.allowance -= cells
+        self._unpolled += cells + 50
+        if self._unpolled > _WORK_BETWEEN_POLLS:
+            self._unpolled = 0
+            self.poll()
+        if self.allowance < 0:
+            raise OutOfWork
+
+    def tick(self) -> None:
+        """A cheap `poll` for tight loops."""
+        self.spend(0)
+
+    def step(self, part: Part) -> Part:
+        self.spend(sparse.population(part[0]))
+        shape, dx, dy = sparse.step((part[0], 0, 0), self.table)
+        return shape, part[1] + dx, part[2] + dy
+
+    def find(self, shape: Shape, max_period: int) -> Orbit | None:
+        """The orbit of a shape that comes back within so many steps, or that is already known."""
+        if shape in self._found or self._followed.get(shape, 0) >= max_period:
+            return self._found.get(shape)
+        phases = [(shape, 0, 0)]
+        for _ in range(max_period):
+            later = self.step(phases[-1])
+            if later[0] == shape:
+                self._found[shape] = Orbit(phases, later[1], later[2])
+                return self._found[shape]
+            if not later[0] or later[0] == phases[-1][0]:
+                break
+            phases.append(later)
+        self._followed[shape] = max_period
+        return None

@@ -1,0 +1,43 @@
+"""Whether a state has settled, and when it first did. docs/analysis.md has the definition."""
+
+from collections import Counter
+
+from ..engine.evolution import Evolution
+from ..machine import resources
+from ..rules import Rule
+from ..tree.node import Node
+from . import sparse
+from .ash import take_apart
+from .orbits import Poll
+
+
+def is_settled(root: Node, rule: Rule, poll: Poll) -> bool:
+    """True only if it is proved that periodic objects and ships, which never meet, are all there is."""
+    return take_apart(root, rule, poll) is not None
+
+
+def first_settled(unsettled: Node, rule: Rule, steps: int, poll: Poll) -> tuple[int, Node]:
+    """The least number of steps that settles a state, and the result. It must be settled after `steps`."""
+
+    def advanced(root: Node, steps: int) -> Node:
+        evolution = Evolution(root, rule, resources(), None, poll)
+        evolution.advance(steps)
+        return evolution.root()
+
+    low, high, settled = 0, steps, advanced(unsettled, steps)
+    orbits = Counter(body.orbit for body in take_apart(settled, rule, poll) or ())
+
+    def is_settled_at(time: int, root: Node) -> bool:
+        # A settled state is the final ash run backwards, so its population alone rules out most others.
+        phases = ((orbit.phases[(time - steps) % orbit.period], count) for orbit, count in orbits.items())
+        expected = sum(sparse.population(shape) * count for (shape, _, _), count in phases)
+        return root.population == expected and is_settled(root, rule, poll)
+
+    while high - low > 1:
+        middle = (low + high) // 2
+        root = advanced(unsettled, middle - low)
+        if is_settled_at(middle, root):
+            high, settled = middle, root
+        else:
+            low, unsettled = middle, root
+    return high, settled

@@ -1,0 +1,361 @@
+# cython: boundscheck=False, wraparound=False
+"""Patterns as sorted lists of cells, for following single objects one generation at a time.
+
+A cell is the 64-bit number y·2³² + x. A shape is the bytes of its cells in rising order, with its bounding
+box at (0, 0), so equal objects have equal shapes. A part is a shape and the x and y at which it lies.
+Coordinates here stay within ±2³⁰: callers keep the unbounded ones.
+"""
+
+cimport cython
+from cpython.bytes cimport PyBytes_FromStringAndSize
+from cpython.mem cimport PyMem_Free, PyMem_Realloc
+from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint64_t
+from libc.stdlib cimport qsort
+
+cdef extern from *:
+    int lowest_bit "__builtin_ctzll"(uint64_t) nogil
+
+Shape = bytes
+Part = tuple[bytes, int, int]
+
+cdef int64_t ROW = 1LL << 32
+cdef const char *DIGITS = b"0123456789abcdefghijklmnopqrstuvwxyz"
+
+
+cdef inline int64_t x_of(int64_t cell) noexcept:
+    return <int32_t>cell
+
+
+cdef inline int64_t y_of(int64_t cell) noexcept:
+    return (cell - x_of(cell)) >> 32
+
+
+cdef inline const int64_t *cells_of(bytes shape) noexcept:
+    return <const int64_t *><const char *>shape
+
+
+cdef int compare(const void *a, const void *b) noexcept nogil:
+    cdef int64_t first = (<const int64_t *>a)[0], second = (<const int64_t *>b)[0]
+    return (first > second) - (first < second)
+
+
+@cython.final
+cdef class Numbers:
+    cdef int64_t *at
+    cdef Py_ssize_t count, room
+
+    def __dealloc__(self):
+        PyMem_Free(self.at)
+
+    cdef inline int add(self, int64_t number) except -1:
+        cdef void *larger
+        if self.count == self.room:
+            larger = PyMem_Realloc(self.at, 8 * (2 * self.room + 32))
+            if larger == NULL:
+                raise MemoryError
+            self.at, self.room = <int64_t *>larger, 2 * self.room + 32
+        self.at[self.count] = number
+        self.count += 1
+        return 0
+
+    cdef void sort(self) noexcept:
+        if self.count:
+            qsort(self.at, self.count, 8, compare)
+
+
+cdef Numbers gathered(parts):
+    cdef Numbers cells = Numbers()
+    cdef bytes shape
+    cdef int32_t x, y
+    cdef Py_ssize_t i
+    for shape, x, y in parts:
+        for i in range(len(shape) // 8):
+            cells.add(cells_of(shape)[i] + y * ROW + x)
+    return cells
+
+
+cdef tuple as_part(const int64_t *cells, Py_ssize_t count):
+    if count == 0:
+        return b"", 0, 0
+    cdef int64_t left = INT64_MAX, top = y_of(cells[0])
+    cdef Py_ssize_t i
+    for i in range(count):
+        left = min(left, x_of(cells[i]))
+    cdef bytes shape = PyBytes_FromStringAndSize(NULL, 8 * count)
+    cdef int64_t *moved = <int64_t *>cells_of(shape)
+    for i in range(count):
+        moved[i] = cells[i] - top * ROW - left
+    return shape, left, top
+
+
+cdef Py_ssize_t first_from(const int64_t *cells, Py_ssize_t count, int64_t cell) noexcept:
+    cdef Py_ssize_t low = 0, middle
+    while low < count:
+        middle = (low + count) >> 1
+        if cells[middle] < cell:
+            low = middle + 1
+        else:
+            count = middle
+    return low
+
+
+cdef inline int64_t leader(int64_t *leaders, int64_t member) noexcept:
+    while leaders[member] != member:
+        leaders[member] = leaders[leaders[member]]
+        member = leaders[member]
+    return member
+
+
+cdef inline void unite(int64_t *leaders, int64_t first, int64_t second) noexcept:
+    first, second = leader(leaders, first), leader(leaders, second)
+    leaders[max(first, second)] = min(first, second)
+
+
+cdef list grouped(Numbers cells, Numbers labels, Numbers leaders, poll):
+    """One part for each leader, by a counting sort, which keeps the cells in order."""
+    cdef Numbers ends = Numbers(), ordered = Numbers()
+    cdef Py_ssize_t i, start = 0
+    cdef int64_t group
+    for i in range(leaders.count + 1):
+        ends.add(0)
+    for i in range(cells.count):
+        ends.at[leader(leaders.at, labels.at[i]) + 1] += 1
+        ordered.add(0)
+    for i in range(leaders.count):
+        ends.at[i + 1] += ends.at[i]
+    for i in range(cells.count):
+        group = leader(leaders.at, labels.at[i])
+        ordered.at[ends.at[group]] = cells.at[i]
+        ends.at[group] += 1
+    parts = []
+    for i in range(leaders.count):
+        if ends.at[i] > start:
+            parts.append(as_part(ordered.at + start, ends.at[i] - start))
+            start = ends.at[i]
+        if i & 0xFFFF == 0xFFFF:
+            poll()
+    return parts
+
+
+def population(bytes shape not None):
+    return len(shape) // 8
+
+
+def size(bytes shape not None):
+    cdef int64_t right = -1, bottom = -1
+    cdef Py_ssize_t i
+    for i in range(len(shape) // 8):
+        right, bottom = max(right, x_of(cells_of(shape)[i])), y_of(cells_of(shape)[i])
+    return right + 1, bottom + 1
+
+
+def from_blocks(bands):
+    cdef Numbers cells = Numbers()
+    cdef int32_t x, y
+    cdef int row, byte
+    cdef uint64_t bits
+    cdef bytes body
+    cdef const unsigned char *line
+    for y, blocks in bands:
+        for row in range(48):
+            for x, body in blocks:
+                line = <const unsigned char *>body + 96 * (row >> 4) + 2 * (row & 15)
+                bits = 0
+                for byte in range(6):
+                    bits |= <uint64_t>line[32 * (byte >> 1) + (byte & 1)] << 8 * byte
+                while bits:
+                    cells.add((y + row) * ROW + x + lowest_bit(bits))
+                    bits &= bits - 1
+    return as_part(cells.at, cells.count)
+
+
+def union(parts):
+    cdef Numbers cells = gathered(parts)
+    cdef Py_ssize_t i, kept = 0
+    cells.sort()
+    for i in range(cells.count):
+        if kept == 0 or cells.at[i] != cells.at[kept - 1]:
+            cells.at[kept] = cells.at[i]
+            kept += 1
+    return as_part(cells.at, kept)
+
+
+def intersection(first, second):
+    cdef Numbers cells = gathered([first]), others = gathered([second]), shared = Numbers()
+    cdef Py_ssize_t i, place
+    for i in range(cells.count):
+        place = first_from(others.at, others.count, cells.at[i])
+        if place < others.count and others.at[place] == cells.at[i]:
+            shared.add(cells.at[i])
+    return as_part(shared.at, shared.count)
+
+
+def are_near(bytes first not None, bytes second not None, int32_t dx, int32_t dy):
+    if len(first) < len(second):
+        first, second, dx, dy = second, first, -dx, -dy
+    cdef Py_ssize_t i, place, count = len(first) // 8
+    cdef int64_t cell, row
+    for i in range(len(second) // 8):
+        for row in range(-2, 3):
+            cell = cells_of(second)[i] + (dy + row) * ROW + dx
+            place = first_from(cells_of(first), count, cell - 2)
+            if place < count and cells_of(first)[place] <= cell + 2:
+                return True
+    return False
+
+
+def islands(part, links, poll):
+    cdef Numbers cells = gathered([part]), leaders = Numbers()
+    cdef Py_ssize_t i, other
+    cdef int64_t dx, dy, wanted
+    for i in range(cells.count):
+        leaders.add(i)
+    for dx, dy in links:
+        other = 0
+        for i in range(cells.count):
+            wanted = cells.at[i] + dy * ROW + dx
+            while other < cells.count and cells.at[other] < wanted:
+                other += 1
+            if other < cells.count and cells.at[other] == wanted:
+                unite(leaders.at, i, other)
+        if cells.count > 0xFFFF:
+            poll()
+    return grouped(cells, leaders, leaders, poll)
+
+
+cdef int64_t parent(int around, const int64_t *labels, int64_t *leaders, const char *table) noexcept:
+    """The family of a cell's next state. `labels` has that of each live cell of its neighbourhood, by bit.
+
+    Families unite here unless the cell does just what it would with each of them alone.
+    """
+    cdef int rest = around, scan, own, makers = 0
+    cdef int64_t family, maker = 0, first = labels[lowest_bit(around)]
+    while rest:
+        family, own, scan = leader(leaders, labels[lowest_bit(rest)]), 0, rest
+        while scan:
+            if leader(leaders, labels[lowest_bit(scan)]) == family:
+                own |= scan & -scan
+            scan &= scan - 1
+        rest &= ~own
+        if table[own]:
+            makers, maker = makers + 1, family
+    if makers == table[around]:
+        return maker
+    while around:
+        unite(leaders, first, labels[lowest_bit(around)])
+        around &= around - 1
+    return first
+
+
+cdef Numbers stepped(Numbers cells, const char *table, Numbers labels, Numbers leaders, Numbers new_labels):
+    """Slides a 3×3 window along the cells, with a cursor for each of its rows. Labels are optional."""
+    cdef Numbers result = Numbers()
+    cdef Py_ssize_t[3] cursors = [0, 0, 0]
+    cdef int64_t[9] window
+    cdef int64_t centre = 0, family = 0, last_family = -1
+    cdef int around = 0, row, bit, seen, unmixed = 0
+    cdef Py_ssize_t count = cells.count
+    cells.add(INT64_MAX - 2 * ROW)  # No cursor passes this.
+    cells.count = count
+    cdef const int64_t *at = cells.at
+    while True:
+        around = around << 1 & 0b110110110
+        centre += 1
+        unmixed += 1
+        if not around:
+            if cursors[0] == count:
+                return result
+            centre = min(at[cursors[0]] + ROW, at[cursors[1]], at[cursors[2]] - ROW) - 1
+            unmixed = 3
+        for row in range(3):
+            if at[cursors[row]] == centre + (row - 1) * ROW + 1:
+                if labels is not None:
+                    family = leader(leaders.at, labels.at[cursors[row]])
+                    if family != last_family and around:
+                        unmixed = 0
+                    last_family = family
+                around |= 64 >> 3 * row
+                cursors[row] += 1
+        if labels is not None and unmixed < 3:
+            for row in range(3):
+                seen = 0
+                for bit in range(6 - 3 * row, 9 - 3 * row):
+                    if around >> bit & 1:
+                        seen += 1
+                        window[bit] = labels.at[cursors[row] - seen]
+            family = parent(around, window, leaders.at, table)
+        else:
+            family = last_family
+        if table[around]:
+            result.add(centre)
+            if labels is not None:
+                new_labels.add(family)
+
+
+def step(part, bytes table not None):
+    cdef Numbers cells = stepped(gathered([part]), table, None, None, None)
+    return as_part(cells.at, cells.count)
+
+
+@cython.final
+cdef class Families:
+    cdef Numbers cells, labels, leaders
+    cdef bytes table
+
+    def __init__(self, parts, bytes table not None):
+        cdef Numbers listed = gathered(parts)
+        cdef Py_ssize_t i, done = 0, count
+        self.cells, self.labels, self.leaders, self.table = gathered(parts), gathered(parts), Numbers(), table
+        self.cells.sort()
+        for part in parts:
+            count = len(part[0]) // 8
+            for i in range(done, done + count):
+                self.labels.at[first_from(self.cells.at, listed.count, listed.at[i])] = self.leaders.count
+            self.leaders.add(self.leaders.count)
+            done += count
+
+    @property
+    def population(self):
+        return self.cells.count
+
+    def step(self):
+        cdef Numbers labels = Numbers()
+        self.cells = stepped(self.cells, self.table, self.labels, self.leaders, labels)
+        self.labels = labels
+
+    def parts(self, poll):
+        return grouped(self.cells, self.labels, self.leaders, poll)
+
+
+def wechsler(bytes shape not None, bint transpose, bint mirror_x, bint mirror_y):
+    cdef Numbers bits = Numbers()
+    cdef int64_t width, height, x, y, gap, run, strip = 0, column = 0
+    cdef Py_ssize_t i
+    cdef int digit = 0
+    width, height = size(shape)[::-1] if transpose else size(shape)
+    for i in range(len(shape) // 8):
+        x, y = x_of(cells_of(shape)[i]), y_of(cells_of(shape)[i])
+        if transpose:
+            x, y = y, x
+        x, y = width - 1 - x if mirror_x else x, height - 1 - y if mirror_y else y
+        bits.add(y // 5 * ROW + 8 * x + y % 5)
+    bits.sort()
+    cdef bytearray code = bytearray()
+    for i in range(bits.count):
+        digit |= 1 << (bits.at[i] & 7)
+        if i + 1 < bits.count and bits.at[i + 1] >> 3 == bits.at[i] >> 3:
+            continue
+        while strip < y_of(bits.at[i]):
+            code.append(ord("z"))
+            strip, column = strip + 1, 0
+        gap = (x_of(bits.at[i]) >> 3) - column
+        column += gap + 1
+        while gap:
+            run = min(gap, 39)
+            if run > 3:
+                code.append(ord("y"))
+            code.append(DIGITS[run - 4] if run > 3 else b"0wx"[run - 1])
+            gap -= run
+        code.append(DIGITS[digit])
+        digit = 0
+    return code.decode()
