@@ -1,0 +1,67 @@
+import os
+
+import click
+
+import lifestore
+
+from ..options import REGION, json_option, open_store
+from ..output import box, note, paint, plural, print_json, print_table, safe
+
+
+def _describe(revision: str, pattern: lifestore.Pattern) -> str:
+    return f"{safe(revision)}: generation {pattern.generation:,}, population {pattern.population:,}"
+
+
+def _change(cells: lifestore.Pattern, colour: str) -> str:
+    return f"{paint(plural(cells.population, 'cell'), colour)} within {box(cells.bbox)}" if cells else "none"
+
+
+@click.command("diff")
+@click.argument("before", metavar="A")
+@click.argument("after", metavar="B")
+@click.option("--born", metavar="FILE", help="Write the cells that are alive only in B as a pattern.")
+@click.option("--died", metavar="FILE", help="Write the cells that are alive only in A as a pattern.")
+@click.option("--region", type=REGION, help="Draw only these cells. The counts and files stay whole.")
+@click.option("--no-picture", is_flag=True, help="Leave the picture out.")
+@json_option
+def command(
+    before: str,
+    after: str,
+    born: str | None,
+    died: str | None,
+    region: lifestore.Box | None,
+    no_picture: bool,
+    as_json: bool,
+) -> None:
+    """Count and draw the cells born and died from A to B.
+
+    \b
+      lifestore diff acorn~1 acorn
+      lifestore diff acorn@100 acorn@101 --born new.rle
+
+    A file's suffix chooses its format. Use .mc for more cells than can be listed.
+    """
+    if born and died and os.path.realpath(born) == os.path.realpath(died):
+        raise click.UsageError("Give --born and --died different files.")
+    diff = open_store().diff(before, after)
+    for path, cells, verb in ((born, diff.born_cells, "were born"), (died, diff.died_cells, "died")):
+        if path is not None:
+            cells.replace(comments=f"The cells that {verb} from {before} to {after}").write(path)
+    if diff.before.rule != diff.after.rule:
+        note(f"the rule changes from {diff.before.rule} to {diff.after.rule}")
+    if as_json:
+        print_json(diff.to_json())
+        return
+    rows = [
+        (paint("from", "dim"), _describe(before, diff.before)),
+        (paint("to", "dim"), _describe(after, diff.after)),
+        (paint("born", "dim"), _change(diff.born_cells, "green")),
+        (paint("died", "dim"), _change(diff.died_cells, "red")),
+    ]
+    print_table(rows, "<<")
+    if diff.bbox is None:
+        print("\nthe cells are the same")
+    elif not no_picture:
+        from ..drawing import print_diff
+
+        print_diff(diff, region or diff.bbox)

@@ -1,0 +1,120 @@
+"""Which cells a picture shows, and how large. Everything absurd is refused here, before any work."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ..diff import Diff
+from ..errors import InputError, LimitError
+from ..pattern import Pattern, Region, _box
+from ..quantities import check_limit
+from ..tree.geometry import Box
+
+MAX_SIDE = 16384
+MAX_PIXELS = 8192 * 8192
+_LARGEST_FITTED_ZOOM = 32
+
+
+class Frame(NamedTuple):
+    """A grid of squares of `scale` cells a side, from the cell (x, y). Each is drawn `zoom` pixels wide."""
+
+    x: int
+    y: int
+    columns: int
+    rows: int
+    scale: int = 1
+    zoom: int = 1
+
+    @property
+    def region(self) -> Box:
+        return Box(
+            self.x, self.y, self.x + self.columns * self.scale - 1, self.y + self.rows * self.scale - 1
+        )
+
+
+def positive(value: int, what: str) -> int:
+    if check_limit(value, what) < 1:
+        raise InputError(f"{what} must be at least 1", "give a positive whole number")
+    return value
+
+
+def brief(number: int) -> str:
+    """A number for a message, kept short."""
+    return f"{number:,}" if number < 10**12 else f"about 10^{len(str(number)) - 1}"
+
+
+def check_size(width: int, height: int) -> None:
+    if max(width, height) > MAX_SIDE or width * height > MAX_PIXELS:
+        raise LimitError(
+            f"a picture of {brief(width)} × {brief(height)} pixels is too large",
+            f"the limit is {MAX_SIDE:,} a side and 8,192 × 8,192 in all: choose a smaller size, zoom or region",
+        )
+
+
+def enclosing(boxes: Iterable[Box | None]) -> Box:
+    """The box around some boxes, or the origin's cell if there are none."""
+    xmins, ymins, xmaxes, ymaxes = zip(*([box for box in boxes if box] or [Box(0, 0, 0, 0)]), strict=True)
+    return Box(min(xmins), min(ymins), max(xmaxes), max(ymaxes))
+
+
+def fitting_scale(box: Box, width: int, height: int) -> int:
+    return max(-(-box.width // width), -(-box.height // height))
+
+
+def centred(box: Box, columns: int, rows: int, scale: int, zoom: int = 1) -> Frame:
+    x, y = box.xmin - (columns * scale - box.width) // 2, box.ymin - (rows * scale - box.height) // 2
+    return Frame(x, y, columns, rows, scale, zoom)
+
+
+def tight(box: Box, scale: int, zoom: int = 1) -> Frame:
+    return Frame(box.xmin, box.ymin, -(-box.width // scale), -(-box.height // scale), scale, zoom)
+
+
+class Framing:
+    """What the user asked of a picture's shape, checked."""
+
+    def __init__(
+        self, region: Region | None, size: tuple[int, int] | None, scale: int | None, zoom: int | None
+    ) -> None:
+        if scale is not None and zoom is not None:
+            raise InputError("a picture has a scale or a zoom, not both", "scale shrinks, and zoom enlarges")
+        if size is not None:
+            if not isinstance(size, tuple | list) or len(size) != 2:
+                raise InputError("a size is a pair of integers", "write it like (1920, 1080)")
+            check_size(positive(size[0], "the width"), positive(size[1], "the height"))
+        self.region, self.size = None if region is None else _box(region), size
+        self._fits = scale is None and zoom is None
+        self._scale = 1 if scale is None else positive(scale, "the scale")
+        self._zoom = 1 if zoom is None else positive(zoom, "the zoom")
+        check_size(self._zoom, self._zoom)
+
+    def content(self, subject: Pattern | Diff) -> Box:
+        """What has to show of a subject: the region, or else all of it."""
+        if not isinstance(subject, Pattern | Diff):
+            hint = "give store.pattern(revision) or store.diff(a, b)"
+            raise InputError(f"cannot draw a {type(subject).__name__}", hint)
+        unchanged = subject.after if isinstance(subject, Diff) else None
+        return self.region or enclosing([subject.bbox, unchanged.bbox if unchanged else None])
+
+    def frame(self, content: Box, room: tuple[int, int]) -> Frame:
+        """The frame of the region, or else of the content with a margin. `room` is for when no size is given."""
+        box = self.region or _with_margin(content)
+        width, height = self.size or room
+        scale, zoom = self._scale, self._zoom
+        if self._fits:
+            scale = fitting_scale(box, width, height)
+            largest = MAX_SIDE if self.size else _LARGEST_FITTED_ZOOM
+            zoom = max(1, min(width // box.width, height // box.height, largest))
+        if self.size:
+            return centred(box, -(-width // zoom), -(-height // zoom), scale, zoom)
+        frame = tight(box, scale, zoom)
+        check_size(*self.pixels(frame))
+        return frame
+
+    def pixels(self, frame: Frame) -> tuple[int, int]:
+        width, height = self.size or (frame.columns * frame.zoom, frame.rows * frame.zoom)
+        return width, height
+
+
+def _with_margin(box: Box) -> Box:
+    margin = max(box.width, box.height) // 40 + 1
+    return Box(box.xmin - margin, box.ymin - margin, box.xmax + margin, box.ymax + margin)

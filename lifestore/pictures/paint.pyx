@@ -1,0 +1,235 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True
+"""The rasterizer's hot loop: from nodes to shades.
+
+The plane is cut into units, which are whole nodes or parts of a tile, and no node is opened below
+its units. A sprite lists the live units of a small node. It is made once for each hash and then
+stamped wherever that node lies, so a regular pattern loads few nodes however large it is.
+"""
+
+cimport cython
+from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
+from libc.math cimport log10
+from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t
+from libc.stdlib cimport calloc, free, realloc
+from libc.string cimport memcmp, memset
+
+from lifestore.tree.node cimport Node
+
+cdef extern from *:
+    int lowest_bit "__builtin_ctz"(unsigned int) nogil
+
+cdef enum:
+    FULL = 65535  # The density of a unit whose cells are all alive. Any live cell makes it at least 1.
+    TOP_SHADE = 63
+    DECADES = 4  # The shades span densities from 10^-4 to 1.
+    OUTWEIGHS = 8  # So many shades make a threefold density.
+    SMALL_SPRITE = 27  # Worth making even if only a corner of it shows.
+    LARGE_SPRITE = 144
+    MAX_SPOTS = 1 << 24
+
+SHADES = TOP_SHADE + 1
+
+cdef struct Spot:
+    uint8_t x, y
+    uint16_t density
+
+cdef struct Sprite:
+    size_t start, count
+
+cdef char zeros[32]
+cdef uint8_t shade_of[FULL + 1]
+memset(zeros, 0, 32)
+
+
+cdef void fill_shades() noexcept:
+    cdef int density
+    for density in range(1, FULL + 1):
+        shade_of[density] = <int>(1.5 + (TOP_SHADE - 1) * max(0.0, 1 + log10(density / <double>FULL) / DECADES))
+    shade_of[0] = 1
+
+
+fill_shades()
+
+
+@cython.final
+cdef class Painter:
+    cdef const int32_t[::1] columns, rows
+    cdef long width, height
+    cdef int leaf_level, leaf_span, tile_shift
+    cdef object unit_area
+    cdef uint32_t *sums
+    cdef Spot *spots
+    cdef size_t used, room
+    cdef dict sprites
+
+    def __cinit__(self, unit, int unit_level, const int32_t[::1] columns, const int32_t[::1] rows):
+        self.columns, self.rows = columns, rows
+        self.width, self.height = columns[len(columns) - 1] + 1, rows[len(rows) - 1] + 1
+        self.leaf_level = max(unit_level, 1)
+        self.leaf_span = 1 if unit_level else 48 // unit
+        self.tile_shift = -1 if unit_level else unit.bit_length() - 1
+        self.unit_area = unit * unit
+        self.sprites = {}
+        self.sums = <uint32_t *>calloc(self.width * self.height, sizeof(uint32_t))
+        if self.sums == NULL:
+            raise MemoryError
+
+    def __dealloc__(self):
+        free(self.sums)
+        free(self.spots)
+
+    cdef int reserve(self, size_t count) except -1:
+        cdef Spot *grown
+        if self.used + count > self.room:
+            grown = <Spot *>realloc(self.spots, 2 * (self.used + count) * sizeof(Spot))
+            if grown == NULL:
+                raise MemoryError
+            self.spots, self.room = grown, 2 * (self.used + count)
+        return 0
+
+    cdef int add_tiles(self, bytes body) except -1:
+        cdef const uint8_t *cells = body
+        cdef uint16_t counts[256]
+        cdef int tile, x, y, index, shift = self.tile_shift, across = 16 >> shift
+        cdef unsigned int row
+        self.reserve(9 * across * across)
+        for tile in range(9):
+            if memcmp(cells + 32 * tile, zeros, 32) == 0:
+                continue
+            memset(counts, 0, 2 * across * across)
+            for y in range(16):
+                row = cells[32 * tile + 2 * y] | cells[32 * tile + 2 * y + 1] << 8
+                while row:
+                    counts[(y >> shift) * across + (lowest_bit(row) >> shift)] += 1
+                    row &= row - 1
+            for y in range(across):
+                for x in range(across):
+                    if counts[y * across + x]:
+                        self.spots[self.used] = Spot(
+                            tile % 3 * across + x, tile // 3 * across + y, counts[y * across + x] * FULL >> 2 * shift
+                        )
+                        self.used += 1
+        return 0
+
+    cdef int add_whole(self, Node node) except -1:
+        cdef double density = node.population / self.unit_area
+        self.reserve(1)
+        self.spots[self.used] = Spot(0, 0, <uint16_t>min(max(density * FULL, 1.0), <double>FULL))
+        self.used += 1
+        return 0
+
+    cdef size_t add_children(self, Node node, int span) except? 0:
+        """Gives where the node's own spots start, which is after any that its children needed."""
+        cdef bytes body = node.fetch_body()
+        cdef Sprite parts[9]
+        cdef Spot spot
+        cdef size_t start, at
+        cdef int index
+        for index in range(9):
+            parts[index].count = 0
+            if memcmp(<const char *>body + 32 * index, zeros, 32):
+                self.sprite(node.child(body, index), span // 3, &parts[index])
+        start = self.used
+        for index in range(9):
+            self.reserve(parts[index].count)
+            for at in range(parts[index].count):
+                spot = self.spots[parts[index].start + at]
+                spot.x += index % 3 * (span // 3)
+                spot.y += index // 3 * (span // 3)
+                self.spots[self.used] = spot
+                self.used += 1
+        return start
+
+    cdef int sprite(self, Node node, int span, Sprite *found) except -1:
+        cdef dict known = self.sprites.get(span)
+        if known is None:
+            known = self.sprites[span] = {}
+        packed = known.get(node.hash)
+        if packed is not None:
+            found.start, found.count = <size_t>packed >> 16, <size_t>packed & 0xFFFF
+            return 0
+        found.start = self.used
+        if node.level > self.leaf_level:
+            found.start = self.add_children(node, span)
+        elif self.tile_shift < 0:
+            self.add_whole(node)
+        else:
+            self.add_tiles(node.fetch_body())
+        found.count = self.used - found.start
+        known[node.hash] = found.start << 16 | found.count
+        return 0
+
+    cdef void stamp(self, Sprite sprite, long x, long y) noexcept:
+        cdef size_t at, column, row, across = len(self.columns), down = len(self.rows)
+        cdef const int32_t *columns = &self.columns[0]
+        cdef const int32_t *rows = &self.rows[0]
+        cdef const Spot *spots = self.spots + sprite.start
+        cdef uint32_t *sums = self.sums
+        cdef long width = self.width
+        for at in range(sprite.count):
+            column, row = <size_t>(x + spots[at].x), <size_t>(y + spots[at].y)
+            if column < across and row < down:
+                sums[rows[row] * width + columns[column]] += spots[at].density
+
+    cdef int visit(self, Node node, long x, long y, long span) except -1:
+        cdef long across = len(self.columns), down = len(self.rows)
+        cdef bint inside = x >= 0 and y >= 0 and x + span <= across and y + span <= down
+        cdef Sprite sprite
+        cdef bytes body
+        cdef int index
+        if x >= across or y >= down or x + span <= 0 or y + span <= 0:
+            return 0
+        if node.level == self.leaf_level or span <= (LARGE_SPRITE if inside else SMALL_SPRITE):
+            if self.used > MAX_SPOTS:
+                self.sprites, self.used = {}, 0
+            self.sprite(node, span, &sprite)
+            self.stamp(sprite, x, y)
+            return 0
+        body, span = node.fetch_body(), span // 3
+        for index in range(9):
+            if memcmp(<const char *>body + 32 * index, zeros, 32):
+                self.visit(node.child(body, index), x + index % 3 * span, y + index // 3 * span, span)
+        return 0
+
+    def paint(self, Node node not None, long x, long y):
+        self.visit(node, x, y, self.leaf_span * 3 ** <object>(node.level - self.leaf_level))
+
+    def shades(self):
+        cdef bytes result = PyBytes_FromStringAndSize(NULL, self.width * self.height)
+        cdef uint8_t *pixels = <uint8_t *>PyBytes_AS_STRING(result)
+        cdef uint32_t *units_across = <uint32_t *>calloc(self.width + self.height, sizeof(uint32_t))
+        cdef uint32_t *units_down = units_across + self.width
+        cdef const uint32_t *sums = self.sums
+        cdef long x, y, width = self.width
+        if units_across == NULL:
+            raise MemoryError
+        for x in range(len(self.columns)):
+            units_across[self.columns[x]] += 1
+        for y in range(len(self.rows)):
+            units_down[self.rows[y]] += 1
+        memset(pixels, 0, width * self.height)
+        for y in range(self.height):
+            for x in range(width):
+                if sums[x]:
+                    pixels[x] = shade_of[sums[x] // (units_across[x] * units_down[y])]
+            pixels += width
+            sums += width
+        free(units_across)
+        return result
+
+
+def overlay(bytes after not None, bytes born not None, bytes died not None):
+    if not len(after) == len(born) == len(died):
+        raise ValueError("the layers differ in size")
+    cdef bytes result = PyBytes_FromStringAndSize(NULL, len(after))
+    cdef uint8_t *pixels = <uint8_t *>PyBytes_AS_STRING(result)
+    cdef const uint8_t *plain = after
+    cdef const uint8_t *gains = born
+    cdef const uint8_t *losses = died
+    cdef long at
+    cdef int gain, loss, band
+    for at in range(len(after)):
+        gain, loss = gains[at], losses[at]
+        band = 1 if not loss or gain >= loss + OUTWEIGHS else 2 if not gain or loss >= gain + OUTWEIGHS else 3
+        pixels[at] = band * (TOP_SHADE + 1) + max(gain, loss) if gain or loss else plain[at]
+    return result
