@@ -1,0 +1,101 @@
+"""What the sharing commands have in common: the progress display, and the report of a transfer."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+from lifestore import sharing
+
+from .output import hint, paint, plural, print_json, print_table, safe, short, size
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+_QUIET_SECONDS = 0.5  # A shorter transfer shows no progress, and never loads the library for it.
+
+taking_edges_option = click.option(
+    "--edges/--no-edges", default=None, help="Take its edges too. Default: only from a trusted remote."
+)
+
+
+class _Display:
+    def __init__(self, resources: ExitStack) -> None:
+        self._resources, self._started = resources, time.monotonic()
+        self._bar: Progress | None = None
+
+    def show(self, progress: sharing.TransferProgress) -> None:
+        if time.monotonic() - self._started < _QUIET_SECONDS:
+            return
+        bar = self._bar = self._bar or self._start()
+        write = size if progress.stage == "downloading" else "{:,}".format
+        amount = write(progress.done) + (f" of {write(progress.total)}" if progress.total else "")
+        if not bar.tasks or (bar.tasks[0].description, bar.tasks[0].total) != (
+            progress.stage,
+            progress.total,
+        ):
+            for task in bar.task_ids:
+                bar.remove_task(task)
+            bar.add_task(progress.stage, total=progress.total, completed=progress.done, amount=amount)
+        bar.update(bar.task_ids[0], completed=progress.done, amount=amount)
+
+    def _start(self) -> Progress:
+        from rich.console import Console
+        from rich.progress import BarColumn, Progress, TimeRemainingColumn
+
+        columns = ("{task.description}", BarColumn(20), "{task.fields[amount]}", TimeRemainingColumn())
+        bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+        return self._resources.enter_context(bar)
+
+
+@contextmanager
+def shown() -> Iterator[Callable[[sharing.TransferProgress], None] | None]:
+    """The progress callback for a transfer, which draws only on a terminal."""
+    with ExitStack() as resources:
+        yield _Display(resources).show if sys.stderr.isatty() else None
+
+
+def amounts(carried: sharing.Transfer | sharing.Bundle) -> str:
+    parts = [plural(carried.generations, "generation"), plural(carried.nodes, "node")]
+    if carried.edges:
+        checked = carried.edges_checked if isinstance(carried, sharing.Transfer) else 0
+        parts.append(plural(carried.edges, "edge") + (f" ({checked:,} recomputed)" if checked else ""))
+    return f"{', '.join(parts)} in {size(carried.bytes)}"
+
+
+def _row(change: sharing.RefChange) -> tuple[str, ...]:
+    name = paint(safe(change.ref), "green")
+    if change.new is None:
+        return "deleted", name, "", ""
+    verb = "new" if change.old is None else "forced" if change.forced else "moved"
+    return (
+        verb,
+        name,
+        short(change.new),
+        f"generation {change.generation:,}" + ", unfinished" * change.unfinished,
+    )
+
+
+def print_transfer(transfer: sharing.Transfer, is_sent: bool, as_json: bool) -> None:
+    if as_json:
+        print_json(transfer.to_json())
+        return
+    remote = safe(transfer.remote)
+    if transfer.changes:
+        print_table(map(_row, transfer.changes), "<<<<")
+    if transfer.generations or transfer.edges:
+        print(
+            f"sent {amounts(transfer)} to {remote}" if is_sent else f"got {amounts(transfer)} from {remote}"
+        )
+    elif not transfer.changes:
+        print(f"{remote} is up to date" if is_sent else f"nothing new in {remote}")
+
+
+def hint_at_runs(transfer: sharing.Transfer) -> None:
+    if unfinished := [change.ref for change in transfer.changes if change.unfinished]:
+        hint(f"`lifestore resume {unfinished[0]}` finishes its run here")

@@ -1,0 +1,36 @@
+"""Bundles and remotes: sharing histories between stores.
+
+    sharing.clone("s3://patterns/life", "work")
+    with lifestore.Store.open("work") as store:
+        store.evolve("acorn", to=10**12)
+        sharing.push(store)
+
+docs/sharing.md says what a remote can be, and what is proved of the data that arrives.
+"""
+
+from .bundles import create_bundle, list_bundle, verify_bundle
+from .cloning import clone, clone_folder
+from .config import add_remote, list_remotes, remove_remote, trust_remote
+from .fetching import fetch, pull
+from .pushing import push
+from .reports import Bundle, RefChange, Remote, Transfer, TransferProgress
+
+__all__ = [
+    "Bundle",
+    "RefChange",
+    "Remote",
+    "Transfer",
+    "TransferProgress",
+    "add_remote",
+    "clone",
+    "clone_folder",
+    "create_bundle",
+    "fetch",
+    "list_bundle",
+    "list_remotes",
+    "pull",
+    "push",
+    "remove_remote",
+    "trust_remote",
+    "verify_bundle",
+]

@@ -1,0 +1,131 @@
+"""A bucket as a remote: immutable packs, and an index that is replaced by compare-and-swap."""
+
+import random
+import time
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from ..errors import ConflictError
+from ..storage.database import Database
+from .blocks import BlockReader
+from .forward import Head, head_of
+from .index import INDEX, MAX_INDEX_BYTES, Index, Pack, decode_index, encode_index
+from .moving import Updates
+from .packing import packed
+from .parts import Downloads, at_most, upload
+from .peer import Job, Source, Target
+from .reports import Tally
+from .selection import EDGE_KEY_BYTES, Holdings, Selection, edge_key, reached
+from .shelf import Shelf, WritableShelf
+
+_SWAP_ATTEMPTS = 50
+
+
+class BucketSource(Source):
+    def __init__(self, shelf: Shelf, label: str) -> None:
+        self._shelf, self.label = shelf, label
+        self._load()
+        self.refs = {name: head.ref for name, head in self._index.refs.items()}
+
+    @property
+    def exists(self) -> bool:
+        return self._data is not None
+
+    def _load(self) -> None:
+        download = self._shelf.get(INDEX)
+        self._version = download.version if download else None
+        self._data = b"".join(at_most(download.chunks, MAX_INDEX_BYTES)) if download else None
+        self._index = (
+            Index() if self._data is None else decode_index(self._data, f"the index of {self._shelf.url}")
+        )
+
+    def _edge_keys(self, pack: Pack) -> set[bytes]:
+        keys = b"".join(map(Downloads(self._shelf, Tally(), None).get, pack.edge_keys))
+        return {keys[at : at + EDGE_KEY_BYTES] for at in range(0, len(keys), EDGE_KEY_BYTES)}
+
+    def _needed(self, job: Job, heads: list[str]) -> list[Pack]:
+        packs = self._index.packs
+        chosen: set[int] = set()
+        if job.edges:
+            with job.database.read() as snapshot:
+                held = set(map(edge_key, snapshot.edges()))
+            chosen = {n for n, pack in enumerate(packs) if not self._edge_keys(pack) <= held}
+        providers = {head: n for n, pack in reversed(list(enumerate(packs))) for head in pack.heads}
+        wanted = [*heads, *(id for n in chosen for id in packs[n].needs)]
+        with job.database.read() as snapshot:
+            while wanted:
+                if not snapshot.has_generation(id := wanted.pop()) and providers[id] not in chosen:
+                    chosen.add(providers[id])
+                    wanted += packs[providers[id]].needs
+        return [packs[n] for n in sorted(chosen)]
+
+    def gather(self, job: Job, heads: list[str], downloads: Path) -> Iterable[BlockReader]:
+        packs = self._needed(job, heads)
+        Downloads(self._shelf, job.tally, job.progress).save(
+            [part for pack in packs for part in pack.parts], downloads
+        )
+
+        def chunks(pack: Pack) -> Iterator[bytes]:
+            return ((downloads / part.hash).read_bytes() for part in pack.parts)
+
+        return (BlockReader(chunks(pack), f"a pack of {self._shelf.url}") for pack in packs)
+
+
+class BucketTarget(BucketSource, Target):
+    _shelf: WritableShelf
+
+    def head(self, name: str) -> Head:
+        return self._index.refs[name]
+
+    def may_have(self, database: Database, id: str) -> bool:
+        with database.read() as snapshot:
+            return id in reached(snapshot, self._index.heads())
+
+    def accept(self, job: Job, heads: list[str], updates: Updates) -> None:
+        with job.database.read() as snapshot:
+            new_heads = {name: head_of(snapshot, new) for name, (_, new, _) in updates.items() if new}
+        packs = self._send_histories(job, heads, updates)
+        if job.edges:
+            packs += self._send_edges(job, heads)
+        for attempt in range(_SWAP_ATTEMPTS):
+            index = self._index
+            due = self.still_due(updates, {name: head.ref for name, head in index.refs.items()})
+            added = [pack for pack in packs if pack not in index.packs]
+            if not (due or added):
+                return
+            refs = {name: head for name, head in index.refs.items() if name not in updates} | new_heads
+            if self._shelf.swap(
+                INDEX, self._data, self._version, encode_index(Index(refs, index.packs + added))
+            ):
+                return
+            time.sleep(random.uniform(0, 0.02 * attempt))
+            self._load()
+        raise ConflictError(f"the index of {self.label} kept changing during this push", "push again")
+
+    def _upload(self, job: Job, selection: Selection, heads: Iterable[str], needs: Iterable[str]) -> Pack:
+        present = self._shelf.sizes("packs")
+        parts = upload(self._shelf, packed(selection, {}, job.progress), present, job.tally)
+        keys = upload(self._shelf, sorted(map(edge_key, selection.edges)), present, job.tally)
+        job.tally.generations += len(selection.generations)
+        job.tally.nodes += selection.node_count
+        job.tally.edges += len(selection.edges)
+        return Pack(parts, tuple(sorted(heads)), tuple(sorted(set(needs))), keys)
+
+    def _send_histories(self, job: Job, heads: list[str], updates: Updates) -> list[Pack]:
+        new = set(heads) - set(self._index.heads())
+        if not new:
+            return []
+        with Selection() as selection:
+            with job.database.read() as snapshot:
+                held = reached(snapshot, self._index.heads())
+                replaced = [update.old.id for update in updates.values() if update.old and not update.forced]
+                selection.choose(snapshot, sorted(new), Holdings(held, replaced), job.progress)
+            return [self._upload(job, selection, new, (held[base] for base in selection.bases))]
+
+    def _send_edges(self, job: Job, heads: list[str]) -> list[Pack]:
+        """Edges have packs of their own, so that a fetch without them never downloads them."""
+        keys = {key for pack in self._index.packs for key in self._edge_keys(pack)}
+        with Selection() as selection:
+            with job.database.read() as snapshot:
+                selection.choose(snapshot, heads, Holdings(reached(snapshot, heads), (), keys), job.progress)
+            return [self._upload(job, selection, (), heads)] if selection.edges else []

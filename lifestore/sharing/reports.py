@@ -1,0 +1,105 @@
+"""What the sharing functions give back, and how they tell their progress."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from ..model import Generation
+
+Stage = Literal["finding", "packing", "downloading", "checking", "storing"]
+
+
+@dataclass(frozen=True)
+class TransferProgress:
+    """`done` and `total` are bytes while downloading, and nodes or generations in the other stages."""
+
+    stage: Stage
+    done: int
+    total: int | None
+
+
+OnProgress = Callable[[TransferProgress], None] | None
+
+
+def tell(progress: OnProgress, stage: Stage, done: int, total: int | None = None) -> None:
+    if progress:
+        progress(TransferProgress(stage, done, total))
+
+
+@dataclass(frozen=True)
+class Remote:
+    """A named place to share with. A fetch from a `trusted` one takes its edges unasked."""
+
+    name: str
+    url: str
+    trusted: bool
+
+    def to_json(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """What a bundle holds."""
+
+    refs: dict[str, Generation]
+    runs: dict[str, int]
+    """The target of each ref's unfinished run."""
+    bases: tuple[str, ...]
+    """The ids of the generations that a store must have in order to take it."""
+    generations: int
+    nodes: int
+    edges: int
+    bytes: int
+
+    def to_json(self) -> dict[str, Any]:
+        refs = [
+            {"name": name, "run_target": str(self.runs[name]) if name in self.runs else None} | head.to_json()
+            for name, head in self.refs.items()
+        ]
+        counts = {name: getattr(self, name) for name in ("generations", "nodes", "edges", "bytes")}
+        return {"refs": refs, "bases": list(self.bases)} | counts
+
+
+@dataclass(frozen=True)
+class RefChange:
+    """A ref that a transfer moved. `old` is None if it made the ref, and `new` if it deleted it."""
+
+    ref: str
+    old: str | None
+    new: str | None
+    generation: int | None
+    unfinished: bool
+    """Whether the ref now has an unfinished run."""
+    forced: bool
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"generation": None if self.generation is None else str(self.generation)}
+
+
+@dataclass(frozen=True)
+class Transfer:
+    """What a clone, fetch, pull or push moved, and what travelled for it."""
+
+    remote: str
+    changes: tuple[RefChange, ...]
+    generations: int
+    nodes: int
+    edges: int
+    edges_checked: int
+    """How many of the edges were recomputed on arrival."""
+    bytes: int
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"changes": [change.to_json() for change in self.changes]}
+
+
+@dataclass
+class Tally:
+    """A transfer's counts, while it is under way."""
+
+    generations: int = 0
+    nodes: int = 0
+    edges: int = 0
+    edges_checked: int = 0
+    bytes: int = 0

@@ -1,0 +1,63 @@
+"""Another store's folder as a remote. What passes between the two is a bundle, checked like any other."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from ..errors import InputError
+from ..storage.database import Database
+from ..storage.records import GENERATION
+from .arrival import receive
+from .blocks import BlockReader
+from .forward import Head, head_of
+from .moving import Updates, holding_runs, move_refs
+from .packing import counted, packed
+from .peer import Job, Target
+from .selection import Holdings, Selection, edge_key
+
+
+class StorePeer(Target):
+    def __init__(self, database: Database, label: str) -> None:
+        self._database, self.label = database, label
+        with database.read() as snapshot:
+            self.refs = snapshot.refs()
+
+    def head(self, name: str) -> Head:
+        with self._database.read() as snapshot:
+            return head_of(snapshot, self.refs[name])
+
+    def may_have(self, database: Database, id: str) -> bool:
+        with self._database.read() as snapshot:
+            return snapshot.has_generation(id)
+
+    def _missing(self, job: Job, sender: Database, receiver: Database, heads: list[str]) -> list[BlockReader]:
+        """A bundle of what the receiver lacks, if it lacks anything."""
+        if sender is receiver:
+            raise InputError(f"{self.label} is this very store", "name another one")
+        with receiver.read() as snapshot:
+            if not job.edges and all(map(snapshot.has_generation, heads)):
+                return []
+            ids = [key[1:].hex() for key, _ in snapshot.scan(GENERATION)]
+            refs = [*snapshot.refs().values(), *snapshot.refs(tracking=True).values()]
+            edges = set(map(edge_key, snapshot.edges())) if job.edges else None
+        selection = job.resources.enter_context(Selection())
+        with sender.read() as snapshot:
+            held = Holdings(
+                set(filter(snapshot.has_generation, ids)), [ref.id for ref in refs if ref.run], edges
+            )
+            selection.choose(snapshot, heads, held, job.progress)
+        if not (selection.generations or selection.edges):
+            return []
+        return [BlockReader(counted(packed(selection, {}, None), job.tally), f"the data of {sender.folder}")]
+
+    def gather(self, job: Job, heads: list[str], downloads: Path) -> Iterable[BlockReader]:
+        return self._missing(job, self._database, job.database, heads)
+
+    def accept(self, job: Job, heads: list[str], updates: Updates) -> None:
+        database, command = self._database, f"push from {job.database.folder.parent}"
+        with holding_runs(database, updates), database.write_lock():
+            with database.read() as snapshot:
+                due = self.still_due(updates, snapshot.refs())
+            for reader in self._missing(job, job.database, database, heads):
+                receive(database, reader, job.edges, job.tally, job.progress)
+            if due:
+                database.write(lambda transaction: move_refs(transaction, due, command))
