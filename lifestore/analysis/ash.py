@@ -20,6 +20,7 @@ from .sparse import Part
 MAX_POPULATION = 2_500_000
 _ALLOWANCE = 20_000_000
 _ALLOWANCE_PER_CELL = 16
+_WORK_PER_SQUARE = 10
 _QUICK_PERIOD = 8
 _WATCHES = (16, 64, 256, MAX_PERIOD)
 _MAX_COMMON_PERIOD = 64 * MAX_PERIOD
@@ -69,7 +70,7 @@ def _districts(suspects: Sequence[Part], size: int, orbits: Orbits) -> dict[Squa
         width, height = sparse.size(shape)
         columns = range(x // size - 1, (x + width) // size + 2)
         rows = range(y // size - 1, (y + height) // size + 2)
-        orbits.spend(len(columns) * len(rows))
+        orbits.spend(_WORK_PER_SQUARE * len(columns) * len(rows))
         squares.update((column, row) for column in columns for row in rows)
     numbers: dict[Square, int] = {}
     for start in sorted(squares):
@@ -87,6 +88,8 @@ def _districts(suspects: Sequence[Part], size: int, orbits: Orbits) -> dict[Squa
 
 def _watch(crowd: Sequence[Part], steps: int, orbits: Orbits) -> list[Body] | None:
     """The bodies that make up a crowd, judging by the families that it forms in so many steps."""
+    if steps * sum(sparse.population(shape) for shape, _, _ in crowd) > orbits.allowance:
+        raise OutOfWork
     _, left, top = crowd[0]
     start = sparse.union(moved(crowd, -left, -top))
     families = sparse.Families(sparse.islands(start, TOUCHING, orbits.poll), orbits.table)
@@ -126,11 +129,16 @@ def _explain(bodies: list[Body], suspects: list[Part], least_steps: int, orbits:
             (elsewhere if district is None else residents[district]).append(body)
         bodies, suspects = elsewhere, []
         for district, parts in restless.items():
-            found = _watch([*parts, *(body.at(0) for body in residents[district])], steps, orbits)
-            if found is None:
-                if steps == MAX_PERIOD:
-                    return None
+            crowd = [*parts, *(body.at(0) for body in residents[district])]
+            found = _watch(crowd, steps, orbits)
+            if found is None and steps < MAX_PERIOD:
                 suspects += parts
+            elif found is None:
+                # Gliders can take longer than any watch to cross a large object, which still repeats.
+                shape, x, y = joined(crowd)
+                if not (orbit := orbits.find(shape, steps)):
+                    return None
+                found = [Body(orbit, x, y)]
             bodies += found or residents[district]
     return bodies
 

@@ -7,7 +7,7 @@ during one span of time, and two of the same velocity repeat all that they do wi
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, product
 from math import lcm
 
 from . import sparse
@@ -18,6 +18,7 @@ Fleet = list[tuple[int, Bounds]]
 """Bodies of one velocity: the index of each, and its moving box at time 0."""
 
 _SQUARE = 32
+_FEW_SQUARES = 16
 
 
 def connected(pairs: Iterable[tuple[int, int]]) -> list[list[int]]:
@@ -58,21 +59,30 @@ def _are_near(first: Body, second: Body, time: int, orbits: Orbits) -> bool:
     return sparse.are_near(shape, other, other_x - x, other_y - y)
 
 
-def _overlapping(fleet: Fleet, poll: Poll) -> Iterator[tuple[int, int]]:
-    """The pairs whose boxes overlap, each found in the square that has the overlap's top left corner."""
+def _overlapping(fleet: Fleet, orbits: Orbits) -> Iterator[tuple[int, int]]:
+    """The pairs whose boxes overlap. Small ones meet in the square at their overlap's top left corner."""
     squares: dict[tuple[int, int], Fleet] = defaultdict(list)
-    for count, entry in enumerate(fleet):
+    for entry in fleet:
+        orbits.tick()
         index, (left, top, right, bottom) = entry
-        for column in range(left // _SQUARE, right // _SQUARE + 1):
-            for row in range(top // _SQUARE, bottom // _SQUARE + 1):
-                square = squares[column, row]
-                for other, (x0, y0, x1, y1) in square:
-                    overlaps = x0 <= right and left <= x1 and y0 <= bottom and top <= y1
-                    if overlaps and (max(left, x0) // _SQUARE, max(top, y0) // _SQUARE) == (column, row):
-                        yield other, index
-                square.append(entry)
-            if count % 256 == 0 or right - left > 1000:
-                poll()
+        columns, rows = (
+            range(left // _SQUARE, right // _SQUARE + 1),
+            range(top // _SQUARE, bottom // _SQUARE + 1),
+        )
+        if len(columns) * len(rows) > max(len(fleet), _FEW_SQUARES):
+            orbits.spend(len(fleet))
+            for other, (x0, y0, x1, y1) in fleet:
+                if other != index and x0 <= right and left <= x1 and y0 <= bottom and top <= y1:
+                    yield other, index
+            continue
+        for place in product(columns, rows):
+            square = squares[place]
+            orbits.spend(len(square) // 16)
+            for other, (x0, y0, x1, y1) in square:
+                overlaps = x0 <= right and left <= x1 and y0 <= bottom and top <= y1
+                if overlaps and (max(left, x0) // _SQUARE, max(top, y0) // _SQUARE) == place:
+                    yield other, index
+            square.append(entry)
 
 
 def companions(bodies: Sequence[Body], fleet: Fleet, orbits: Orbits) -> list[list[int]]:
@@ -86,9 +96,7 @@ def companions(bodies: Sequence[Body], fleet: Fleet, orbits: Orbits) -> list[lis
             known[key] = any(_are_near(first, second, time, orbits) for time in times)
         return known[key]
 
-    return connected(
-        (a, b) for a, b in _overlapping(fleet, orbits.poll) if are_ever_near(bodies[a], bodies[b])
-    )
+    return connected((a, b) for a, b in _overlapping(fleet, orbits) if are_ever_near(bodies[a], bodies[b]))
 
 
 def _span(still: Bounds, moving: Bounds, dx: int, dy: int, period: int) -> tuple[int, int] | None:

@@ -39,7 +39,7 @@ NAMES = {
     "xs10_32qr": "block on table",
     "xs10_69ar": "loop",
     "xs10_178kk8": "beehive with tail",
-    "xs11_g8o652z11": "boat on ship",
+    "xs11_g8o652z11": "boat tie ship",
     "xs11_g0s453z11": "elevener",
     "xs12_g8o653z11": "ship-tie",
     "xs12_raar": "table on table",

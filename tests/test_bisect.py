@@ -1,0 +1,98 @@
+"""Binary search over generations."""
+
+import operator
+
+import pytest
+from support import contents
+
+from lifestore import InputError, NotFoundError, Pattern
+from lifestore.analysis import Bisection, bisect
+
+FAR = (200, 200, 10**6, 10**6)
+
+
+@pytest.fixture
+def branches(store):
+    """A glider, and a branch in which an edit at generation 100 takes it away."""
+    store.import_pattern("glider")
+    store.evolve("glider", to=100)
+    store.edit("glider", lambda pattern: pattern - pattern, new_ref="gone")
+    store.evolve("glider", to=5000, every=700)
+    return store
+
+
+def first_by_scanning(store, revision, condition):
+    return next(n for n in range(1000) if condition(store.pattern(f"{revision}@{n}")))
+
+
+def test_a_history_that_was_never_evolved(store):
+    store.import_pattern("diehard")
+    before = contents(store)
+    assert bisect(store, "diehard", operator.not_) == Bisection(130, 0, 10**6)
+    assert contents(store) == before
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "expected"),
+    [(0, 129, None), (0, 130, 130), (129, 131, 130), (130, 130, 130), (500, 10**300, 500), (7, 10**300, 130)],
+)
+def test_the_ends_of_the_range(store, start, end, expected):
+    store.import_pattern("diehard")
+    assert bisect(store, "diehard", operator.not_, start=start, end=end).generation == expected
+
+
+def test_a_huge_range(store):
+    store.import_pattern("glider")
+    found = bisect(store, "glider", lambda pattern: pattern.bbox.ymin >= 10**20, end=10**30).generation
+    assert [store.show(f"glider@{n}").bbox.ymin for n in (found - 1, found)] == [10**20 - 1, 10**20]
+
+
+def test_two_histories_part_at_the_edit_and_in_a_region_later(branches):
+    assert bisect(branches, "glider", operator.xor, other="gone") == Bisection(100, 0, 5000)
+    found = bisect(branches, "glider", lambda a, b: (a ^ b).crop(FAR), other="gone").generation
+    assert found == first_by_scanning(branches, "glider", lambda pattern: pattern.crop(FAR))
+    assert bisect(branches, "glider", operator.xor, other="glider~2").generation is None
+
+
+def test_every_state_tried_is_the_one_that_the_revision_names(branches):
+    branches.edit("glider", lambda pattern: pattern | Pattern.read("acorn"))
+    branches.evolve("glider", steps=40)
+    branches.edit("glider", lambda pattern: pattern.replace(rule="HighLife"))
+    for target in 4999, 5000, 5001, 5039, 5040, 5100:
+        tried = []
+
+        def condition(pattern, target=target, tried=tried):
+            tried.append(pattern)
+            return pattern.generation >= target
+
+        assert bisect(branches, "glider", condition, start=4900, end=5300).generation == target
+        assert all(pattern == branches.pattern(f"glider@{pattern.generation}") for pattern in tried)
+
+
+def test_bad_arguments(store):
+    store.import_pattern(Pattern.read("glider").replace(generation=50), ref="late")
+    with pytest.raises(NotFoundError, match="starts at 50"):
+        bisect(store, "late", bool, start=49)
+    with pytest.raises(InputError, match="before its start"):
+        bisect(store, "late", bool, start=70, end=60)
+    with pytest.raises(InputError, match="must be a function"):
+        bisect(store, "late", 5)
+
+
+def test_command(cli, branches):
+    assert cli.json("bisect", "glider", "gone") == {"generation": "100", "start": "0", "end": "5000"}
+    assert cli.json("bisect", "glider", "gone", "--at-least", "6")["generation"] is None
+    expected = "generation 100 is the first at which the population of gone is at most 0\n"
+    assert cli("bisect", "gone", "--at-most", "0").stdout == expected
+    region = (-9, -9, 9, 9)
+    leaves = first_by_scanning(branches, "glider", lambda pattern: pattern.clear(region))
+    found = cli.json("bisect", "glider", "--region", "-9,-9,9,9", "--outside", "--at-least", "1")
+    assert found["generation"] == str(leaves)
+    assert "stays true" in " ".join(cli("bisect", "--help").stdout.split())
+
+
+@pytest.mark.parametrize(
+    "options", [(), ("--at-least", "-1"), ("--at-least", "5", "--at-most", "4"), ("gone", "--outside")]
+)
+def test_wrong_usage(cli, options):
+    assert cli("bisect", "glider", *options, status=2).stderr.startswith("error: ")
