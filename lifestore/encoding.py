@@ -45,7 +45,8 @@ def _integer_bytes(value: int) -> bytes:
 
 
 def unpack(data: bytes) -> list[bytes]:
-    fields, at = [], 0
+    fields: list[bytes] = []
+    at = 0
     while at < len(data):
         size = shift = 0
         while True:

@@ -1,5 +1,7 @@
 """One rule's edges in a store: what the engine asks for, and leaps of a whole state."""
 
+from time import monotonic
+
 from .engine.edges import whole_state_level
 from .model import Edge
 from .rules import Rule
@@ -7,16 +9,22 @@ from .storage.database import Database
 from .tree.geometry import as_root, pad
 from .tree.node import Node, gather_records
 
-_WORTH_A_DETOUR = 50_000  # A leap moves later jumps off the times of stored inner edges, so it has to pay.
+_WORTH_A_LOOKUP = 20_000  # A chain of cheaper edges is slower to follow than to compute.
+_RECHECK_SECONDS = 0.5
 
 
 class StoredEdges:
     def __init__(self, database: Database, rule: Rule) -> None:
         self._database, self._rule = database, rule
+        self._is_empty, self._next_check = True, 0.0
 
     def is_empty(self) -> bool:
-        with self._database.read() as snapshot:
-            return next(snapshot.edges(self._rule), None) is None
+        """Cheap to ask often. It notices another process's first edges within a second."""
+        if self._is_empty and monotonic() >= self._next_check:
+            with self._database.read() as snapshot:
+                self._is_empty = next(snapshot.edges(self._rule), None) is None
+            self._next_check = monotonic() + _RECHECK_SECONDS
+        return self._is_empty
 
     def find(self, level: int, start: bytes, steps: int) -> Node | None:
         with self._database.read() as snapshot:
@@ -34,7 +42,8 @@ class StoredEdges:
                     found += [
                         edge
                         for edge in snapshot.edges(self._rule, level, padded.hash)
-                        if (edge.steps == steps or (edge.steps < steps and edge.cost >= _WORTH_A_DETOUR))
+                        if edge.steps <= steps
+                        and (edge.steps == steps or not taken or edge.cost >= _WORTH_A_LOOKUP)
                         and whole_state_level(root.level, edge.steps) <= level
                     ]
                 if not found:

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from pattern_support import evolved
 
 from lifestore.errors import LimitError
 from lifestore.pattern import Pattern
@@ -101,3 +102,11 @@ def test_short_counts_add_up_past_64_bits():
 def test_numbers_past_the_limit(text):
     with pytest.raises(LimitError, match=r"10\^300"):
         Pattern.parse(text)
+
+
+def test_macrocell_holds_what_repeats_over_a_vast_area():
+    for pattern in (Pattern.rectangle((1, 1, 10**10, 10**10)), evolved(Pattern.read("gosper-gun"), 10**20)):
+        assert Pattern.parse(pattern.to_text("mc")) == pattern
+    lattice = Pattern.read(macrocell(60, "{0} {0} {0} {0}"))
+    assert lattice.population == 4**57
+    assert set(lattice.crop((3**30, 1, 3**30 + 7, 16))) == {(-(-(3**30) // 8) * 8, y) for y in (1, 9)}

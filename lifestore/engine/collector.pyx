@@ -71,7 +71,7 @@ cdef class Collection:
         return record(&self.forest.nodes, id, self.children + 2)
 
     cdef inline Marks *marks_at(self, int level) noexcept:
-        return &self.leaves if level == 1 else &self.nodes
+        return &self.leaves if level == self.forest.leaf_level else &self.nodes
 
     cdef void mark(self, uint32_t id, int level) noexcept:
         cdef Marks *marks = self.marks_at(level)
@@ -79,8 +79,8 @@ cdef class Collection:
         if is_marked(marks, id):
             return
         marks.bits[id >> 6] |= <uint64_t>1 << (id & 63)
-        if level == 1:
-            self.kept += 32 * self.children
+        if marks == &self.leaves:
+            self.kept += 4 * self.forest.leaves.stride
             return
         self.kept += 4 * self.children + 8
         for i in range(self.children):
@@ -122,7 +122,7 @@ cdef class Collection:
             level, age = self.node(id)[self.children], used - id + 4096
             magnitude = 63 - leading_zeros(age)
             grade = GRADES_PER_DOUBLING * magnitude + (age >> (magnitude - 2) & 3)
-            self.grades[id] = grade + max(0, MAX_LEVEL_BONUS - bonus * (level - 2)) if level else NEVER
+            self.grades[id] = grade + max(0, MAX_LEVEL_BONUS - bonus * (level - 1 - self.forest.leaf_level)) if level else NEVER
         for grade in range(GRADES):
             found = self.grades
             while self.kept < for_nodes and (found := <uint8_t *>memchr(found, grade, self.grades + used - found)):

@@ -17,7 +17,7 @@ cdef struct Digest:
     uint64_t population
 
 cdef class Forest:
-    cdef readonly int radix
+    cdef readonly int radix, leaf_level
     cdef Table leaves, nodes, partials, digests, loaded
     cdef Cursor leaf_cursor, node_cursor, partial_cursor, digest_cursor, loaded_cursor
     cdef dict big_populations
@@ -25,7 +25,8 @@ cdef class Forest:
     cdef uint32_t ticks
 
     cdef int tick(self) except -1
-    cdef uint32_t add_leaf(self, const uint32_t *cells) except? 0
+    cdef uint32_t add_square(self, const uint32_t *tiles) except? 0
+    cdef const uint32_t *tile(self, uint32_t square, int index) noexcept
     cdef uint32_t add_node(self, int level, const uint32_t *children) except? 0
     cpdef uint32_t load(self, Node node) except? 0
     cdef Digest *digest(self, uint32_t id, int level) except NULL

@@ -1,10 +1,12 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True
 """The engine's trees: interned leaves and nodes of one radix, named by 32-bit ids.
 
-A leaf is level 1, radix × radix tiles stored column by column. Id 0 is empty at every level.
+A node of level n has side 16·radixⁿ, and id 0 is empty at every level. A square is level 1. At radix 3
+the leaves are tiles; at radix 2 they are whole squares, as a tile is too small a step for the kernel.
 A 9-ary forest also trades trees with the store, and hashes a node only when asked to.
 """
 
+from cpython.exc cimport PyErr_CheckSignals
 from libc.string cimport memcpy, memset
 
 from lifestore.engine.table cimport add, close_table, find, footprint, is_blank, open_table, record, truncate
@@ -15,20 +17,14 @@ from lifestore.tree.node import EMPTY_HASH, count_cells
 cdef uint64_t BIG = <uint64_t>1 << 60  # Populations from here up are Python ints.
 
 
-cdef void transpose_tiles(const char *source, char *target) noexcept:
-    cdef int i
-    for i in range(9):
-        memcpy(target + 32 * (i % 3 * 3 + i // 3), source + 32 * i, 32)
-
-
 cdef class Forest:
     def __cinit__(self, int radix, poll=None):
         if radix not in (2, 3):
             raise ValueError("the radix is 2 or 3")
-        self.radix = radix
+        self.radix, self.leaf_level = radix, 3 - radix
         self.poll = poll
         self.big_populations = {}
-        open_table(&self.leaves, 8 * radix * radix, 8 * radix * radix)
+        open_table(&self.leaves, 8 << 2 * self.leaf_level, 8 << 2 * self.leaf_level)
         open_table(&self.nodes, radix * radix + 1, radix * radix + 2)
         open_table(&self.partials, 2, 3)
         open_table(&self.digests, 2, sizeof(Digest) // 4)
@@ -62,12 +58,23 @@ cdef class Forest:
 
     cdef int tick(self) except -1:
         self.ticks += 1
-        if self.ticks % 16384 == 0 and self.poll is not None:
-            self.poll()
+        if self.ticks % 8192 == 0:
+            PyErr_CheckSignals()
+            if self.poll is not None:
+                self.poll()
         return 0
 
-    cdef uint32_t add_leaf(self, const uint32_t *cells) except? 0:
-        return 0 if is_blank(cells, self.leaves.key_words) else add(&self.leaves, &self.leaf_cursor, cells)
+    cdef uint32_t add_square(self, const uint32_t *tiles) except? 0:
+        cdef uint32_t leaves[9]
+        cdef int i, words = self.leaves.key_words
+        for i in range(9 if self.radix == 3 else 1):
+            leaves[i] = 0 if is_blank(tiles + 8 * i, words) else add(&self.leaves, &self.leaf_cursor, tiles + 8 * i)
+        return self.add_node(1, leaves) if self.radix == 3 else leaves[0]
+
+    cdef const uint32_t *tile(self, uint32_t square, int index) noexcept:
+        if self.radix == 3:
+            return record(&self.leaves, record(&self.nodes, square, 11)[index], 8)
+        return record(&self.leaves, square, 32) + 8 * index
 
     cdef uint32_t add_node(self, int level, const uint32_t *children) except? 0:
         cdef uint32_t key[10]
@@ -87,20 +94,18 @@ cdef class Forest:
             if level > 1:
                 words[i] = parts[i]
             elif len(parts[i]) == 32:
-                memcpy(words + 8 * (i % self.radix * self.radix + i // self.radix), <const char *><bytes?>parts[i], 32)
+                memcpy(words + 8 * i, <const char *><bytes?>parts[i], 32)
             else:
                 raise ValueError("a tile is 32 bytes")
-        return self.add_node(level, words) if level > 1 else self.add_leaf(words)
+        return self.add_node(level, words) if level > 1 else self.add_square(words)
 
     def parts(self, uint32_t id, int level):
-        cdef Table *table = &self.nodes if level > 1 else &self.leaves
-        if id >= table.used:
+        if id >= (self.nodes.used if level > self.leaf_level else self.leaves.used):
             raise IndexError(id)
-        cdef uint32_t *words = record(table, id, table.stride)
-        cdef int i, radix = self.radix
+        cdef int i, count = self.radix * self.radix
         if level > 1:
-            return [words[i] for i in range(radix * radix)]
-        return [(<char *>(words + 8 * (i % radix * radix + i // radix)))[:32] for i in range(radix * radix)]
+            return [record(&self.nodes, id, count + 2)[i] for i in range(count)]
+        return [(<const char *>self.tile(id, i))[:32] for i in range(count)]
 
     cpdef uint32_t load(self, Node node) except? 0:
         cdef uint32_t key[9]
@@ -116,8 +121,8 @@ cdef class Forest:
         self.tick()
         cdef bytes body = node.fetch_body()
         if node.level == 1:
-            transpose_tiles(body, <char *>words)
-            id = self.add_leaf(words)
+            memcpy(words, <const char *>body, 288)
+            id = self.add_square(words)
         else:
             for i in range(9):
                 words[i] = self.load(node.child(body, i))
@@ -145,12 +150,11 @@ cdef class Forest:
         cdef char joined[288]
         cdef uint32_t child
         cdef int i
-        if level == 1:
-            transpose_tiles(<char *>record(&self.leaves, id, 72), joined)
-            return joined[:288]
         memset(joined, 0, 288)
         for i in range(9):
-            if child := record(&self.nodes, id, 11)[i]:
+            if level == 1:
+                memcpy(joined + 32 * i, self.tile(id, i), 32)
+            elif child := record(&self.nodes, id, 11)[i]:
                 memcpy(joined + 32 * i, self.digest(child, level - 1).hash, 32)
         return joined[:288]
 

@@ -24,7 +24,8 @@ class Worker:
         """Works, without the GIL, until the jump is done or the slice is over."""
     def clear(self) -> None: ...
     @property
-    def work(self) -> int: ...
+    def work(self) -> int:
+        """Rough nanoseconds of the last slice, counted and not timed."""
     def reports(self) -> list[tuple[int, int, int, int, float, float]]:
         """Costly nodes of the last slice, lowest first: id, tag, level, work, share done, share of a window.
 

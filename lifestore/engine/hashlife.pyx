@@ -14,13 +14,13 @@ The caller saves, collects or grows, and starts again; the memoized results lead
 cimport cython
 from cpython.mem cimport PyMem_Free, PyMem_Realloc
 from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
 
 from lifestore.engine.forest cimport CLAIMED, KNOWN, UNKNOWN, Forest
 from lifestore.engine.table cimport (
     ACQUIRE, CHUNK, RELAXED, RELEASE, Cursor, Table, add, atomic_load, atomic_store, atomic_swap_if, find,
-    grow, growth_cost, hash_key, home, intern, is_blank, prefetch, record,
+    grow, growth_cost, hash_key, hash_window, home, intern, is_blank, pair, prefetch, record, trailing_zeros,
 )
 
 cdef extern from "kernel.h" nogil:
@@ -49,7 +49,7 @@ cdef enum:
     MAX_WINDOWS = 49 + 25 + 9
     MAX_FINISHED = 4096       # reports of finished nodes in one slice
     # Work is counted in rough nanoseconds, so that it does not depend on the load of the machine.
-    WORK_PER_CLOCK_CHECK = 50_000
+    WORK_PER_CLOCK_CHECK = 30_000
     WORK_WORTH_REPORTING = 500_000
     SPINS_BEFORE_HELPING = 2000
 
@@ -104,7 +104,12 @@ cdef inline uint32_t stop(Thread *thread) noexcept nogil:
 cdef inline int radix_of(Radix *radix) noexcept nogil:
     if Radix is Three:
         return 3
-    return 2
+    else:
+        return 2
+
+
+cdef inline int kernel_level(Radix *radix) noexcept nogil:
+    return 4 - radix_of(radix)
 
 
 cdef inline uint32_t join(Radix *radix, Thread *thread, uint32_t *key, int level) noexcept nogil:
@@ -114,15 +119,16 @@ cdef inline uint32_t join(Radix *radix, Thread *thread, uint32_t *key, int level
     if is_blank(key, count):
         return 0
     key[count] = level
-    cdef uint32_t id = intern(nodes, &thread.node_cursor, key, hash_key(nodes, key, count + 1), count + 1, count + 2)
+    cdef uint64_t hash = hash_window(key, radix_of(radix), radix_of(radix))
+    cdef uint32_t id = intern(nodes, &thread.node_cursor, key, hash, count + 1, count + 2)
     return id if id else stop(thread)
 
 
 cdef inline uint32_t evolve_leaves(Radix *radix, Thread *thread, const uint32_t *ids, int steps) noexcept nogil:
-    cdef int count = radix_of(radix) * radix_of(radix), words = 8 * count, i
+    cdef int count = radix_of(radix) * radix_of(radix), words = 8 if count == 9 else 32, i
     cdef Jump *jump = thread.jump
     cdef const uint16_t *leaves[9]
-    cdef uint32_t centre[72]
+    cdef uint32_t centre[32]
     for i in range(count):
         leaves[i] = <uint16_t *>record(jump.leaves, ids[i], words)
     jump.kernel(&jump.rule, leaves, steps, <uint16_t *>centre)
@@ -167,11 +173,8 @@ cdef inline uint32_t settle(
     # The one place that memoizes a result, and never an unfinished one.
     cdef int r = radix_of(radix)
     cdef uint32_t result, expected = CLAIMED
-    if level == 2:
-        result = evolve_leaves(
-            radix, thread, record(thread.jump.nodes, node, r * r + 2),
-            thread.jump.leaf_steps if tag else 48 if r == 3 else 16,
-        )
+    if level == kernel_level(radix):
+        result = evolve_leaves(radix, thread, record(thread.jump.nodes, node, r * r + 2), thread.jump.leaf_steps if tag else 16)
     else:
         result = evolve(radix, thread, node, level, tag)
     if result != UNWOUND:
@@ -188,56 +191,90 @@ cdef uint32_t help_or_wait(
     cdef uint32_t state
     cdef int spins = 0
     while (state := atomic_load(slot, ACQUIRE)) < KNOWN:
-        if level > 5 - radix_of(radix) or spins == SPINS_BEFORE_HELPING:
+        if level > kernel_level(radix) + 3 - radix_of(radix) or spins == SPINS_BEFORE_HELPING:
             return settle(radix, thread, node, level, tag, slot, False)
         spins += 1
     return state - KNOWN
+
+
+cdef inline bint is_window(const uint32_t *node, const uint32_t *grid, int side, int r, int level) noexcept nogil:
+    cdef uint64_t differences = node[r * r] ^ level
+    cdef int row
+    for row in range(r):
+        differences |= pair(node + r * row) ^ pair(grid + side * row)
+        if r == 3:
+            differences |= node[3 * row + 2] ^ grid[side * row + 2]
+    return differences == 0
+
+
+cdef inline uint32_t join_window(
+    Radix *radix, Thread *thread, const uint32_t *grid, int side, int level, uint64_t hash
+) noexcept nogil:
+    cdef int r = radix_of(radix), row
+    cdef uint32_t key[10]
+    for row in range(r):
+        memcpy(key + r * row, grid + row * side, 4 * r)
+    key[r * r] = level
+    return intern(thread.jump.nodes, &thread.node_cursor, key, hash, r * r + 1, r * r + 2)
 
 
 cdef inline int run_round(
     Radix *radix, Thread *thread, uint32_t *grid, int side, int level, uint32_t tag, uint32_t *windows, int *total
 ) noexcept nogil:
     # Replaces the grid by its windows' results. Gives -1, or how many had been done when it was unwound.
-    cdef int r = radix_of(radix), words = r * r + 1, across = side - r + 1, live = 0, open = 0, waiting = 0
-    cdef int i, n, x, y, row
-    cdef uint32_t keys[49][10]
+    cdef int r = radix_of(radix), stride = r * r + 2, across = side - r + 1, live = 0, open = 0, waiting = 0
+    cdef int i, n, x, y
+    cdef uint32_t occupied[9]
+    cdef uint32_t results[49]
+    cdef uint32_t guesses[49]
     cdef uint64_t hashes[49]
     cdef uint32_t *slots[49]
     cdef uint8_t places[49]
-    cdef uint32_t state, id
+    cdef uint8_t corners[49]
+    cdef uint32_t state, id, bits
     cdef Table *nodes = thread.jump.nodes
+    cdef Table *below = thread.jump.leaves if level == kernel_level(radix) else nodes
+    cdef uint32_t *index = nodes.index
+    cdef uint32_t mask = nodes.mask
 
+    for y in range(side):
+        occupied[y] = 0
+        for x in range(side):
+            occupied[y] |= <uint32_t>(grid[y * side + x] != 0) << x
     # The windows are independent, so their cache misses can overlap: first the index, then the records.
     for y in range(across):
-        for x in range(across):
-            for row in range(r):
-                memcpy(keys[live] + r * row, grid + (y + row) * side + x, 4 * r)
-            keys[live][r * r] = level
-            windows[y * across + x] = 0
-            if not is_blank(keys[live], r * r):
-                hashes[live] = hash_key(nodes, keys[live], words)
-                prefetch(nodes.index + home(nodes, hashes[live]))
-                places[live] = y * across + x
-                live += 1
+        bits = occupied[y] | occupied[y + 1] | occupied[y + r - 1]
+        bits = (bits | bits >> 1 | bits >> (r - 1)) & ((1 << across) - 1)
+        while bits:
+            x = trailing_zeros(bits)
+            bits &= bits - 1
+            places[live], corners[live] = y * across + x, y * side + x
+            hashes[live] = hash_window(grid + y * side + x, side, r)
+            prefetch(index + home(nodes, hashes[live]))
+            live += 1
     for i in range(live):
-        id = atomic_load(nodes.index + home(nodes, hashes[i]), RELAXED) & nodes.mask
-        prefetch(record(nodes, id, words + 1))
-    for i in range(across * across):
-        grid[i] = 0
+        id = atomic_load(index + home(nodes, hashes[i]), ACQUIRE)
+        guesses[i] = id & mask if (id ^ <uint32_t>hashes[i]) <= mask else 0
+        prefetch(record(nodes, guesses[i], stride))
+        prefetch(record(nodes, guesses[i], stride) + stride - 1)
+    memset(windows, 0, 4 * across * across)
+    memset(results, 0, 4 * across * across)
     total[0] = live
     for i in range(live):
-        id = intern(nodes, &thread.node_cursor, keys[i], hashes[i], words, words + 1)
+        id, n = guesses[i], places[i]
+        if not is_window(record(nodes, id, stride), grid + corners[i], side, r, level):
+            id = join_window(radix, thread, grid + corners[i], side, level, hashes[i])
         slots[open] = result_slot(radix, thread, id, tag) if id else NULL
         if not slots[open]:
             stop(thread)
             return 0
-        windows[places[i]] = id
         state = atomic_load(slots[open], ACQUIRE)
-        if state >= KNOWN:
-            grid[places[i]] = state - KNOWN
-        else:
-            places[open] = places[i]
-            open += 1
+        windows[n], results[n], places[open] = id, state - KNOWN, n
+        open += state < KNOWN
+    if open:
+        for i in range(side * side):
+            prefetch(record(below, grid[i], below.stride))
+    memcpy(grid, results, 4 * across * across)
 
     for i in range(open):
         n = places[i]
@@ -275,7 +312,7 @@ cdef uint32_t evolve(Radix *radix, Thread *thread, uint32_t node, int level, uin
         thread.next_clock_check = thread.work + WORK_PER_CLOCK_CHECK
         if atomic_load(&jump.stop, RELAXED) or now() >= jump.deadline:
             return stop(thread)
-    thread.work += 600 if r == 3 else 100
+    thread.work += 1000 if r == 3 else 400
 
     for i in range(r * r):
         for row in range(r):
@@ -298,12 +335,13 @@ cdef uint32_t evolve(Radix *radix, Thread *thread, uint32_t node, int level, uin
 
     for turn in range(rounds):
         window_tag = 0 if turn < full_rounds else jump.tags[level - 1]
-        if Radix is Two and side == 4:  # With a constant side, the loops unroll.
-            done = run_round(radix, thread, grid, 4, level - 1, window_tag, windows + seen, &total)
-        elif Radix is Two:
-            done = run_round(radix, thread, grid, 3, level - 1, window_tag, windows + seen, &total)
+        # With a constant side, the loops unroll.
+        if side == r * r:
+            done = run_round(radix, thread, grid, r * r, level - 1, window_tag, windows + seen, &total)
+        elif Radix is Three and side == 7:
+            done = run_round(radix, thread, grid, 7, level - 1, window_tag, windows + seen, &total)
         else:
-            done = run_round(radix, thread, grid, side, level - 1, window_tag, windows + seen, &total)
+            done = run_round(radix, thread, grid, 2 * r - 1, level - 1, window_tag, windows + seen, &total)
         side -= r - 1
         seen += side * side
         if done >= 0:
@@ -358,7 +396,7 @@ cdef class HashLife:
         rule.choice_count = len(program.choices)
         for n, choice in enumerate(program.choices):
             rule.choices[n].cell, rule.choices[n].clear, rule.choices[n].set = choice
-        self.jump.kernel_work = (1000 if forest.radix == 3 else 150) * program.slowdown
+        self.jump.kernel_work = (250 if forest.radix == 3 else 350) * program.slowdown
 
     def aim(self, uint32_t root, int level, int leaf_steps, full_rounds, tags):
         if not 2 <= level < MAX_LEVELS:
@@ -413,7 +451,7 @@ cdef class Worker:
         PyMem_Free(self.thread.reports)
 
     def clear(self):
-        self.thread.report_count = self.thread.frontier_count = 0
+        self.thread.work = self.thread.report_count = self.thread.frontier_count = 0
 
     def run(self):
         cdef Thread *thread = &self.thread
@@ -427,7 +465,7 @@ cdef class Worker:
             thread.frontier = <uint32_t *>(thread.reports + MAX_FINISHED + levels)
         self.clear()
         # The way back down to the frontier is free, so that every slice gets something new done.
-        thread.next_clock_check = thread.work + WORK_PER_CLOCK_CHECK + 600 * levels
+        thread.next_clock_check = WORK_PER_CLOCK_CHECK + 1000 * levels
         with nogil:
             if radix == 3:
                 run_from_root(<Three *>NULL, thread)

@@ -21,15 +21,14 @@
 #include "kernel_body.h"
 
 #define NAME(name) name##_avx512
-#define TARGET __attribute__((target("avx512f,avx512bw,avx512vl,avx512vbmi2")))
+#define TARGET __attribute__((target("avx512f")))
 #define LANES 8
 #include "kernel_body.h"
 #endif
 
 Kernel find_kernel(int instructions, int radix) {
 #ifdef __x86_64__
-    if (instructions == KERNEL_AVX512 && __builtin_cpu_supports("avx512vbmi2") &&
-        __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl"))
+    if (instructions == KERNEL_AVX512 && __builtin_cpu_supports("avx512f"))
         return radix == 3 ? evolve_nine_avx512 : evolve_four_avx512;
     if (instructions == KERNEL_AVX2 && __builtin_cpu_supports("avx2"))
         return radix == 3 ? evolve_nine_avx2 : evolve_four_avx2;

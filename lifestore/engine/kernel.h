@@ -1,7 +1,7 @@
-/* The bit-parallel kernel: evolves a square of leaves, and gives the leaf at its centre.
+/* The bit-parallel kernel: evolves a square of leaves for up to 16 steps, and gives the leaf at its centre.
  *
- * A leaf is radix x radix tiles, stored as columns of 16-bit rows. The square is radix x radix
- * leaves: 144 cells wide for up to 48 steps, or 64 cells wide for up to 16.
+ * At radix 3 the square is 3 x 3 leaves of one tile. At radix 2 it is 2 x 2 leaves of 2 x 2 tiles.
+ * Leaves, and a leaf's tiles, go row by row.
  */
 #ifndef LIFESTORE_KERNEL_H
 #define LIFESTORE_KERNEL_H

@@ -3,23 +3,23 @@
 
 Each target node is cut from a block of 3×3 source nodes, the smallest that can hold it. The block and
 the offset into it settle the node, so they are the key that memoizes it.
+
+Between radixes the offsets never repeat, even where the cells do, as along a line of gliders. So a large
+node is memoized by the fingerprint of its cells instead.
 """
 
 from libc.stdint cimport int64_t, uint16_t, uint32_t
 from libc.string cimport memcpy, memset
 
+from lifestore.engine.fingerprint cimport SMALL_LEVELS, Fingerprints, Offset, Value, fingerprint
 from lifestore.engine.forest cimport Forest
 from lifestore.engine.table cimport Cursor, Table, add, close_table, find, is_blank, open_table, record
 
 from lifestore.errors import LimitError
 
-ctypedef fused Offset:
-    int64_t
-    object
-
 cdef enum:
-    SMALL_LEVELS = 34   # Up to this level in both forests, offsets fit 64 bits.
     KEY = 14            # nine source nodes, the target's level, and two offsets of two words
+    SMALL_SIDE = 200    # Up to this side, cutting a node again is as quick as fingerprinting it.
 
 
 cdef class Resampler:
@@ -28,6 +28,7 @@ cdef class Resampler:
     cdef int64_t small_source_sides[SMALL_LEVELS + 1]
     cdef int64_t small_target_sides[SMALL_LEVELS + 1]
     cdef dict big_offsets
+    cdef Fingerprints fingerprints
     cdef Table done
     cdef Cursor cursor
     cdef size_t max_nodes
@@ -44,42 +45,58 @@ cdef class Resampler:
                 n += 1
             self.block_levels.append(n)
         self.big_offsets = {}
+        if source.radix != target.radix:
+            self.fingerprints = Fingerprints(source, source_level)
         open_table(&self.done, KEY, KEY + 1)
 
     def __dealloc__(self):
         close_table(&self.done)
 
+    cdef int check(self) except -1:
+        cdef size_t size = self.done.used + 8 * <size_t>len(self.big_offsets)  # in the room that a node takes
+        if self.fingerprints is not None:
+            size += self.fingerprints.memo.used + 4 * len(self.fingerprints.big_memo)
+        self.target.tick()
+        if size > self.max_nodes:
+            raise LimitError(
+                f"the pattern's tree would pass the limit of {self.max_nodes:,} nodes",
+                "what repeats on a grid of one radix can be enormous on another; crop it or use a smaller part",
+            )
+        return 0
 
-cdef uint32_t cut_leaf(Resampler self, const uint32_t *block, int x, int y) except? 0:
-    cdef int source_radix = self.source.radix, radix = self.target.radix
-    cdef int source_side = 16 * source_radix, side = 16 * radix, column, band, row, at
-    cdef uint16_t columns[4][144]
-    cdef uint32_t leaf[72]
-    cdef Table *leaves = &self.source.leaves
-    for column in range(radix + 1):
-        at = x // 16 + column
-        for band in range(3):
-            memcpy(
-                columns[column] + band * source_side,
-                <uint16_t *>record(leaves, block[3 * band + at // source_radix], leaves.stride)
-                + at % source_radix * source_side,
-                2 * source_side,
-            )
-    for column in range(radix):
-        for row in range(side):
-            (<uint16_t *>leaf)[column * side + row] = (
-                (columns[column][y + row] | <uint32_t>columns[column + 1][y + row] << 16) >> x % 16
-            )
-    return self.target.add_leaf(leaf)
+
+cdef inline const uint16_t *tile_at(Forest forest, const uint32_t *block, int x, int y) noexcept:
+    if forest.radix == 2:
+        return <const uint16_t *>forest.tile(block[y // 2 * 3 + x // 2], y % 2 * 2 + x % 2)
+    return <const uint16_t *>forest.tile(block[y // 3 * 3 + x // 3], y % 3 * 3 + x % 3)
+
+
+cdef void cut_tiles(Forest source, const uint32_t *block, int x, int y, int count, uint16_t *tiles) noexcept:
+    # The count × count tiles at an offset into a block of squares.
+    cdef uint16_t columns[4][64]
+    cdef int i, j, row
+    for i in range(count + 1):
+        for j in range(count + 1):
+            memcpy(columns[i] + 16 * j, tile_at(source, block, x // 16 + i, y // 16 + j), 32)
+    x, y = x % 16, y % 16
+    for j in range(count):
+        for i in range(count):
+            for row in range(16):
+                tiles[16 * (j * count + i) + row] = (
+                    columns[i][y + 16 * j + row] | <uint32_t>columns[i + 1][y + 16 * j + row] << 16
+                ) >> x
 
 
 cdef uint32_t cut(Resampler self, int level, const uint32_t *outer, int outer_level, Offset x, Offset y) except? 0:
     cdef uint32_t key[KEY]
     cdef uint32_t children[9]
+    cdef uint32_t block[9]
+    cdef uint32_t tiles[72]
     cdef int block_level = self.block_levels[level], descend = outer_level > block_level
     cdef int source_radix = self.source.radix, radix = self.target.radix, left, top, width, height, i, j
     cdef uint32_t id, entry
     cdef Offset side, cell, step
+    cdef Value value
     cdef Table *nodes = &self.source.nodes
 
     if Offset is object:
@@ -108,28 +125,31 @@ cdef uint32_t cut(Resampler self, int level, const uint32_t *outer, int outer_le
     if outer_level - descend > block_level:
         return cut(self, level, key, outer_level - 1, x, y)
 
+    memcpy(block, key, sizeof(block))
     key[9] = level
-    if Offset is object:
-        key[10] = self.big_offsets.setdefault((x, y), len(self.big_offsets))
-        key[11] = 0xFFFFFFFFU  # No 64-bit offset has this upper word.
+    if self.fingerprints is not None and side > SMALL_SIDE:
+        value = fingerprint(self.fingerprints, block, block_level, x, y, side)
+        if not value.a and not value.b:
+            return 0
+        memset(key, 0, sizeof(block))
+        memcpy(key + 10, &value, 16)
     else:
-        memcpy(key + 10, &x, 8)
-        memcpy(key + 12, &y, 8)
+        if Offset is object:
+            key[10] = self.big_offsets.setdefault((x, y), len(self.big_offsets))
+            key[11] = 0xFFFFFFFFU  # No 64-bit offset has this upper word.
+        else:
+            memcpy(key + 10, &x, 8)
+            memcpy(key + 12, &y, 8)
     if entry := find(&self.done, key):
         return record(&self.done, entry, KEY + 1)[KEY]
 
-    self.target.tick()
-    # A big offset takes about as much time and memory as eight nodes.
-    if self.done.used + 8 * <size_t>len(self.big_offsets) > self.max_nodes:
-        raise LimitError(
-            f"the pattern's tree would pass the limit of {self.max_nodes:,} nodes",
-            "what repeats on a grid of one radix can be enormous on another; crop it or use a smaller part",
-        )
+    self.check()
     if level == 1:
-        id = cut_leaf(self, key, x, y)
+        cut_tiles(self.source, block, x, y, radix, <uint16_t *>tiles)
+        id = self.target.add_square(tiles)
     else:
         for i in range(radix * radix):
-            children[i] = cut(self, level - 1, key, block_level, <Offset>(x + i % radix * step), <Offset>(y + i // radix * step))
+            children[i] = cut(self, level - 1, block, block_level, <Offset>(x + i % radix * step), <Offset>(y + i // radix * step))
         id = self.target.add_node(level, children)
     entry = add(&self.done, &self.cursor, key)
     record(&self.done, entry, KEY + 1)[KEY] = id
@@ -140,4 +160,5 @@ def resample(Forest source, uint32_t id, int source_level, x, y, Forest target, 
     if min(x, y) < 0 or max(x, y) + target.side(level) > source.side(source_level):
         raise ValueError("the square has to lie inside the source")
     cdef uint32_t[9] block = [id, 0, 0, 0, 0, 0, 0, 0, 0]
-    return cut[object](Resampler(source, source_level, target, level, max_nodes), level, block, source_level, x, y)
+    cdef Resampler resampler = Resampler(source, source_level, target, level, max_nodes)
+    return cut[object](resampler, level, block, source_level, x, y)

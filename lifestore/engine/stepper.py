@@ -25,12 +25,13 @@ class Stepper:
         self.jump = 0
         """The steps of the jump in hand, or 0 between jumps."""
         self.jump_seconds = 0.0
+        self.jump_work = 0
         self.share = 0.0
         self.least_memory = 0
         """What the state and the way back into the jump needed at the last collection."""
         self._engine = HashLife(self.forest, program, instructions)
         self._workers = [Worker(self._engine) for _ in range(threads)]
-        self._whole_jumps = [0, 0, 48 if self.forest.radix == 3 else 16]
+        self._whole_jumps = [0] * (self.forest.leaf_level + 1) + [16]
         self._tags = {0: 0}
         self._steps_of_tag = [0]
         self._jump_tags: list[int] = []
@@ -53,17 +54,20 @@ class Stepper:
             self._whole_jumps.append(self._whole_jumps[-1] * self.forest.radix)
         full_rounds, self._jump_tags = [0] * (level + 1), [0] * (level + 1)
         rest = steps % self._whole_jumps[level]
-        for below in range(level, 1, -1):
+        for below in range(level, self.forest.leaf_level, -1):
             if rest not in self._tags:
                 self._tags[rest] = len(self._steps_of_tag)
                 self._steps_of_tag.append(rest)
             self._jump_tags[below] = self._tags[rest]
-            if below > 2:
+            if self._whole_jumps[below - 1]:
                 full_rounds[below], rest = divmod(rest, self._whole_jumps[below - 1])
         self._top = (self.state.padded(level).id, self._jump_tags[level], level)
         self._engine.aim(self._top[0], level, rest, full_rounds, self._jump_tags)
         self._last_jump_seconds, self.jump_seconds = self.jump_seconds, 0.0
-        self.jump, self.share = steps, 0.0
+        self.jump, self.jump_work, self.share = steps, 0, 0.0
+
+    def give_up(self) -> None:
+        self.jump, self.share, self._unwound = 0, 0.0, []
 
     def work(self, seconds: float, memory: int) -> bool:
         """Works on the jump for about this long. True once it is done and `state` is its end."""
@@ -82,7 +86,7 @@ class Stepper:
         if result is None:
             return False
         self.state = Root(self.forest, result, level - 1).trimmed()
-        self.jump, self.share, self._unwound = 0, 0.0, []
+        self.give_up()
         return True
 
     def _open_slice(self, seconds: float, memory: int) -> None:
@@ -91,7 +95,7 @@ class Stepper:
             return max(memory, 2 * self.least_memory) - self.forest.memory
 
         if room() < memory // 64 or not self._engine.allow(seconds, room()):
-            self._collect(memory)
+            self.collect(memory)
             if not self._engine.allow(seconds, max(room(), 0)) and not self._engine.allow(
                 seconds, NO_LIMIT // 2
             ):
@@ -115,6 +119,7 @@ class Stepper:
         unwound: dict[Task, None] = {}
         for worker in self._workers:
             share = 0.0
+            self.jump_work += worker.work
             for node, tag, level, work, done, part in worker.reports():
                 task = (node, tag, level)
                 if self.forest.radix == 3:
@@ -130,7 +135,7 @@ class Stepper:
     def _by_cost(self) -> list[tuple[Task, int]]:
         return sorted(self._costs.items(), key=lambda item: -item[1])
 
-    def _collect(self, memory: int) -> None:
+    def collect(self, memory: int) -> None:
         collection = Collection(self.forest)
         root, tag, level = self._top
         collection.keep_tree(self.state.id, self.state.level)

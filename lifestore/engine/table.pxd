@@ -18,11 +18,12 @@ cdef extern from * nogil:
     bint atomic_swap_if "__atomic_compare_exchange_n"(uint32_t *, uint32_t *, uint32_t, bint, int, int)
     void prefetch "__builtin_prefetch"(const void *)
     int popcount "__builtin_popcountll"(uint64_t)
+    int trailing_zeros "__builtin_ctz"(uint32_t)
     int leading_zeros "__builtin_clzll"(uint64_t)
 
 cdef enum:
     CHUNK = 128      # ids that a thread takes at a time
-    MAX_KEY = 72     # words in the longest key, a 48×48 leaf
+    MAX_KEY = 32     # words in the longest key, a 32×32 leaf
 
 cdef struct Table:
     uint32_t *index
@@ -73,15 +74,43 @@ cdef inline bint same_key(const uint32_t *a, const uint32_t *b, int words) noexc
     return bits == 0
 
 
+cdef inline uint64_t pair(const uint32_t *words) noexcept nogil:
+    cdef uint64_t both
+    memcpy(&both, words, 8)
+    return both
+
+
+cdef inline uint64_t finish_hash(uint64_t total) noexcept nogil:
+    return (total ^ total >> 29) * 0x9E3779B97F4A7C15ULL
+
+
+cdef inline uint64_t hash_window(const uint32_t *grid, int side, int radix) noexcept nogil:
+    # Of a node's children where they lie in a grid. Children of one level are nearly never those of another.
+    cdef uint64_t total = pair(grid) * 0xD6E8FEB86659FD93ULL + pair(grid + side) * 0xA0761D6478BD642FULL
+    if radix == 3:
+        total += pair(grid + 2 * side) * 0xE7037ED1A0B428DBULL + grid[2] * 0x8EBC6AF09C88C6E3ULL
+        total += grid[side + 2] * 0x589965CC75374CC3ULL + grid[2 * side + 2] * 0x1D8E4E27C47D124FULL
+    return finish_hash(total)
+
+
 cdef inline uint64_t hash_key(const Table *table, const uint32_t *key, int words) noexcept nogil:
     # The NH hash: one independent multiplication for each pair of words.
     cdef uint64_t total = 0
+    cdef uint32_t first, second
     cdef int i
     for i in range(words >> 1):
-        total += <uint64_t><uint32_t>(key[2 * i] + table.salt[2 * i]) * <uint32_t>(key[2 * i + 1] + table.salt[2 * i + 1])
+        first, second = key[2 * i] + table.salt[2 * i], key[2 * i + 1] + table.salt[2 * i + 1]
+        total += <uint64_t>first * second
     if words & 1:
         total += <uint64_t>key[words - 1] * table.salt[words]
-    return (total ^ total >> 29) * 0x9E3779B97F4A7C15ULL
+    return finish_hash(total)
+
+
+cdef inline uint64_t hash_any(const Table *table, const uint32_t *key) noexcept nogil:
+    # A node's key is the only one of five or ten words.
+    if table.key_words == 5:
+        return hash_window(key, 2, 2)
+    return hash_window(key, 3, 3) if table.key_words == 10 else hash_key(table, key, table.key_words)
 
 
 cdef inline uint32_t home(const Table *table, uint64_t hash) noexcept nogil:
@@ -120,4 +149,5 @@ cdef inline uint32_t intern(
 
 
 cdef inline uint32_t find(Table *table, const uint32_t *key) noexcept nogil:
+    # Not for the table of nodes.
     return intern(table, NULL, key, hash_key(table, key, table.key_words), table.key_words, table.stride)

@@ -75,16 +75,16 @@ cdef void close_table(Table *table) noexcept:
     table.index = table.records = NULL
 
 
-cdef inline void index_records(Table *table, int words) noexcept:
+cdef inline void index_records(Table *table) noexcept:
     cdef uint64_t hashes[AHEAD]
     cdef uint32_t start = 1, position, i, count
     while start < table.used:
         count = min(<uint32_t>AHEAD, table.used - start)
         for i in range(count):
-            hashes[i] = hash_key(table, record(table, start + i, table.stride), words)
+            hashes[i] = hash_any(table, record(table, start + i, table.stride))
             prefetch(table.index + home(table, hashes[i]))
         for i in range(count):
-            if is_blank(record(table, start + i, table.stride), words):
+            if is_blank(record(table, start + i, table.stride), table.key_words):
                 continue
             position = home(table, hashes[i])
             while table.index[position]:
@@ -98,12 +98,7 @@ cdef int rebuild_index(Table *table, size_t slots) except -1:
     cdef uint32_t *index = <uint32_t *>map_zeros(NULL, whole_pages(4 * slots))
     munmap(table.index, index_size(table))
     table.index, table.mask = index, slots - 1
-    if table.key_words == 5:  # The keys of nodes, as constants that the compiler can unroll.
-        index_records(table, 5)
-    elif table.key_words == 10:
-        index_records(table, 10)
-    else:
-        index_records(table, table.key_words)
+    index_records(table)
     return 0
 
 
@@ -147,7 +142,7 @@ cdef int truncate(Table *table, uint32_t used) except -1:
 
 cdef uint32_t add(Table *table, Cursor *cursor, const uint32_t *key) except 0:
     # Interns a key on one thread, growing the table as it needs.
-    cdef uint64_t hash = hash_key(table, key, table.key_words)
+    cdef uint64_t hash = hash_any(table, key)
     cdef uint32_t id
     table.limit = table.capacity
     while not (id := intern(table, cursor, key, hash, table.key_words, table.stride)):

@@ -222,19 +222,19 @@ class Driver:
             over_memory=evolution.over_cap,
         )
 
-    def _add_checkpoint(self, poll: Callable[[], None]) -> None:
+    def _add_checkpoint(self) -> None:
         if self._evolution is None or self._run.until_stable:
             return
         reached = self._run.start + self._evolution.elapsed
         if self._saver.head.generation < reached < self._next_stop():
-            self._saver.add_checkpoint(self._evolution.root(self._saver.records, poll), reached)
+            self._saver.add_checkpoint(self._evolution.root(self._saver.records), reached)
 
     def _checkpoint_if_due(self) -> None:
         started = perf_counter()
         if started < self._next_edges:
             return
         if started >= self._next_state:
-            self._add_checkpoint(self._poll)
+            self._add_checkpoint()
             self._next_state = started + (perf_counter() - started) / _CHECKPOINT_SHARE
         self._save()
         self._saver.keep_to_budget(self._poll)
@@ -258,8 +258,8 @@ class Driver:
                 raise _Stop
 
         if self._evolution:
-            self._evolution.poll = lambda: None
+            self._evolution.poll = hurry
         with suppress(_Stop):
-            self._add_checkpoint(hurry)
+            self._add_checkpoint()
         with suppress(_Stop):
             self._save(hurry, finished=self._is_done())
