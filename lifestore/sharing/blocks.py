@@ -22,7 +22,6 @@ _HEADER = struct.Struct("<BHI")
 _LENGTH = struct.Struct("<I")
 _CHECK_BYTES = 16
 _ITEM_BLOCK_BYTES = 1 << 20
-_COMPRESSION_LEVEL = 6
 
 
 class Kind(IntEnum):
@@ -87,10 +86,10 @@ def items_of(data: bytes) -> Iterator[bytes]:
         yield data[start:at]
 
 
-def write_blocks(blocks: Iterable[Block]) -> Iterator[bytes]:
+def write_blocks(blocks: Iterable[Block], effort: int = 6) -> Iterator[bytes]:
     import zstandard
 
-    compressor = zstandard.ZstdCompressor(level=_COMPRESSION_LEVEL)
+    compressor = zstandard.ZstdCompressor(level=effort)
     first_line = b"lifestore bundle %d\n" % VERSION
     hasher = blake3(first_line)
     yield first_line

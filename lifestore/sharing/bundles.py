@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import IO
 
 from ..encoding import encode_generation
-from ..errors import FormatError, InputError, NotFoundError, StorageError
+from ..errors import FormatError, InputError, NotFoundError
 from ..model import Ref
 from ..refs import unknown_ref
 from ..revisions import resolve
@@ -17,6 +17,7 @@ from ..store import PathLike, Store
 from .arrival import Arrival
 from .blocks import BlockReader, chunks_of
 from .contents import read_contents
+from .node_table import scratch_errors
 from .packing import packed
 from .reports import Bundle, OnProgress
 from .selection import Holdings, Selection, reached
@@ -89,7 +90,7 @@ def create_bundle(
     base_ids = [_stored_id(database, base) for base in name_list(bases)]
     opening = _appearing_whole(Path(target)) if isinstance(target, str | os.PathLike) else nullcontext(target)
     with opening as file, Selection() as selection:
-        with database.read() as snapshot:
+        with scratch_errors(), database.read() as snapshot:
             chosen = local_refs(snapshot, name_list(refs))
             heads = {name: snapshot.generation(ref.id) for name, ref in chosen.items()}
             held = Holdings(reached(snapshot, base_ids), base_ids, () if edges else None)
@@ -136,11 +137,7 @@ def verify_bundle(
     source: PathLike | IO[bytes], store: Store | None = None, *, progress: OnProgress = None
 ) -> Bundle:
     """Makes every check that a fetch with edges would, and stores nothing. `store` supplies its bases."""
-    try:
-        with _reading(source) as reader, Arrival(store._database if store else None, progress) as arrival:
-            arrival.check(reader, edges=True)
-    except OSError as error:
-        raise StorageError(
-            f"cannot check the bundle: {error.strerror}", "it is unpacked into TMPDIR"
-        ) from None
+    database = store._database if store else None
+    with scratch_errors(), _reading(source) as reader, Arrival(database, progress) as arrival:
+        arrival.check(reader, edges=True)
     return arrival.contents.summary(reader.size)

@@ -15,6 +15,7 @@ from .connecting import open_source
 from .fetching import DOWNLOADS, bring, report, track, wanted_refs
 from .locations import normal_location, short_name
 from .moving import Update, move_refs
+from .node_table import scratch_errors
 from .peer import Job
 from .reports import OnProgress, Tally, Transfer
 
@@ -73,7 +74,9 @@ def clone(
     url, home = normal_location(source), Path(folder)
     home = home.parent if home.name == files.FOLDER else home
     _check_free(home)
-    with ExitStack() as outer:
+    if os.path.realpath(home) == os.path.realpath(url):
+        raise InputError(f"{home} is the source itself", "name another folder for the clone")
+    with scratch_errors(), ExitStack() as outer:
         peer = open_source(url, url, outer, progress)
         wanted = wanted_refs(peer, name_list(refs))
         updates = {name: Update(None, ref) for name, ref in wanted.items()}

@@ -1,7 +1,7 @@
 """From a remote's path or address to the peer that speaks for it."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -10,10 +10,11 @@ from urllib.parse import urlsplit
 
 from ..errors import NotFoundError, RemoteError
 from ..store import Store
-from .blocks import chunks_of
+from .blocks import BlockReader, chunks_of
 from .bucket_peer import BucketSource, BucketTarget
 from .bundle_peer import BundlePeer
 from .bundles import open_bundle
+from .contents import read_contents
 from .index import INDEX
 from .peer import Source, Target
 from .reports import OnProgress, tell
@@ -49,11 +50,17 @@ def _folder(path: Path, label: str, resources: ExitStack) -> Target:
     )
 
 
-def _spooled(chunks: Iterable[bytes], resources: ExitStack, progress: OnProgress) -> IO[bytes]:
+def _spooled(chunks: Iterable[bytes], name: str, resources: ExitStack, progress: OnProgress) -> IO[bytes]:
+    """A copy that can be read again. It is checked as it comes, so the wrong thing is refused at once."""
     file = resources.enter_context(TemporaryFile())  # noqa: SIM115
-    for chunk in chunks:
-        file.write(chunk)
-        tell(progress, "downloading", file.tell())
+
+    def copied() -> Iterator[bytes]:
+        for chunk in chunks:
+            file.write(chunk)
+            tell(progress, "downloading", file.tell())
+            yield chunk
+
+    read_contents(BlockReader(copied(), name))
     return file
 
 
@@ -70,7 +77,7 @@ def open_source(url: str, label: str, resources: ExitStack, progress: OnProgress
     if _is_file(url):
         file = resources.enter_context(open_bundle(url))
         return BundlePeer(
-            file if file.seekable() else _spooled(chunks_of(file), resources, progress), url, label
+            file if file.seekable() else _spooled(chunks_of(file), url, resources, progress), url, label
         )
     if _is_http(url):
         from .http_shelf import HttpShelf, download
@@ -78,7 +85,7 @@ def open_source(url: str, label: str, resources: ExitStack, progress: OnProgress
         if urlsplit(url).path.endswith(".bundle"):
             if (found := download(url)) is None:
                 raise NotFoundError(f"there is no bundle at {url}", "check the address")
-            return BundlePeer(_spooled(found.chunks, resources, progress), url, label)
+            return BundlePeer(_spooled(found.chunks, url, resources, progress), url, label)
         source = BucketSource(HttpShelf(url), label)
     else:
         source = open_target(url, label, resources)

@@ -20,6 +20,7 @@ from .config import UNNAMED, find_remote, label_of
 from .connecting import open_source
 from .forward import head_of, is_forward, refusal
 from .moving import Update, Updates, changes_of, holding_runs, move_refs
+from .node_table import scratch_errors
 from .peer import Job, Source
 from .reports import OnProgress, Remote, Tally, Transfer
 
@@ -111,7 +112,7 @@ def fetch(
     """
     found = find_remote(store, remote)
     job = _job(store, found, edges, progress)
-    with job.resources:
+    with scratch_errors(), job.resources:
         _, updates = _fetch(job, found, name_list(refs))
         return report(job, label_of(found), updates)
 
@@ -153,7 +154,7 @@ def pull(
     """
     found, names = find_remote(store, remote), name_list(refs)
     job, label = _job(store, found, edges, progress), label_of(found)
-    with job.resources:
+    with scratch_errors(), job.resources:
         wanted, _ = _fetch(job, found, names)
         with job.database.read() as snapshot:
             updates = _pull_updates(snapshot, wanted, label, force, bool(names))

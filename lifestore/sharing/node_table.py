@@ -3,15 +3,28 @@
 import mmap
 import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryFile
 
+from ..errors import StorageError
 from ..tree.geometry import side
 from ..tree.node import pack_record
 from .node_codec import find
 
 BODY = 288
+
+
+@contextmanager
+def scratch_errors() -> Iterator[None]:
+    """For a whole transfer. Its other files name their own errors, which leaves the temporary ones."""
+    try:
+        yield
+    except OSError as error:
+        raise StorageError(
+            f"cannot use a temporary file: {error.strerror or error}", "set TMPDIR to a folder with more room"
+        ) from error
 
 
 @dataclass
@@ -29,8 +42,8 @@ class NodeTable:
     def __init__(self, folder: Path | None = None) -> None:
         self.count = 0
         self._levels: dict[int, _Level] = {}
-        self._directory = TemporaryFile(dir=folder)  # noqa: SIM115
-        self._bodies = TemporaryFile(dir=folder)  # noqa: SIM115
+        self._directory = TemporaryFile(buffering=1 << 18, dir=folder)  # noqa: SIM115
+        self._bodies = TemporaryFile(buffering=1 << 18, dir=folder)  # noqa: SIM115
         self._mapped = memoryview(b"")
 
     def close(self) -> None:

@@ -1,6 +1,6 @@
 """From a selection to the bytes of a bundle."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 from ..encoding import encode_edge, encode_ref, pack
 from ..model import Edge, Ref
@@ -41,7 +41,8 @@ def packed(selection: Selection, refs: Mapping[str, Ref], progress: OnProgress) 
     return write_blocks(_blocks(selection, refs, progress))
 
 
-def counted(chunks: Iterable[bytes], tally: Tally) -> Iterator[bytes]:
-    for chunk in chunks:
+def packed_quickly(selection: Selection, tally: Tally) -> Iterator[bytes]:
+    """A bundle that never leaves this process, so that its size hardly matters."""
+    for chunk in write_blocks(_blocks(selection, {}, None), effort=1):
         tally.bytes += len(chunk)
         yield chunk

@@ -14,6 +14,7 @@ from .connecting import open_target
 from .fetching import report, track, wanted_refs
 from .forward import Head, head_of, is_forward, refusal
 from .moving import Update, Updates
+from .node_table import scratch_errors
 from .peer import Job, Target
 from .reports import OnProgress, Tally, Transfer
 
@@ -67,7 +68,7 @@ def push(
         raise InputError("no ref is named to delete", "name the remote, then the refs")
     with database.read() as snapshot:
         sent = {} if delete else local_refs(snapshot, names)
-    with ExitStack() as resources:
+    with scratch_errors(), ExitStack() as resources:
         job = Job(database, edges and not delete, Tally(), progress, resources)
         target = open_target(found.url, label_of(found), resources)
         if delete:

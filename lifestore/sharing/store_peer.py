@@ -10,7 +10,7 @@ from .arrival import receive
 from .blocks import BlockReader
 from .forward import Head, head_of
 from .moving import Updates, holding_runs, move_refs
-from .packing import counted, packed
+from .packing import packed_quickly
 from .peer import Job, Target
 from .selection import Holdings, Selection, edge_key
 
@@ -47,7 +47,7 @@ class StorePeer(Target):
             selection.choose(snapshot, heads, held, job.progress)
         if not (selection.generations or selection.edges):
             return []
-        return [BlockReader(counted(packed(selection, {}, None), job.tally), f"the data of {sender.folder}")]
+        return [BlockReader(packed_quickly(selection, job.tally), f"the data of {sender.folder}")]
 
     def gather(self, job: Job, heads: list[str], downloads: Path) -> Iterable[BlockReader]:
         return self._missing(job, self._database, job.database, heads)

@@ -1,0 +1,124 @@
+"""Times bundling and cloning, and sets bundles beside gzipped macrocell files. Prints Markdown tables.
+
+python tests/bench/sharing.py [NODES]
+
+Memory is the peak of what is not a mapped file, which only Linux reports.
+"""
+
+import random
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import lifestore
+from lifestore import Pattern, Store, sharing
+from lifestore.engine.advance import advance
+from lifestore.tree.geometry import as_root
+from lifestore.tree.node import empty, from_tiles, join
+
+GOLLY_PATTERNS = Path("/usr/share/golly/Patterns")
+
+
+def soup(side):
+    rng = random.Random(side)
+    return Pattern((x, y) for y in range(side) for x in range(side) if rng.random() < 0.4)
+
+
+def evolved(pattern, steps):
+    return Pattern._of(advance(pattern._root, pattern.rule, steps), pattern.rule, steps)
+
+
+def tiles_of(node):
+    return (
+        [node.hash]
+        if node.level == 0
+        else [tile for child in node.children if child for tile in tiles_of(child)]
+    )
+
+
+def ash_field(nodes):
+    """A state of about so many distinct nodes, whose tiles are drawn at random from a soup's ash."""
+    rng, tiles = random.Random(1), tiles_of(evolved(soup(1024), 4000)._root)
+    layer = [from_tiles(b"".join(rng.choices(tiles, k=9))) for _ in range(nodes * 8 // 9 + 1)]
+    while len(layer) > 1:
+        layer += [empty(layer[0].level)] * (-len(layer) % 9)
+        layer = [join(layer[at : at + 9]) for at in range(0, len(layer), 9)]
+    return Pattern._of(as_root(layer[0]), lifestore.Rule.parse("B3/S23"), 0, "")
+
+
+def own_memory(pid):
+    try:
+        return int(re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) << 10
+    except (OSError, TypeError):
+        return 0
+
+
+def timed(title, folder, *arguments):
+    started, peak = time.perf_counter(), 0
+    command = [sys.executable, "-m", "lifestore_cli", *arguments]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            peak = max(peak, own_memory(process.pid))
+            time.sleep(0.01)
+    assert process.returncode == 0
+    print(f"| {title} | {time.perf_counter() - started:.2f} | {peak / 2**20:.0f} |", flush=True)
+
+
+def transfers(folder, nodes):
+    with Store.init(folder / "source") as store:
+        store.import_pattern(ash_field(nodes), "field")
+    (folder / "bucket").mkdir()
+    print("| Command | Seconds | Memory, MiB |\n|---|---|---|")
+    timed("`bundle create`", folder, "--store", "source", "bundle", "create", "field.bundle")
+    timed("`clone` of the bundle", folder, "clone", "field.bundle", "a")
+    timed("`clone` of the store's folder", folder, "clone", "source", "b")
+    timed("`push` to a bucket in a folder", folder, "--store", "source", "push", "bucket")
+    timed("`push` with nothing new", folder, "--store", "source", "push", "bucket")
+    timed("`clone` of that bucket", folder, "clone", "bucket", "c")
+    bundle = sharing.list_bundle(folder / "field.bundle")
+    with Store.open(folder / "source") as store:
+        store.edit("field", lambda pattern: pattern | Pattern.read("glider"))
+        pushed = sharing.push(store, folder / "bucket")
+    print(f"\nThe state has {bundle.nodes:,} nodes, and its bundle {bundle.bytes:,} bytes.", end=" ")
+    print(f"After a glider is placed in it, a push carries {pushed.bytes:,} bytes.\n")
+
+
+def repeat(folder):
+    with Store.init(folder / "runner") as store:
+        store.import_pattern(soup(1536), "soup")
+    print("| Command | Seconds | Memory, MiB |\n|---|---|---|")
+    evolve = ("evolve", "soup@0", "--to", "2^15", "--as")
+    timed("`evolve` of a 1536 × 1536 soup to 2^15", folder / "runner", *evolve, "first")
+    timed("`clone --edges`", folder, "clone", "runner", "repeater", "--edges")
+    timed("the same `evolve` in the clone", folder / "repeater", *evolve, "again")
+    print()
+
+
+def states():
+    yield "acorn", evolved(Pattern.read("acorn"), 5206)
+    yield "soup, 1024 × 1024", soup(1024)
+    yield "that soup's ash", evolved(soup(1024), 2**14)
+    for name, steps in (("breeder.lif", 2**14), ("twinprimes.rle", 2**14), ("metapixel-galaxy.mc.gz", 0)):
+        for path in GOLLY_PATTERNS.rglob(name):
+            yield name, evolved(Pattern.read(path), steps)
+
+
+def sizes(folder):
+    print("| State | Generation | Nodes | Bundle, bytes | `.mc.gz`, bytes |\n|---|---|---|---|---|")
+    with Store.init(folder / "sizes") as store:
+        for number, (title, pattern) in enumerate(states()):
+            store.import_pattern(pattern, ref := f"state-{number}")
+            bundle = sharing.create_bundle(store, folder / "state.bundle", ref)
+            store.export(ref, macrocell := folder / f"{ref}.mc.gz")
+            figures = (pattern.generation, bundle.nodes, bundle.bytes, macrocell.stat().st_size)
+            print(f"| {title} | " + " | ".join(f"{figure:,}" for figure in figures) + " |", flush=True)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        transfers(Path(scratch), lifestore.parse_number(sys.argv[1]) if sys.argv[1:] else 10**6)
+        repeat(Path(scratch))
+        sizes(Path(scratch))
