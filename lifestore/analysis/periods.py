@@ -87,7 +87,7 @@ class _Sightings:
         for seen in reversed(self._by_outline.get((root.population, box.width, box.height), ())):
             dx, dy = box.xmin - seen.x, box.ymin - seen.y
             if (dx, dy) not in keys:
-                keys[dx, dy] = shift(root, -dx, -dy, max_nodes=2**62).key
+                keys[dx, dy] = shift(root, -dx, -dy).key
             if keys[dx, dy] == seen.key:
                 return time - seen.time, dx, dy
         return None
@@ -121,7 +121,7 @@ def _strides(pattern: Pattern, max_period: int, first: _Sightings) -> Iterator[t
 def _comes_back(pattern: Pattern, period: int, dx: int, dy: int) -> bool:
     evolution = _evolution(pattern)
     evolution.advance(period)
-    return shift(evolution.root(), -dx, -dy, max_nodes=2**62) == pattern._root
+    return shift(evolution.root(), -dx, -dy) == pattern._root
 
 
 def _apgcode(pattern: Pattern, period: int, moves: bool) -> str | None:

@@ -1,6 +1,7 @@
 """A history's state at any generation, as `REV@N` gives it, with the work shared between one and the next."""
 
 from bisect import bisect_right
+from time import perf_counter
 
 from .. import revisions
 from ..engine.evolution import Evolution
@@ -11,6 +12,8 @@ from ..quantities import check_limit
 from ..store import Store
 from ..stored_edges import StoredEdges
 from ..tree.node import Node
+
+_READING_ALLOWED = 3  # times the seconds spent evolving
 
 
 class Timeline:
@@ -29,6 +32,7 @@ class Timeline:
         self._numbers = [ancestor.generation.generation for ancestor in self._history]
         self.first, self.last = self._numbers[0], self._numbers[-1]
         self._evolution: Evolution | None = None
+        self._spare_seconds = 0.0
         self._latest: Pattern | None = None
         self._kept: Pattern | None = None
 
@@ -51,14 +55,22 @@ class Timeline:
     def _advanced(self, start: Pattern, steps: int) -> Node:
         if not steps:
             return start._root
+        started = perf_counter()
         if self._evolution is None:
+            self._spare_seconds = 0.0
             edges = StoredEdges(self._database, start.rule)
             root, taken = edges.leap(start._root, steps)
             if not (steps := steps - sum(edge.steps for edge in taken)):
                 return root
             self._evolution = Evolution(root, start.rule, self._resources, edges)
         self._evolution.advance(steps)
-        return self._evolution.root()
+        advanced = perf_counter()
+        root = self._evolution.root()
+        # The radix-2 stepper's states have to be converted. Where that is most of the cost, start afresh.
+        self._spare_seconds += _READING_ALLOWED * (advanced - started) - (perf_counter() - advanced)
+        if self._spare_seconds < 0 and self._evolution.engine == "radix-2":
+            self._evolution = None
+        return root
 
 
 def span(
