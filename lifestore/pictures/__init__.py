@@ -1,5 +1,10 @@
-"""Pictures of patterns and diffs, at a cost set by their pixels and not by the population."""
+"""Pictures of patterns and diffs, at a cost set by their pixels and not by the population.
 
+For example: `render(store.pattern("acorn"), size=(800, 600)).write("acorn.png")`.
+"""
+
+from .animation import animate
+from .picture import Picture, render
 from .sketching import Sketch, sketch
 
-__all__ = ["Sketch", "sketch"]
+__all__ = ["Picture", "Sketch", "animate", "render", "sketch"]

@@ -46,7 +46,7 @@ def check_size(width: int, height: int) -> None:
     if max(width, height) > MAX_SIDE or width * height > MAX_PIXELS:
         raise LimitError(
             f"a picture of {brief(width)} × {brief(height)} pixels is too large",
-            f"the limit is {MAX_SIDE:,} a side and 8,192 × 8,192 in all: choose a smaller size, zoom or region",
+            f"the limit is {MAX_SIDE:,} a side and 8,192 × 8,192 in all: lower the size, zoom or region",
         )
 
 
@@ -96,7 +96,7 @@ class Framing:
         return self.region or enclosing([subject.bbox, unchanged.bbox if unchanged else None])
 
     def frame(self, content: Box, room: tuple[int, int]) -> Frame:
-        """The frame of the region, or else of the content with a margin. `room` is for when no size is given."""
+        """The frame of the region, or of the content with a margin. `room` stands in for a size."""
         box = self.region or _with_margin(content)
         width, height = self.size or room
         scale, zoom = self._scale, self._zoom

@@ -23,3 +23,6 @@ class Painter:
 
 def overlay(after: bytes, born: bytes, died: bytes) -> bytes:
     """Three layers of shades as one, in four bands of SHADES: unchanged, born, died, and both."""
+
+def embolden(shades: bytes, width: int) -> bytes:
+    """The same picture with each lit pixel that has next to no neighbours made larger and brighter."""

@@ -6,6 +6,8 @@ its units. A sprite lists the live units of a small node. It is made once for ea
 stamped wherever that node lies, so a regular pattern loads few nodes however large it is.
 """
 
+from collections import defaultdict
+
 cimport cython
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from libc.math cimport log10
@@ -21,8 +23,9 @@ cdef extern from *:
 cdef enum:
     FULL = 65535  # The density of a unit whose cells are all alive. Any live cell makes it at least 1.
     TOP_SHADE = 63
-    DECADES = 4  # The shades span densities from 10^-4 to 1.
-    OUTWEIGHS = 8  # So many shades make a threefold density.
+    BOLD_SHADE = 36
+    DECADES = 3  # The shades span densities from 10^-3 to 1.
+    OUTWEIGHS = 10  # So many shades make a threefold density.
     SMALL_SPRITE = 27  # Worth making even if only a corner of it shows.
     LARGE_SPRITE = 144
     MAX_SPOTS = 1 << 24
@@ -51,6 +54,14 @@ cdef void fill_shades() noexcept:
 fill_shades()
 
 
+cdef bint recall(dict known, bytes digest, Sprite *found) except -1:
+    packed = known.get(digest)
+    if packed is None:
+        return False
+    found.start, found.count = <size_t>packed >> 16, <size_t>packed & 0xFFFF
+    return True
+
+
 @cython.final
 cdef class Painter:
     cdef const int32_t[::1] columns, rows
@@ -60,7 +71,7 @@ cdef class Painter:
     cdef uint32_t *sums
     cdef Spot *spots
     cdef size_t used, room
-    cdef dict sprites
+    cdef object sprites  # By span, which stands for the level, and then by hash.
 
     def __cinit__(self, unit, int unit_level, const int32_t[::1] columns, const int32_t[::1] rows):
         self.columns, self.rows = columns, rows
@@ -69,7 +80,7 @@ cdef class Painter:
         self.leaf_span = 1 if unit_level else 48 // unit
         self.tile_shift = -1 if unit_level else unit.bit_length() - 1
         self.unit_area = unit * unit
-        self.sprites = {}
+        self.sprites = defaultdict(dict)
         self.sums = <uint32_t *>calloc(self.width * self.height, sizeof(uint32_t))
         if self.sums == NULL:
             raise MemoryError
@@ -121,14 +132,17 @@ cdef class Painter:
     cdef size_t add_children(self, Node node, int span) except? 0:
         """Gives where the node's own spots start, which is after any that its children needed."""
         cdef bytes body = node.fetch_body()
+        cdef dict known = self.sprites[span // 3]
+        cdef const char *digest
         cdef Sprite parts[9]
         cdef Spot spot
         cdef size_t start, at
         cdef int index
         for index in range(9):
             parts[index].count = 0
-            if memcmp(<const char *>body + 32 * index, zeros, 32):
-                self.sprite(node.child(body, index), span // 3, &parts[index])
+            digest = <const char *>body + 32 * index
+            if memcmp(digest, zeros, 32) and not recall(known, digest[:32], &parts[index]):
+                self.make(node.child(body, index), span // 3, &parts[index])
         start = self.used
         for index in range(9):
             self.reserve(parts[index].count)
@@ -140,14 +154,7 @@ cdef class Painter:
                 self.used += 1
         return start
 
-    cdef int sprite(self, Node node, int span, Sprite *found) except -1:
-        cdef dict known = self.sprites.get(span)
-        if known is None:
-            known = self.sprites[span] = {}
-        packed = known.get(node.hash)
-        if packed is not None:
-            found.start, found.count = <size_t>packed >> 16, <size_t>packed & 0xFFFF
-            return 0
+    cdef int make(self, Node node, int span, Sprite *found) except -1:
         found.start = self.used
         if node.level > self.leaf_level:
             found.start = self.add_children(node, span)
@@ -156,7 +163,7 @@ cdef class Painter:
         else:
             self.add_tiles(node.fetch_body())
         found.count = self.used - found.start
-        known[node.hash] = found.start << 16 | found.count
+        self.sprites[span][node.hash] = found.start << 16 | found.count
         return 0
 
     cdef void stamp(self, Sprite sprite, long x, long y) noexcept:
@@ -181,8 +188,9 @@ cdef class Painter:
             return 0
         if node.level == self.leaf_level or span <= (LARGE_SPRITE if inside else SMALL_SPRITE):
             if self.used > MAX_SPOTS:
-                self.sprites, self.used = {}, 0
-            self.sprite(node, span, &sprite)
+                self.sprites, self.used = defaultdict(dict), 0
+            if not recall(self.sprites[span], node.hash, &sprite):
+                self.make(node, span, &sprite)
             self.stamp(sprite, x, y)
             return 0
         body, span = node.fetch_body(), span // 3
@@ -233,3 +241,24 @@ def overlay(bytes after not None, bytes born not None, bytes died not None):
         band = 1 if not loss or gain >= loss + OUTWEIGHS else 2 if not gain or loss >= gain + OUTWEIGHS else 3
         pixels[at] = band * (TOP_SHADE + 1) + max(gain, loss) if gain or loss else plain[at]
     return result
+
+
+def embolden(bytes shades not None, long width):
+    cdef bytearray result = bytearray(shades)
+    cdef uint8_t *pixels = result
+    cdef const uint8_t *plain = shades
+    cdef long x, y, column, row, company, height = len(shades) // width
+    cdef int shade
+    for y in range(1, height - 1):
+        for x in range(1, width - 1):
+            shade = plain[y * width + x]
+            if not shade or (plain[y * width + x - 1] and plain[y * width + x + 1]):
+                continue
+            company = 0
+            for row in range(max(y - 2, 0), min(y + 3, height)):
+                for column in range(max(x - 2, 0), min(x + 3, width)):
+                    company += plain[row * width + column] != 0
+            if company <= 2:
+                for row in range(y - 1, y + 2):
+                    memset(pixels + row * width + x - 1, max(shade, (shade & ~TOP_SHADE) + BOLD_SHADE), 3)
+    return bytes(result)

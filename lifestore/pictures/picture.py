@@ -1,0 +1,98 @@
+"""A finished picture, and the still one of a pattern or a diff."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, field
+from io import BytesIO
+from typing import TYPE_CHECKING, Any, Literal, get_args
+
+from ..diff import Diff
+from ..errors import InputError
+from ..model import box_json
+from ..pattern import Pattern, Region
+from ..tree.geometry import Box
+from .framing import Framing
+from .raster import rasterize
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+Theme = Literal["dark", "light"]
+
+_ROOM = (1200, 900)
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A PNG or a GIF. `data` is its file, and `region` the cells that it shows.
+
+    A pixel is `scale` cells wide, or a cell is `zoom` pixels wide: one of the two is 1.
+    """
+
+    data: bytes = field(repr=False)
+    format: Literal["png", "gif"]
+    width: int
+    height: int
+    region: Box
+    scale: int
+    zoom: int
+    frames: int
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        """Writes `data` to a file, which appears whole or not at all."""
+        from ..formats.writing import _save
+
+        _save(os.fsdecode(path), self.data)
+
+    def to_pillow(self) -> Image:
+        from PIL import Image
+
+        return Image.open(BytesIO(self.data))
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "format": self.format,
+            "width": self.width,
+            "height": self.height,
+            "region": box_json(self.region),
+            "scale": str(self.scale),
+            "zoom": self.zoom,
+            "frames": self.frames,
+        }
+
+    def _repr_html_(self) -> str:
+        from base64 import b64encode
+
+        return f'<img src="data:image/{self.format};base64,{b64encode(self.data).decode()}">'
+
+
+def check_theme(theme: str) -> str:
+    if theme not in get_args(Theme):
+        raise InputError(f"there is no theme {str(theme)[:60]!r}", "use " + " or ".join(get_args(Theme)))
+    return theme
+
+
+def render(
+    subject: Pattern | Diff,
+    *,
+    region: Region | None = None,
+    size: tuple[int, int] | None = None,
+    scale: int | None = None,
+    zoom: int | None = None,
+    theme: Theme = "dark",
+) -> Picture:
+    """A PNG of all of a pattern or a diff, or of a region of it.
+
+    With `size` it has just that width and height, with the region at its centre. `scale` is cells to a
+    pixel and `zoom` pixels to a cell; with neither, the region is made to fit.
+    """
+    from . import images
+
+    framing, colours = (
+        Framing(region, size, scale, zoom),
+        images.palette(check_theme(theme), isinstance(subject, Diff)),
+    )
+    frame = framing.frame(framing.content(subject), _ROOM)
+    image = images.to_image(rasterize(subject, frame), frame, framing.pixels(frame), colours)
+    return Picture(images.png(image), "png", *image.size, frame.region, frame.scale, frame.zoom, 1)
