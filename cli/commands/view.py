@@ -1,0 +1,50 @@
+import os
+import sys
+import threading
+
+import click
+
+from ..options import json_option, open_store
+from ..output import note, print_json
+
+
+def _has_desktop() -> bool:
+    """Without one, Python would start a text browser in this terminal."""
+    signs = ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY")
+    return sys.platform == "darwin" or any(os.environ.get(name) for name in signs)
+
+
+@click.command("view")
+@click.argument("revision", metavar="[REV]", required=False)
+@click.option(
+    "--port", type=click.IntRange(0, 65535), metavar="N", help="By default 8323, or any that is free."
+)
+@click.option("--no-browser", is_flag=True, help="Only print the address.")
+@json_option
+def command(revision: str | None, port: int | None, no_browser: bool, as_json: bool) -> None:
+    """Explore the store in a browser: pan, zoom, play, compare, and follow runs.
+
+    \b
+      lifestore view
+      lifestore view acorn@5206
+
+    It serves this machine only, until Ctrl-C, and moves no ref. Press ? in the page for the keys.
+    """
+    import webbrowser
+
+    from lifestore.viewer import Viewer
+
+    store = open_store()
+    if revision is not None:
+        store.show(revision.partition("@")[0])  # The page computes @N, where that can be cancelled.
+    with Viewer(store, port) as viewer:
+        url = viewer.url(revision)
+        if as_json:
+            print_json({"url": url})
+        else:
+            print(url)
+        sys.stdout.flush()
+        note("the viewer runs until Ctrl-C")
+        if not no_browser and _has_desktop():
+            threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+        viewer.wait()

@@ -1,0 +1,59 @@
+"""Refs and histories, in the form in which the page lists them."""
+
+from typing import Any
+
+from ..model import Generation
+from ..store import Store
+
+Json = dict[str, Any]
+
+_LISTED = 1000
+_HEADLINE = 200
+_MESSAGE = 20_000
+
+
+def describe(generation: Generation) -> Json:
+    message = generation.message
+    return generation.to_json() | {"message": message[:_MESSAGE] + "…" * (len(message) > _MESSAGE)}
+
+
+def _line(generation: Generation) -> Json:
+    return {
+        "id": generation.id,
+        "kind": generation.kind,
+        "generation": str(generation.generation),
+        "population": str(generation.population),
+        "headline": generation.message.lstrip()[:_HEADLINE].partition("\n")[0],
+    }
+
+
+def refs(store: Store, known_stamp: str | None) -> Json:
+    """Every ref, unless the page's stamp shows that it has them already."""
+    with store._database.read() as snapshot:
+        commit = snapshot.state().commit
+    runs = {run.ref: run for run in store.runs()}
+    stamp = f"{commit}-" + "".join(str(int(run.alive)) for run in runs.values())
+    if stamp == known_stamp:
+        return {"stamp": stamp}
+    listed = [
+        _line(head) | {"name": name, "run": runs[name].to_json() if name in runs else None}
+        for tracking in (False, True)
+        for name, head in store.refs(tracking).items()
+    ]
+    return {"stamp": stamp, "store": store.path.parent.name, "refs": listed}
+
+
+def history(store: Store, head: Generation) -> Json:
+    """A stored generation's history, newest first, evenly thinned if it is long.
+
+    An entry's `suffix` makes a revision of it that stays right when the ref moves on.
+    """
+    with store._database.read() as snapshot:
+        ancestry = list(snapshot.ancestry(head.id))
+    stride, entries, hidden_by = -(-len(ancestry) // _LISTED), [], 0
+    for back, generation in enumerate(ancestry):
+        hidden_by = hidden_by + 1 if back and ancestry[back - 1].generation == generation.generation else 0
+        if back % stride == 0 or generation.kind != "evolve":
+            suffix = f"@{generation.generation}" + (f"~{hidden_by}" if hidden_by else "")
+            entries.append(_line(generation) | {"suffix": suffix})
+    return {"entries": entries, "length": len(ancestry)}

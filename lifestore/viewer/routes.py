@@ -1,0 +1,113 @@
+"""The viewer's routes (see docs/viewer.md). All are GET, and none moves a ref."""
+
+import re
+import threading
+
+from flask import Flask, Response, jsonify, request
+from werkzeug.exceptions import HTTPException
+
+from ..diff import Diff
+from ..errors import InputError, LifestoreError, LimitError, NotFoundError, StoppedError
+from ..pattern import Pattern
+from ..pictures import images
+from ..pictures.framing import Frame, check_size, positive
+from ..pictures.paint import embolden
+from ..pictures.raster import rasterize
+from ..quantities import excerpt
+from ..store import Store
+from . import guard, listings
+from .listings import Json
+from .nearest import nearby_cell
+from .states import States
+
+_FOR_GOOD = "private, max-age=31536000, immutable"
+_SPECKS_FROM = 16  # At this scale a glider is one dim pixel, too small to find on a screen.
+_STATUSES = ((NotFoundError, 404), (InputError, 400), (LimitError, 400), (StoppedError, 503))
+
+
+def _text(name: str) -> str:
+    if name not in request.args:
+        raise InputError(f"the request has no {name}", "reload the page")
+    return request.args[name]
+
+
+def _integer(name: str) -> int:
+    """A few digits past the limit on coordinates are allowed, since a screen reaches past the cells."""
+    if not re.fullmatch("-?[0-9]{1,305}", text := _text(name)):
+        raise InputError(f"{name} cannot be {excerpt(text)}", "give an integer within ±10^300")
+    return int(text)
+
+
+def _frame() -> Frame:
+    width, height, scale = (positive(_integer(name), f"the {name}") for name in ("width", "height", "scale"))
+    check_size(width, height)
+    return Frame(_integer("x"), _integer("y"), width, height, scale)
+
+
+def _for_good(response: Response) -> Response:
+    response.headers["Cache-Control"] = _FOR_GOOD
+    return response
+
+
+def _failure(error: Exception) -> tuple[Response | Json, int]:
+    if isinstance(error, HTTPException):
+        return Response(f"{error.description}\n", mimetype="text/plain"), error.code or 500
+    if isinstance(error, LifestoreError):
+        status = next((status for kind, status in _STATUSES if isinstance(error, kind)), 500)
+        return {"error": error.message, "hint": error.hint}, status
+    if isinstance(error, MemoryError):
+        return {"error": "out of memory", "hint": "`lifestore evolve` gets there within a cap"}, 500
+    return {"error": f"lifestore has a fault: {error!r}", "hint": "please report it"}, 500
+
+
+def create_app(store: Store, closing: threading.Event) -> Flask:
+    app, database = Flask(__name__), store._database
+    states = States(database)
+    app.before_request(guard.check_request)
+    app.after_request(guard.add_headers)
+    app.register_error_handler(Exception, _failure)
+
+    def poll() -> None:
+        if closing.is_set() or request.environ["waitress.client_disconnected"]():
+            raise StoppedError("the viewer stopped computing", "start it again with `lifestore view`")
+
+    @app.get("/")
+    def page() -> Response:
+        return app.send_static_file("index.html")
+
+    @app.get("/api/refs")
+    def refs() -> Json:
+        return listings.refs(store, request.args.get("stamp"))
+
+    @app.get("/api/state")
+    def state() -> Json:
+        return listings.describe(states.resolve(_text("rev"), poll).generation)
+
+    @app.get("/api/history")
+    def history() -> Json:
+        return listings.history(store, store.show(_text("rev").partition("@")[0]))
+
+    @app.get("/api/diff/<before>/<after>")
+    def diff(before: str, after: str) -> Response:
+        return _for_good(jsonify(states.diff(before, after, poll).to_json()))
+
+    @app.get("/api/nearby/<id>")
+    def nearby(id: str) -> Response:
+        x, y, root = _integer("x"), _integer("y"), states.pattern(id)._root
+        with database.read():
+            cell = nearby_cell(root, x, y)
+        return _for_good(jsonify(cell=cell and [str(coordinate) for coordinate in cell]))
+
+    @app.get("/api/picture/<id>")
+    def picture(id: str) -> Response:
+        frame, before = _frame(), request.args.get("before")
+        subject: Pattern | Diff = states.pattern(id) if before is None else states.diff(before, id, poll)
+        with database.read():
+            shades = rasterize(subject, frame)
+        if frame.scale >= _SPECKS_FROM:
+            shades = embolden(shades, frame.columns)
+        colours = images.palette("dark", before is not None)
+        image = images.to_image(shades, frame, (frame.columns, frame.rows), colours)
+        return _for_good(Response(images.png(image, hurry=True), mimetype="image/png"))
+
+    return app

@@ -1,0 +1,130 @@
+"""The states and diffs that the page asks for. The last few that had to be computed are kept."""
+
+import re
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Generic, TypeVar
+
+from .. import revisions
+from ..diff import Diff, compare
+from ..errors import NotFoundError
+from ..pattern import Pattern
+from ..pictures.playhead import Ancestry, Playhead
+from ..quantities import excerpt, parse_number
+from ..revisions import Revision
+from ..storage.database import Database
+from ..tree.node import Node, gather_records
+
+T = TypeVar("T")
+Poll = Callable[[], None]
+
+_LOADS_BETWEEN_POLLS = 1024
+
+
+class _Recent(Generic[T]):
+    def __init__(self, size: int) -> None:
+        self._size, self._lock = size, threading.Lock()
+        self._items: OrderedDict[object, T] = OrderedDict()
+
+    def get(self, key: object) -> T | None:
+        with self._lock:
+            if key in self._items:
+                self._items.move_to_end(key)
+            return self._items.get(key)
+
+    def put(self, key: object, value: T) -> T:
+        with self._lock:
+            self._items[key] = value
+            self._items.move_to_end(key)
+            if len(self._items) > self._size:
+                self._items.popitem(last=False)
+        return value
+
+
+class States:
+    """Threads may share it. One computes at a time, and each `poll` may raise to give up its turn."""
+
+    def __init__(self, database: Database) -> None:
+        self._database, self._playhead = database, Playhead(database)
+        self._computing = threading.Lock()
+        self._computed: _Recent[Revision] = _Recent(12)
+        self._ids: _Recent[str] = _Recent(100)
+        self._ancestries: _Recent[Ancestry] = _Recent(2)
+        self._diffs: _Recent[Diff] = _Recent(4)
+
+    @contextmanager
+    def _turn(self, poll: Poll) -> Iterator[None]:
+        while not self._computing.acquire(timeout=0.02):
+            poll()
+        try:
+            yield
+        finally:
+            self._computing.release()
+
+    def resolve(self, text: str, poll: Poll) -> Revision:
+        line, mark, number = text.partition("@")
+        if not mark:
+            return revisions.resolve(self._database, text)
+        if "@" in number or "~" in number:
+            with self._turn(poll):
+                return self._kept(revisions.resolve(self._database, text, poll))
+        return self._at(revisions.resolve(self._database, line), parse_number(number), poll)
+
+    def _at(self, head: Revision, number: int, poll: Poll) -> Revision:
+        id = head.generation.id
+        base = (self._ancestries.get(id) or self._ancestries.put(id, Ancestry(self._database, head))).base(
+            number
+        )
+        if base.generation.generation >= number:
+            return revisions.at(self._database, base, number)
+        if known := self._computed.get(self._ids.get((base.generation.id, number))):
+            return known
+        with self._turn(poll):
+            return self._kept(self._playhead.at(base, number, poll))
+
+    def _kept(self, revision: Revision) -> Revision:
+        if revision.computed_from:
+            generation = revision.generation
+            self._computed.put(generation.id, revision)
+            self._ids.put((generation.parent, generation.generation), generation.id)
+        return revision
+
+    def pattern(self, id: str) -> Pattern:
+        """The cells of a generation that is stored or was lately computed."""
+        if computed := self._computed.get(id):
+            return Pattern._of(computed.root, computed.generation.rule)
+        with self._database.read() as snapshot:
+            if not re.fullmatch("[0-9a-f]{64}", id) or not snapshot.has_generation(id):
+                raise NotFoundError(f"there is no generation {excerpt(id, 12)}", "ask for its revision again")
+            generation = snapshot.generation(id)
+        return Pattern._of(self._database.root(generation), generation.rule)
+
+    def diff(self, before: str, after: str, poll: Poll) -> Diff:
+        if known := self._diffs.get((before, after)):
+            return known
+        patterns = self.pattern(before), self.pattern(after)
+        with self._turn(poll), self._polling(patterns, poll) as watched:
+            return self._diffs.put((before, after), compare(*watched))
+
+    @contextmanager
+    def _polling(self, patterns: tuple[Pattern, ...], poll: Poll) -> Iterator[list[Pattern]]:
+        """The same patterns, made to call `poll` as their nodes load, so that a walk can be stopped."""
+        records: dict[bytes, bytes] = {}
+        loads, watching = 0, True
+
+        def load(key: bytes) -> bytes | None:
+            nonlocal loads
+            loads += 1
+            if watching and loads % _LOADS_BETWEEN_POLLS == 0:
+                poll()
+            return records.get(key) or self._database.record(key)
+
+        with self._database.read() as snapshot:
+            for pattern in patterns:
+                gather_records(pattern._root, snapshot.get, records)
+        try:
+            yield [pattern._with(Node(pattern._root.level, pattern._root.hash, load)) for pattern in patterns]
+        finally:
+            watching = False
