@@ -3,6 +3,8 @@
 import os
 import re
 import shlex
+import subprocess
+import sys
 from contextlib import ExitStack
 
 import pytest
@@ -260,18 +262,37 @@ def test_a_deleted_ref_stops_being_followed(ann, bob):
         sharing.push(ann, delete=True)
 
 
+def test_a_checkpoint_may_be_collected_while_it_is_pushed(ann, clone):
+    checkpoint(ann, "acorn", 30, 100)
+
+    def go_on(_):
+        if ann.runs():
+            ann.resume("acorn")
+            assert ann.gc().generations_removed == 1
+
+    assert sharing.push(ann, progress=go_on).changes[0].generation == 30
+    assert ann.runs() == [] and clone("copy").show("acorn").generation == 30
+    assert sharing.push(ann).changes[0].generation == 100
+    assert is_clean(ann)
+
+
+KILLED_WHILE_STORING = """
+import os, sys
+from lifestore import Store, sharing
+transfer, here, there = sys.argv[1:]
+die = lambda progress: progress.stage == "storing" and os.kill(os.getpid(), 9)
+getattr(sharing, transfer)(Store.open(here), there, progress=die)
+"""
+
+
 @pytest.mark.parametrize("transfer", ["fetch", "push"])
 def test_a_transfer_killed_while_storing_leaves_both_sides_whole(store, tmp_path, transfer):
-    store.import_pattern(noise(30_000), "big")
+    store.import_pattern(noise(9000), "big")
     with Store.init(tmp_path / "other") as other:
         here, there = (other, store) if transfer == "fetch" else (store, other)
-        process = Cli(here.path.parent).start(transfer, there.path)
-        while process.poll() is None:
-            with other._database.read() as snapshot:
-                if snapshot.entry_count() > 1:
-                    process.kill()
-        process.communicate()
-        assert is_clean(other)
+        killed = subprocess.run([sys.executable, "-c", KILLED_WHILE_STORING, transfer, here.path, there.path])
+        assert killed.returncode == -9 and 1 < len(contents(other)) < 9000
+        assert is_clean(other) and ids(other) == ids(other, tracking=True) == {}
         getattr(sharing, transfer)(here, there.path)
         assert list(ids(other, tracking=transfer == "fetch").values()) == [store.show("big").id]
         assert is_clean(other)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ..errors import ConflictError
-from ..storage.database import Database
+from ..storage.records import Snapshot
 from .blocks import BlockReader
 from .forward import Head, head_of
 from .index import INDEX, MAX_INDEX_BYTES, Index, Pack, decode_index, encode_index
@@ -15,7 +15,7 @@ from .packing import packed
 from .parts import Downloads, at_most, upload
 from .peer import Job, Source, Target
 from .reports import Tally
-from .selection import EDGE_KEY_BYTES, Holdings, Selection, edge_key, reached
+from .selection import EDGE_KEY_BYTES, Holdings, Selection, check_stored, edge_key, reached
 from .shelf import Shelf, WritableShelf
 
 _SWAP_ATTEMPTS = 50
@@ -77,30 +77,27 @@ class BucketTarget(BucketSource, Target):
     def head(self, name: str) -> Head:
         return self._index.refs[name]
 
-    def may_have(self, database: Database, id: str) -> bool:
-        with database.read() as snapshot:
-            return id in reached(snapshot, self._index.heads())
+    def may_have(self, ours: Snapshot, id: str) -> bool:
+        return id in reached(ours, self._index.heads())
 
     def accept(self, job: Job, heads: list[str], updates: Updates) -> None:
+        # Edges have packs of their own, so that a fetch without them never downloads them.
+        histories, edges = (job.resources.enter_context(Selection()) for _ in range(2))
+        keys = {key for pack in self._index.packs if job.edges for key in self._edge_keys(pack)}
+        unsent = sorted(set(heads) - set(self._index.heads()))
         with job.database.read() as snapshot:
-            new_heads = {name: head_of(snapshot, new) for name, (_, new, _) in updates.items() if new}
-        packs = self._send_histories(job, heads, updates)
-        if job.edges:
-            packs += self._send_edges(job, heads)
-        for attempt in range(_SWAP_ATTEMPTS):
-            index = self._index
-            due = self.still_due(updates, {name: head.ref for name, head in index.refs.items()})
-            added = [pack for pack in packs if pack not in index.packs]
-            if not (due or added):
-                return
-            refs = {name: head for name, head in index.refs.items() if name not in updates} | new_heads
-            if self._shelf.swap(
-                INDEX, self._data, self._version, encode_index(Index(refs, index.packs + added))
-            ):
-                return
-            time.sleep(random.uniform(0, 0.02 * attempt))
-            self._load()
-        raise ConflictError(f"the index of {self.label} kept changing during this push", "push again")
+            check_stored(snapshot, heads)
+            moved = {name: head_of(snapshot, new) for name, (_, new, _) in updates.items() if new}
+            held = reached(snapshot, self._index.heads())
+            replaced = [update.old.id for update in updates.values() if update.old and not update.forced]
+            histories.choose(snapshot, unsent, Holdings(held, replaced), job.progress)
+            if job.edges:
+                edges.choose(snapshot, heads, Holdings(reached(snapshot, heads), (), keys), job.progress)
+        packs = (
+            [self._upload(job, histories, unsent, map(held.__getitem__, histories.bases))] if unsent else []
+        )
+        packs += [self._upload(job, edges, (), heads)] if edges.edges else []
+        self._publish(packs, updates, moved)
 
     def _upload(self, job: Job, selection: Selection, heads: Iterable[str], needs: Iterable[str]) -> Pack:
         present = self._shelf.sizes("packs")
@@ -109,23 +106,22 @@ class BucketTarget(BucketSource, Target):
         job.tally.generations += len(selection.generations)
         job.tally.nodes += selection.node_count
         job.tally.edges += len(selection.edges)
-        return Pack(parts, tuple(sorted(heads)), tuple(sorted(set(needs))), keys)
+        return Pack(parts, tuple(heads), tuple(sorted(set(needs))), keys)
 
-    def _send_histories(self, job: Job, heads: list[str], updates: Updates) -> list[Pack]:
-        new = set(heads) - set(self._index.heads())
-        if not new:
-            return []
-        with Selection() as selection:
-            with job.database.read() as snapshot:
-                held = reached(snapshot, self._index.heads())
-                replaced = [update.old.id for update in updates.values() if update.old and not update.forced]
-                selection.choose(snapshot, sorted(new), Holdings(held, replaced), job.progress)
-            return [self._upload(job, selection, new, (held[base] for base in selection.bases))]
-
-    def _send_edges(self, job: Job, heads: list[str]) -> list[Pack]:
-        """Edges have packs of their own, so that a fetch without them never downloads them."""
-        keys = {key for pack in self._index.packs for key in self._edge_keys(pack)}
-        with Selection() as selection:
-            with job.database.read() as snapshot:
-                selection.choose(snapshot, heads, Holdings(reached(snapshot, heads), (), keys), job.progress)
-            return [self._upload(job, selection, (), heads)] if selection.edges else []
+    def _publish(self, packs: list[Pack], updates: Updates, moved: dict[str, Head]) -> None:
+        built_on = self._index.packs
+        for attempt in range(_SWAP_ATTEMPTS):
+            index = self._index
+            if index.packs[: len(built_on)] != built_on:
+                raise ConflictError(f"{self.label} was emptied or replaced during this push", "push again")
+            due = self.still_due(updates, {name: head.ref for name, head in index.refs.items()})
+            added = [pack for pack in packs if pack not in index.packs]
+            if not (due or added):
+                return
+            refs = {name: head for name, head in index.refs.items() if name not in updates} | moved
+            data = encode_index(Index(refs, index.packs + added))
+            if self._shelf.swap(INDEX, self._data, self._version, data):
+                return
+            time.sleep(random.uniform(0, 0.02 * attempt))
+            self._load()
+        raise ConflictError(f"the index of {self.label} kept changing during this push", "push again")

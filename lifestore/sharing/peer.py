@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ..errors import ConflictError
 from ..model import Ref
 from ..storage.database import Database
+from ..storage.records import Snapshot
 from .blocks import BlockReader
 from .forward import Head
 from .moving import Updates
@@ -45,8 +46,8 @@ class Target(Source):
     def head(self, name: str) -> Head: ...
 
     @abstractmethod
-    def may_have(self, database: Database, id: str) -> bool:
-        """False if it is known not to have this generation of the database."""
+    def may_have(self, ours: Snapshot, id: str) -> bool:
+        """False if it is known not to have this generation of ours."""
 
     @abstractmethod
     def accept(self, job: Job, heads: list[str], updates: Updates) -> None:

@@ -6,46 +6,43 @@ from contextlib import ExitStack
 
 from ..errors import InputError
 from ..model import Ref
-from ..storage.database import Database
+from ..storage.records import Snapshot
 from ..store import PathLike, Store
 from .bundles import local_refs, name_list
 from .config import UNNAMED, find_remote, label_of
 from .connecting import open_target
-from .fetching import report, track, wanted_refs
+from .fetching import track, wanted_refs
 from .forward import Head, head_of, is_forward, refusal
-from .moving import Update, Updates
+from .moving import Update, Updates, changes_of
 from .node_table import scratch_errors
 from .peer import Job, Target
 from .reports import OnProgress, Tally, Transfer
 
 
-def _is_behind(database: Database, target: Target, ours: Head, theirs: Head) -> bool:
+def _is_behind(snapshot: Snapshot, target: Target, ours: Head, theirs: Head) -> bool:
     """Whether a pull would move our ref forward. Without their history that is a guess."""
-    with database.read() as snapshot:
-        if snapshot.has_generation(theirs.ref.id):
-            return is_forward(snapshot, ours, theirs.ref)
+    if snapshot.has_generation(theirs.ref.id):
+        return is_forward(snapshot, ours, theirs.ref)
     is_same_run = theirs.ref.run is not None and theirs.ref.run == ours.ref.run
-    return theirs.generation >= ours.generation and (is_same_run or target.may_have(database, ours.ref.id))
+    return theirs.generation >= ours.generation and (is_same_run or target.may_have(snapshot, ours.ref.id))
 
 
-def _updates(database: Database, target: Target, refs: Mapping[str, Ref], force: bool) -> Updates:
+def _updates(snapshot: Snapshot, target: Target, refs: Mapping[str, Ref], force: bool) -> Updates:
     updates, refused = {}, []
     for name, new in refs.items():
         if (old := target.refs.get(name)) == new:
             continue
-        theirs = target.head(name) if old else None
-        with database.read() as snapshot:
-            if theirs is None or is_forward(snapshot, theirs, new):
-                updates[name] = Update(old, new)
-            elif force:
-                updates[name] = Update(old, new, forced=True)
-            else:
-                refused.append((name, head_of(snapshot, new), theirs))
+        if old is None or is_forward(snapshot, target.head(name), new):
+            updates[name] = Update(old, new)
+        elif force:
+            updates[name] = Update(old, new, forced=True)
+        else:
+            refused.append(name)
     if refused:
-        name, ours, theirs = refused[0]
-        raise refusal(
-            name, target.label, ours, theirs, _is_behind(database, target, ours, theirs), len(refused) - 1
-        )
+        name = refused[0]
+        ours, theirs = head_of(snapshot, refs[name]), target.head(name)
+        is_behind = _is_behind(snapshot, target, ours, theirs)
+        raise refusal(name, target.label, ours, theirs, is_behind, others=len(refused) - 1)
     return updates
 
 
@@ -66,17 +63,17 @@ def push(
     found, names, database = find_remote(store, remote), name_list(refs), store._database
     if delete and not names:
         raise InputError("no ref is named to delete", "name the remote, then the refs")
-    with database.read() as snapshot:
-        sent = {} if delete else local_refs(snapshot, names)
     with scratch_errors(), ExitStack() as resources:
         job = Job(database, edges and not delete, Tally(), progress, resources)
         target = open_target(found.url, label_of(found), resources)
-        if delete:
-            updates: Updates = {name: Update(ref, None) for name, ref in wanted_refs(target, names).items()}
-        else:
-            updates = _updates(database, target, sent, force)
+        with database.read() as snapshot:
+            sent = {} if delete else local_refs(snapshot, names)
+            updates = _updates(snapshot, target, sent, force)
+            if delete:
+                updates = {name: Update(ref, None) for name, ref in wanted_refs(target, names).items()}
+            changes = changes_of(snapshot, updates)
         if updates or job.edges:
             target.accept(job, sorted({ref.id for ref in sent.values()}), updates)
     if found.name != UNNAMED and os.access(database.folder, os.W_OK):
         track(database, found.name, dict.fromkeys(names) if delete else sent)
-    return report(job, target.label, updates)
+    return Transfer(target.label, changes, **vars(job.tally))

@@ -87,7 +87,7 @@ class S3Shelf(WritableShelf):
                 f"{self.url} answered with an error ({answer or 'a redirect'})",
                 "check its endpoint and its region (AWS_REGION), then run the command again",
             )
-        causes = re.findall(r'message: "([^"]+)"', text)
+        causes = ["timed out"] if "TimedOut" in text else re.findall(r'message: "([^"]+)"', text)
         cause = causes[-1] if causes else text.partition("\n")[0].rpartition(" - ")[2]
         return RemoteError(
             f"cannot reach {self._settings.get('endpoint', self.url)}: {cause[:200]}",
@@ -145,4 +145,6 @@ class S3Shelf(WritableShelf):
 
     def swap(self, path: str, old: bytes | None, version: str | None, new: bytes) -> bool:
         self._probe()
+        if old is not None and version is None:
+            raise RemoteError(f"{self.url} gives no ETag, which a safe push needs", "use another server")
         return self._write(path, new, "create" if old is None else {"e_tag": version})

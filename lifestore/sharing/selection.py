@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 from blake3 import blake3
 
 from ..encoding import encode_edge, encode_generation
+from ..errors import ConflictError
 from ..model import Edge, Generation
 from ..storage.records import Snapshot
 from ..storage.walk import walk
@@ -44,6 +45,15 @@ def reached(snapshot: Snapshot, heads: Iterable[str]) -> dict[str, str]:
     return found
 
 
+def check_stored(snapshot: Snapshot, ids: Iterable[str]) -> None:
+    """A live run replaces its checkpoint, and may collect the old one, while a transfer waits."""
+    for id in ids:
+        if not snapshot.has_generation(id):
+            raise ConflictError(
+                f"generation {id[:12]} was collected by a gc meanwhile", "run the command again"
+            )
+
+
 def _root(generation: Generation) -> tuple[int, bytes]:
     return generation.level, bytes.fromhex(generation.root)
 
@@ -77,6 +87,7 @@ class Selection:
         self, snapshot: Snapshot, heads: Collection[str], held: Holdings, progress: OnProgress
     ) -> None:
         """Picks what the other side needs in order to have these heads."""
+        check_stored(snapshot, heads)
         new_roots = self._choose_generations(snapshot, heads, held.generations)
         roots = [(*root, _FOR_HISTORY) for root in new_roots]
         if new_roots:

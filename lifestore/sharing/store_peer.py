@@ -5,14 +5,14 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..storage.database import Database
-from ..storage.records import GENERATION
+from ..storage.records import GENERATION, Snapshot
 from .arrival import receive
 from .blocks import BlockReader
 from .forward import Head, head_of
 from .moving import Updates, holding_runs, move_refs
 from .packing import packed_quickly
 from .peer import Job, Target
-from .selection import Holdings, Selection, edge_key
+from .selection import Holdings, Selection, check_stored, edge_key
 
 
 class StorePeer(Target):
@@ -23,9 +23,10 @@ class StorePeer(Target):
 
     def head(self, name: str) -> Head:
         with self._database.read() as snapshot:
+            check_stored(snapshot, [self.refs[name].id])
             return head_of(snapshot, self.refs[name])
 
-    def may_have(self, database: Database, id: str) -> bool:
+    def may_have(self, ours: Snapshot, id: str) -> bool:
         with self._database.read() as snapshot:
             return snapshot.has_generation(id)
 
