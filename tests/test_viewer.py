@@ -58,7 +58,8 @@ def computing(monkeypatch):
 def test_states_are_those_of_the_store_and_no_ref_moves(store, viewer):
     refs, reflog = store.refs(), store.reflog()
     for revision in ("glider", "glider@1", "glider@2", "glider@3", "glider@2", "glider@1e40", "glider@9~1"):
-        assert answer(viewer, f"/api/state?rev={revision}") == store.show(revision).to_json()
+        expected = store.show(revision).to_json() | {"computed": revision not in ("glider", "glider@9~1")}
+        assert answer(viewer, f"/api/state?rev={revision}") == expected
     assert (store.refs(), store.reflog()) == (refs, reflog)
 
 
@@ -97,6 +98,14 @@ def test_each_entry_of_a_history_has_a_revision_that_finds_it(store, viewer):
     assert [store.show("glider" + entry["suffix"]).id for entry in entries] == [
         entry["id"] for entry in entries
     ]
+
+
+def test_a_long_history_is_thinned_but_keeps_both_its_ends(store, viewer):
+    store.evolve("glider", to=1001, every=1)
+    history = answer(viewer, "/api/history?rev=glider")
+    assert history["length"] == 1002
+    assert [int(entry["generation"]) for entry in history["entries"]] == [*range(1001, 0, -2), 0]
+    assert not answer(viewer, "/api/state?rev=glider@2")["computed"]
 
 
 def test_a_nearby_cell_is_found_from_far_away(store, viewer):

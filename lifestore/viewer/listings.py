@@ -3,6 +3,7 @@
 from typing import Any
 
 from ..model import Generation
+from ..revisions import Revision
 from ..store import Store
 
 Json = dict[str, Any]
@@ -12,9 +13,12 @@ _HEADLINE = 200
 _MESSAGE = 20_000
 
 
-def describe(generation: Generation) -> Json:
-    message = generation.message
-    return generation.to_json() | {"message": message[:_MESSAGE] + "…" * (len(message) > _MESSAGE)}
+def describe(revision: Revision) -> Json:
+    message = revision.generation.message
+    return revision.generation.to_json() | {
+        "message": message[:_MESSAGE] + "…" * (len(message) > _MESSAGE),
+        "computed": revision.computed_from is not None,
+    }
 
 
 def _line(generation: Generation) -> Json:

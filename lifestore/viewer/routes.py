@@ -81,7 +81,7 @@ def create_app(store: Store, closing: threading.Event) -> Flask:
 
     @app.get("/api/state")
     def state() -> Json:
-        return listings.describe(states.resolve(_text("rev"), poll).generation)
+        return listings.describe(states.resolve(_text("rev"), poll))
 
     @app.get("/api/history")
     def history() -> Json:

@@ -15,8 +15,7 @@ export function report(problem) {
 
 function showState({ scene: { state }, history, line, rev, ref }) {
   const [xmin, ymin, xmax, ymax] = state.bbox?.map(BigInt) ?? [0n, 0n, -1n, -1n];
-  const isStored = history.entries.some((entry) => entry.id === state.id);
-  const kind = state.id === ref?.run?.checkpoint ? "checkpoint" : isStored ? state.kind : "on demand";
+  const kind = state.id === ref?.run?.checkpoint ? "checkpoint" : state.computed ? "on demand" : state.kind;
   const name = rev.replace(/\d{13,}$/, (digits) => brief(digits));
   document.title = `${line} · lifestore`;
   setText("kind", `${kind} · ${state.id.slice(0, 8)}`, state.id);
