@@ -389,6 +389,8 @@ def test_places_that_cannot_take_a_push(store, tmp_path):
     assert os.listdir(tmp_path / "papers") == ["notes.txt"]
     with pytest.raises(InputError, match="this very store"):
         sharing.fetch(store, tmp_path)
+    with pytest.raises(NotFoundError, match="no file or folder"):
+        sharing.clone(tmp_path / "absent", tmp_path / "absent")
     with pytest.raises(InputError, match="the source itself"):
         sharing.clone(tmp_path / "papers", tmp_path / "papers")
     assert "already a store" in refused(sharing.clone, bundle, tmp_path).message

@@ -74,7 +74,7 @@ def clone(
     url, home = normal_location(source), Path(folder)
     home = home.parent if home.name == files.FOLDER else home
     _check_free(home)
-    if os.path.realpath(home) == os.path.realpath(url):
+    if os.path.isdir(url) and os.path.realpath(home) == os.path.realpath(url):
         raise InputError(f"{home} is the source itself", "name another folder for the clone")
     with scratch_errors(), ExitStack() as outer:
         peer = open_source(url, url, outer, progress)

@@ -42,7 +42,11 @@ def tiles_of(node):
 def ash_field(nodes):
     """A state of about so many distinct nodes, whose tiles are drawn at random from a soup's ash."""
     rng, tiles = random.Random(1), tiles_of(evolved(soup(1024), 4000)._root)
-    layer = [from_tiles(b"".join(rng.choices(tiles, k=9))) for _ in range(nodes * 8 // 9 + 1)]
+    return tiled(b"".join(rng.choices(tiles, k=9)) for _ in range(nodes * 8 // 9 + 1))
+
+
+def tiled(bodies):
+    layer = list(map(from_tiles, bodies))
     while len(layer) > 1:
         layer += [empty(layer[0].level)] * (-len(layer) % 9)
         layer = [join(layer[at : at + 9]) for at in range(0, len(layer), 9)]
@@ -88,10 +92,10 @@ def transfers(folder, nodes):
 
 def repeat(folder):
     with Store.init(folder / "runner") as store:
-        store.import_pattern(soup(1536), "soup")
+        store.import_pattern(tiled(map(random.Random(1).randbytes, [288] * 81**2)), "soup")
     print("| Command | Seconds | Memory, MiB |\n|---|---|---|")
     evolve = ("evolve", "soup@0", "--to", "2^15", "--as")
-    timed("`evolve` of a 1536 × 1536 soup to 2^15", folder / "runner", *evolve, "first")
+    timed("`evolve` of a 3888 × 3888 soup to 2^15", folder / "runner", *evolve, "first")
     timed("`clone --edges`", folder, "clone", "runner", "repeater", "--edges")
     timed("the same `evolve` in the clone", folder / "repeater", *evolve, "again")
     print()
