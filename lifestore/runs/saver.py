@@ -123,7 +123,9 @@ class Saver:
                 state = snapshot.state()
             # An eighth of the file keeps the cost of collecting in step with what was written.
             pile = max(min(_CHECKPOINT_PILE, budget), 1 << 20, self._database.file_size() // 8)
-            return state.edge_bytes > max(budget, 1 << 16) or state.checkpoint_bytes > pile
+            # Edges come to hold some nodes that were written for checkpoints.
+            edge_bytes = state.edge_bytes + min(state.edge_bytes, state.checkpoint_bytes)
+            return edge_bytes > max(budget, 1 << 16) or state.checkpoint_bytes > pile
 
         if is_due():
             from ..upkeep.gc import collect

@@ -9,7 +9,7 @@ from typing import ClassVar, TypeVar
 
 import lmdb
 
-from ..errors import ConflictError, StorageError
+from ..errors import ConflictError, DamageError, StorageError
 from ..model import Generation
 from ..tree.node import Node
 from . import environment, files, locks
@@ -41,6 +41,7 @@ class Database:
         self._environment: lmdb.Environment | None = None
         self._snapshot: Snapshot | None = None
         self._checked_commit = -1
+        self._has_sound_pages: bool | None = None
         self._turn = threading.RLock()
         self._writer: int | None = None
 
@@ -89,6 +90,7 @@ class Database:
         if self._environment is not None:
             self._environment.close()
         self._environment, self._name, self._checked_commit = None, "", -1
+        self._has_sound_pages = None
 
     def _current(self) -> lmdb.Environment:
         """The environment that the pointer names, which a gc in any process may have replaced."""
@@ -104,7 +106,7 @@ class Database:
                 if isinstance(error, FileNotFoundError):
                     raise files.ruined("its database file is missing") from None
                 raise
-        return self.opened
+        return self._opened
 
     @staticmethod
     def _begin(opened: lmdb.Environment, write: bool = False) -> "lmdb.Transaction[bytes]":
@@ -120,36 +122,49 @@ class Database:
                 if not opened.reader_check():
                     raise
 
-    def _noted_commit(self, opened: lmdb.Environment) -> int | None:
-        noted = files.noted_commit(self.folder / self._name)
-        if noted is None and self._checked_commit < 0 and files.current_database(self.folder) == self._name:
-            environment.check_length(opened, self.folder / self._name)
-        return noted[0] if noted else None
+    def _check_pages(self, always: bool) -> None:
+        """Inside a read transaction, and before LMDB follows a pointer."""
+        database = self.folder / self._name
+        try:
+            is_needed = always or environment.is_worth_checking(database)
+            self._has_sound_pages = not is_needed or environment.has_sound_pages(database)
+        except (OSError, DamageError):
+            if files.current_database(self.folder) == self._name:
+                raise
+            return  # A gc has removed it, and has checked it first.
+        if not self._has_sound_pages:
+            raise files.unsound_pages()
+        if is_needed and not always:
+            environment.note_as_checked(database)
 
-    def _check(self, snapshot: Snapshot, commit: int, noted: int | None) -> None:
+    def check_pages(self) -> None:
+        with self.read(checked=False), files.file_errors(self.folder):
+            self._check_pages(always=True)
+
+    def _check(self, snapshot: Snapshot, commit: int, noted: files.Noted | None) -> None:
         if commit == self._checked_commit:
             return
         repair = "`lifestore fsck --repair` accepts the database as it is"
         if noted is None and files.current_database(self.folder) == self._name:
             raise files.damaged(f"its file `{files.COMMITS}` is unreadable", repair)
-        if noted is not None and commit < noted:
-            raise files.damaged(f"its database has gone back from commit {noted} to commit {commit}", repair)
+        if noted is not None and commit < noted.commit:
+            raise files.damaged(
+                f"its database has gone back from commit {noted.commit} to commit {commit}", repair
+            )
         if snapshot.state().refs <= _REFS_CHECKED_UNASKED:
             snapshot.check_refs()
         self._checked_commit = commit
 
     @contextmanager
-    def loading_from(self, snapshot: Snapshot) -> Iterator[None]:
-        """Makes this the snapshot that nodes and nested reads use."""
-        outer, self._snapshot = self._snapshot, snapshot
+    def _loading_from(self, snapshot: Snapshot) -> Iterator[None]:
+        self._snapshot = snapshot
         try:
             yield
         finally:
-            self._snapshot = outer
+            self._snapshot = None
 
     @property
-    def opened(self) -> lmdb.Environment:
-        """The one that is being read."""
+    def _opened(self) -> lmdb.Environment:
         assert self._environment is not None
         return self._environment
 
@@ -162,13 +177,16 @@ class Database:
                 return
             with lmdb_errors(self.folder):
                 opened = self._current()
-                noted = self._noted_commit(opened)
+                noted = files.noted_commit(self.folder / self._name)
                 transaction = self._begin(opened)
             try:
+                if not self._has_sound_pages:
+                    with files.file_errors(self.folder):
+                        self._check_pages(always=self._has_sound_pages is False)
                 snapshot = Snapshot(transaction)
                 if checked:
                     self._check(snapshot, snapshot.state().commit, noted)
-                with self.loading_from(snapshot):
+                with self._loading_from(snapshot):
                     yield snapshot
             except lmdb.Error:
                 with lmdb_errors(self.folder):
@@ -182,7 +200,7 @@ class Database:
             if self._snapshot is not None:
                 return self._snapshot.get(key)
             try:
-                if self._environment is not None:
+                if self._environment is not None and self._has_sound_pages:
                     with self._environment.begin() as transaction:
                         if (record := transaction.get(key)) is not None:
                             return record
@@ -232,7 +250,7 @@ class Database:
                 try:
                     with self._begin(opened, write=True) as raw, ExitStack() as stack:
                         transaction = Transaction(raw)
-                        stack.enter_context(self.loading_from(transaction))
+                        stack.enter_context(self._loading_from(transaction))
                         transaction.put_nodes(nodes)
                         result = change(transaction)
                         transaction.finish()
@@ -245,7 +263,7 @@ class Database:
 
     def file_size(self) -> int:
         with self.read(checked=False), files.file_errors(self.folder):
-            return (self.opened.info()["last_pgno"] + 1) * self.opened.stat()["psize"]
+            return (self._opened.info()["last_pgno"] + 1) * self._opened.stat()["psize"]
 
     def replace(self, items: Iterable[tuple[bytes, bytes]], commit: int) -> None:
         """Builds a new database from items in key order, and switches to it. Needs the write lock."""

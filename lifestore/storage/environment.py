@@ -1,21 +1,24 @@
 """Opening and building LMDB environments, around the ways in which LMDB crashes or keeps silent."""
 
 import errno
+import mmap
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 
 import lmdb
 
 from ..errors import StorageError
-from . import files
+from . import files, locks, pages
 from .files import ruined
 
 _LOCK_FILE_BYTES = 32768
 _MAP_SLACK = 32 << 20
 _BUILD_BATCH = 20_000
+_PAGE_CHECKS = 5
+ALWAYS_CHECKED_BYTES = 16 << 20
 
 
 @contextmanager
@@ -71,24 +74,88 @@ def open_environment(database: Path) -> lmdb.Environment:
     """Read-only if the folder is. Raises FileNotFoundError if there is no database."""
     noted = files.noted_commit(database)
     size = os.stat(database / "data.mdb").st_size
-    if size == 0 or (noted and size < noted[1]):
+    if size == 0 or (noted and size < noted.size):
         raise ruined("its database file is cut short" if size else "its database file is empty")
     writable = os.access(database / "data.mdb", os.W_OK) and _reserve_lock_file(database)
-    return _open(database, size, writable)
+    try:
+        return _open(database, size, writable)
+    except lmdb.MemoryError:
+        if has_sound_pages(database):
+            raise
+        raise files.unsound_pages() from None
 
 
-def check_length(environment: lmdb.Environment, database: Path) -> None:
-    """For when no note of the file's size can be trusted. A healthy file may be short of its last page."""
-    size = (environment.info()["last_pgno"] + 1) * environment.stat()["psize"]
-    if os.stat(database / "data.mdb").st_size < size:
-        from lmdb.verify import VerifyError, verify
+@contextmanager
+def _mapped(database: Path) -> Iterator[mmap.mmap]:
+    try:
+        with open(database / "data.mdb", "rb") as file:
+            mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    except (FileNotFoundError, ValueError):
+        raise ruined("its database file is missing or empty") from None
+    with mapped:
+        yield mapped
 
+
+def has_sound_pages(database: Path) -> bool:
+    """The caller's read transaction keeps writers from reusing the pages meanwhile."""
+    for _ in range(_PAGE_CHECKS):
+        with _mapped(database) as file:
+            meta = pages.newest_meta(file)
+            if pages.read_pages(file, meta):
+                return True
+            if pages.newest_meta(file) == meta and file.size() == len(file):  # Or a commit got in the way.
+                break
+    return False
+
+
+def is_worth_checking(database: Path) -> bool:
+    """A large file is checked only once something other than lifestore has written to it."""
+    noted, status = files.noted_commit(database), os.stat(database / "data.mdb")
+    if status.st_size <= ALWAYS_CHECKED_BYTES or noted is None:
+        return True
+    is_foreign = noted.modified != status.st_mtime_ns and os.access(database, os.W_OK)
+    return (
+        is_foreign and not locks.is_held(database.parent, "write") and files.noted_commit(database) == noted
+    )
+
+
+def note_as_checked(database: Path) -> None:
+    """So that a large store is not checked again and again after a copy or a kill."""
+
+    def busy() -> None:
+        raise BlockingIOError
+
+    with suppress(OSError, StorageError):
+        if os.stat(database / "data.mdb").st_size > ALWAYS_CHECKED_BYTES:
+            with locks.hold(database.parent, "write", busy):
+                if noted := files.noted_commit(database):
+                    files.note_commit(database, noted.commit)
+
+
+def _put_all(environment: lmdb.Environment, batch: list[tuple[bytes, bytes]], append: bool) -> int:
+    while True:
         try:
-            if not verify(str(database)):  # type: ignore[no-untyped-call]
-                return
-        except VerifyError:
-            pass
-        raise ruined("its database file is cut short")
+            with environment.begin(write=True) as transaction:
+                return transaction.cursor().putmulti(batch, append=append)[1]
+        except lmdb.MapFullError:
+            grow_map(environment)
+
+
+def copy_records(database: Path, target: Path) -> lmdb.Environment:
+    """A scratch database of all the records that can be got out of a damaged one."""
+    copy = _open(target, 0, writable=True, sync=False)
+    batch: list[tuple[bytes, bytes]] = []
+
+    def keep(key: bytes, record: bytes) -> None:
+        batch.append((key, record))
+        if len(batch) == _BUILD_BATCH:
+            _put_all(copy, batch, append=False)
+            batch.clear()
+
+    with _mapped(database) as file:
+        pages.read_pages(file, pages.newest_meta(file), keep)
+    _put_all(copy, batch, append=False)
+    return copy
 
 
 def grow_map(environment: lmdb.Environment) -> None:
@@ -104,14 +171,8 @@ def build(database: Path, items: Iterable[tuple[bytes, bytes]], commit: int) -> 
     remaining = iter(items)
     with _open(database, 0, writable=True, sync=False) as environment:
         while batch := list(islice(remaining, _BUILD_BATCH)):
-            while True:
-                try:
-                    with environment.begin(write=True) as transaction:
-                        _, added = transaction.cursor().putmulti(batch, append=True)
-                    break
-                except lmdb.MapFullError:
-                    grow_map(environment)
-            if added != len(batch):  # Appending skips keys that are out of order, and says nothing.
+            # Appending skips keys that are out of order, and says nothing.
+            if _put_all(environment, batch, append=True) != len(batch):
                 raise files.damaged("its keys are out of order")
         environment.sync(True)
     files.note_commit(database, commit)

@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from ..errors import DamageError, NotFoundError, StorageError
 
@@ -14,7 +15,7 @@ FOLDER = ".lifestore"
 FORMAT_VERSION = 1
 MARKER, POINTER, COMMITS = "format", "current", "commits"
 
-_COMMITS = struct.Struct("<QQI")
+_COMMITS = struct.Struct("<QQq")
 FULL_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -24,6 +25,10 @@ def damaged(problem: str, hint: str = "run `lifestore fsck` to see what it touch
 
 def ruined(problem: str) -> DamageError:
     return damaged(problem, "restore its folder from a backup, or clone it again; nothing was changed")
+
+
+def unsound_pages() -> DamageError:
+    return damaged("the pages of its database do not fit together")
 
 
 def disk_full() -> StorageError:
@@ -124,25 +129,31 @@ def write_whole(path: Path, data: bytes) -> None:
     sync_folder(path.parent)
 
 
+class Noted(NamedTuple):
+    """Kept outside a database, to show if it is rolled back, cut short or written by something else."""
+
+    commit: int
+    size: int
+    modified: int
+
+
 def note_commit(database: Path, commit: int) -> None:
-    """Keeps the commit count and the database's size outside it, to show if it is rolled back or cut."""
-    size = os.stat(database / "data.mdb").st_size
+    status = os.stat(database / "data.mdb")
+    data = _COMMITS.pack(commit, status.st_size, status.st_mtime_ns)
     descriptor = os.open(database / COMMITS, os.O_WRONLY | os.O_CREAT, 0o666)
     try:  # In place, which works on a full disk too.
-        os.pwrite(descriptor, _COMMITS.pack(commit, size, zlib.crc32(struct.pack("<QQ", commit, size))), 0)
+        os.pwrite(descriptor, data + zlib.crc32(data).to_bytes(4, "little"), 0)
     finally:
         os.close(descriptor)
 
 
-def noted_commit(database: Path) -> tuple[int, int] | None:
-    """What `note_commit` last wrote, or None if that is lost."""
+def noted_commit(database: Path) -> Noted | None:
+    """None if the note is lost."""
     for _ in range(3):  # A read can be torn by a write.
         try:
             data = (database / COMMITS).read_bytes()
         except FileNotFoundError:
             return None
-        if len(data) == _COMMITS.size:
-            commit, size, check = _COMMITS.unpack(data)
-            if check == zlib.crc32(data[:16]):
-                return commit, size
+        if len(data) == _COMMITS.size + 4 and data[-4:] == zlib.crc32(data[:-4]).to_bytes(4, "little"):
+            return Noted(*_COMMITS.unpack(data[:-4]))
     return None

@@ -7,7 +7,7 @@ from typing import Any
 from ..errors import DamageError
 from ..model import Edge, Generation
 from ..revisions import resolve
-from ..storage import records
+from ..storage import files, records
 from ..storage.database import Database
 from ..storage.salvage import salvage
 from .survey import Problem, Survey, describe
@@ -104,10 +104,10 @@ def check(
                 overall = None
         except DamageError as error:
             overall = describe(error)
-        with salvage(database) as snapshot:
+        with salvage(database) as (snapshot, is_sound):
             survey = Survey(snapshot)
-            if overall:
-                survey.note(overall)
+            if overall or not is_sound:
+                survey.note(overall or describe(files.unsound_pages()))
             if recompute and is_first:
                 recomputed, false_claims = _false_claims(survey, head, sample)
             _mark(survey, false_claims)

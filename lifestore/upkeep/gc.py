@@ -121,6 +121,7 @@ def collect(
     budget = settings["max_edges_size"] if max_edges_size is None else max_edges_size
     with nullcontext() if dry_run else database.write_lock(poll):
         before = database.file_size()
+        database.check_pages()
         with database.read() as snapshot:
             try:
                 plan = _Plan(snapshot, expiry, budget, poll)

@@ -41,18 +41,16 @@ def _items(
     )
 
     def kept() -> Iterator[tuple[bytes, bytes]]:
-        last = b""
         for key, record in survey.snapshot.scan(b""):
             is_copied = key[:1] in (records.NODE, records.EDGE, records.GENERATION)
-            if is_copied and key > last and key not in dropped and key not in added:
-                last = key
+            if is_copied and key not in dropped and key not in added:
                 yield key, record
 
     return heapq.merge(kept(), rewritten), state.commit
 
 
 def _drop_bad_records(database: Database, survey: Survey) -> list[str]:
-    """A bad key or page hides sound records from look-ups, so this comes before all else."""
+    """Bad pages and refs keep the store from opening, so this comes before all else."""
     refs, done = dict(survey.refs), ["rebuilt the database from its sound records"]
     for name, ref in {move.name: move.new for move in sorted(survey.moves)}.items():
         if ref and (False, name) not in refs:
@@ -120,9 +118,9 @@ def _mend_contents(database: Database, survey: Survey) -> list[str]:
 def mend(database: Database, mark_false_claims: Callable[[Survey], None]) -> list[str]:
     """Says what it did, line by line."""
     with database.write_lock():
-        with salvage(database) as snapshot:
+        with salvage(database) as (snapshot, _):
             done = _drop_bad_records(database, Survey(snapshot))
-        with salvage(database) as snapshot:
+        with salvage(database) as (snapshot, _):
             survey = Survey(snapshot)
             mark_false_claims(survey)
             return done + _mend_contents(database, survey)

@@ -10,7 +10,7 @@ from .. import invariants
 from ..errors import DamageError
 from ..model import Edge, Generation, Move, Ref
 from ..storage import records
-from ..storage.salvage import Salvage
+from ..storage.records import Snapshot
 from ..tree.node import EMPTY_HASH, Node, child_hashes, key_level, node_key, unpack_record
 
 
@@ -34,7 +34,7 @@ def root_key(generation: Generation) -> bytes:
 
 
 class Survey:
-    def __init__(self, snapshot: Salvage) -> None:
+    def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self.counts: Counter[bytes] = Counter()
         self.generations: dict[str, Generation] = {}
@@ -97,8 +97,6 @@ class Survey:
             self.snapshot.check_refs()
         except DamageError as error:
             self.note(describe(error))
-        if self.snapshot.failures or self.counts.total() != self.snapshot.entry_count():
-            self.note("some pages of its database are damaged")
 
     def _read_generation(self, key: bytes, record: bytes) -> None:
         self.generations[key[1:].hex()] = records.read_generation(key, record)
