@@ -33,7 +33,7 @@ class StoredEdges:
 
     def leap(self, root: Node, steps: int) -> tuple[Node, list[Edge]]:
         """Takes a state up to that many steps by stored edges alone. Gives where it got, and by which."""
-        taken = []
+        taken: list[Edge] = []
         with self._database.read() as snapshot:
             while steps and root:
                 found, padded = [], root

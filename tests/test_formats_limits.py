@@ -39,7 +39,7 @@ CASES = {
     "long gap": (lambda: b"o1000000000000000$1000000000000000bo!", f"2 (0, 0, {10**15}, {10**15})"),
     "many long runs": (lambda: b"1000000o$b1000000o$" * 100_000, "limit of 1,000,000 nodes"),
     "deep macrocell": (lambda: macrocell(100_000, "{0} 0 0 0"), "limit of 1000 levels"),
-    "vast macrocell": (lambda: macrocell(100, "{0} {0} {0} 0"), "limit of 4,000,000 nodes"),
+    "vast macrocell": (lambda: macrocell(100, "{0} {0} {0} 0"), "would pass the limit of 4"),
     "gzip": (gzip_of_100_gigabytes, "limit of 256 MiB"),
     "comments": (lambda: b"o!\n" + b"word " * 10**6, "limit of 4 MiB"),
     "scattered": (

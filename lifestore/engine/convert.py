@@ -12,14 +12,20 @@ from .roots import Root
 Entry = int | tuple[int, int, int, int, int]
 """An 8×8 leaf as 64 bits, row by row, or a level and four children by their places in the list from 1."""
 
-MAX_NODES = 4_000_000
 _TILE_LEVEL = 4  # A macrocell node of level k has side 2^k.
 
 
-def shift(root: Node, dx: int, dy: int, max_nodes: int = MAX_NODES) -> Node:
+def _converted(root: Root, radix: int, dx: int = 0, dy: int = 0, max_nodes: int | None = None) -> Root:
+    """The limit goes by the size of the source, so that a tiny one that would be enormous fails quickly."""
+    size = root.forest.size
+    limit = max_nodes or max(min(400_000 + 200 * size, 4_000_000), 20 * size)
+    return root.copied_to(Forest(radix), dx, dy, limit)
+
+
+def shift(root: Node, dx: int, dy: int, max_nodes: int | None = None) -> Node:
     if not root or dx == dy == 0:
         return root
-    return Root.load(Forest(3), root).copied_to(Forest(3), dx, dy, max_nodes).to_node()
+    return _converted(Root.load(Forest(3), root), 3, dx, dy, max_nodes).to_node()
 
 
 def _tile(quarters: list[bytes]) -> bytes:
@@ -44,7 +50,7 @@ def _centred_in_leaf(square: bytes) -> list[bytes]:
     ]
 
 
-def from_quadtree(entries: Sequence[Entry], max_nodes: int = MAX_NODES) -> Node:
+def from_quadtree(entries: Sequence[Entry]) -> Node:
     forest = Forest(2)
     built: list[Any] = [0]
     level = 0
@@ -68,11 +74,11 @@ def from_quadtree(entries: Sequence[Entry], max_nodes: int = MAX_NODES) -> Node:
         root = Root(forest, built[-1], level - _TILE_LEVEL).trimmed()
     if forest.side(root.level) > 8 * LIMIT:
         raise LimitError("the pattern has cells past the limit of 10^300", "coordinates go up to 10^300")
-    return root.copied_to(Forest(3), max_nodes=max_nodes).to_node()
+    return _converted(root, 3).to_node()
 
 
-def to_quadtree(root: Node, max_nodes: int = MAX_NODES) -> list[Entry]:
-    forest, top, top_level = Root.load(Forest(3), root).copied_to(Forest(2), max_nodes=max_nodes)
+def to_quadtree(root: Node) -> list[Entry]:
+    forest, top, top_level = _converted(Root.load(Forest(3), root), 2)
     places: dict[Entry, int] = {}
     written: dict[tuple[int, int | bytes], int] = {}
 

@@ -216,7 +216,7 @@ class Evolution:
         """The state after `elapsed` steps. It loads from `records`, which gets the nodes it lacks."""
         lane = self._furthest
         if lane.radix == 2:
-            poll = self.poll
+            poll, started = self.poll, perf_counter()
             try:
                 self.poll = self._chase(lane, poll)
                 return lane.stepper.state.copied_to(Forest(3, self._poll)).to_node(records)
@@ -225,6 +225,7 @@ class Evolution:
                 self._next_trial = max(self._next_trial, 4 * self._seconds)
             finally:
                 self.poll = poll
+                lane.seconds += perf_counter() - started  # Converting is part of what radix 2 costs.
         return self._furthest.stepper.state.to_node(records)
 
     def _chase(self, ahead: Lane, poll: Callable[[], None]) -> Callable[[], None]:

@@ -8,7 +8,7 @@ ctypedef fused Offset:
     object
 
 cdef enum:
-    SMALL_LEVELS = 34   # Up to this level of either radix, offsets fit 64 bits.
+    SMALL_LEVELS = 56   # The most that `Forest.small_levels` can be.
 
 cdef struct Value:
     # A number modulo each of two primes, in Montgomery's form.
@@ -25,7 +25,7 @@ cdef class Fingerprints:
     cdef Table memo
     cdef Cursor cursor
     cdef dict big_memo
-    cdef size_t work
+    cdef size_t work, visits
 
     cdef Value power(self, int axis, exponent) except *
 

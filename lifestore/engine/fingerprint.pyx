@@ -12,7 +12,7 @@ from os import urandom
 from libc.stdint cimport uint16_t
 from libc.string cimport memcpy
 
-from lifestore.engine.table cimport add, close_table, find, open_table, record, trailing_zeros
+from lifestore.engine.table cimport add, close_table, find, open_table, record, trailing_zeros, truncate
 
 cdef extern from *:
     ctypedef unsigned long long uint128 "unsigned __int128"
@@ -20,6 +20,7 @@ cdef extern from *:
 cdef enum:
     KEY = 11                # node, level, a spare, and four bounds of two words
     WORK_WORTH_KEEPING = 8
+    MOST_KEPT = 600_000     # Sums along an edge are seldom wanted again after a while.
 
 
 cdef object draw():
@@ -59,7 +60,7 @@ cdef class Fingerprints:
         cdef int axis, i, n
         self.forest, self.big_memo = forest, {}
         self.sides = [forest.side(n) for n in range(max(level, SMALL_LEVELS) + 1)]
-        for n in range(SMALL_LEVELS + 1):
+        for n in range(forest.small_levels + 1):
             self.small_sides[n] = self.sides[n]
         open_table(&self.memo, KEY, KEY + 4)
         a, b, word = draw_prime(), draw_prime(), <object>1 << 64
@@ -117,7 +118,7 @@ cdef Value sum_grid(
     cdef Offset step, x, y
     cdef int i, j
     if Offset is object:
-        if level <= SMALL_LEVELS:
+        if level <= self.forest.small_levels:
             return sum_grid[int64_t](self, grid, width, level, left, top, right, bottom)
         step = self.sides[level]
     else:
@@ -148,11 +149,13 @@ cdef Value sum_node(
     cdef Value total
     cdef size_t work_before = self.work
     cdef Table *nodes = &self.forest.nodes
+    self.visits += 1
     if Offset is object:
         name = (id, left, top, right, bottom)
         if known := self.big_memo.get(name):
             return Value(known[0], known[1])
         self.work += 16
+        self.visits += 16
     else:
         key[0], key[1], key[2] = id, level, 0
         bounds[:] = [left, top, right, bottom]
@@ -178,8 +181,11 @@ cdef Value sum_node(
 
 cdef Value fingerprint(Fingerprints self, const uint32_t *block, int level, Offset x, Offset y, Offset side) except *:
     # Of the square at an offset into a block of 3×3 nodes of this level.
-    cdef Value total = sum_grid(self, block, 3, level, x, y, <Offset>(x + side), <Offset>(y + side))
     cdef int bit
+    if self.memo.used + 4 * len(self.big_memo) > MOST_KEPT + 2 * (self.forest.nodes.used + self.forest.leaves.used):
+        truncate(&self.memo, 1)
+        self.cursor, self.big_memo = Cursor(0, 0), {}
+    cdef Value total = sum_grid(self, block, 3, level, x, y, <Offset>(x + side), <Offset>(y + side))
     if Offset is object:
         return times(self, total, times(self, self.power(0, -x), self.power(1, -y)))
     else:

@@ -22,6 +22,7 @@ cdef class Forest:
         if radix not in (2, 3):
             raise ValueError("the radix is 2 or 3")
         self.radix, self.leaf_level = radix, 3 - radix
+        self.small_levels = 34 if radix == 3 else 56
         self.poll = poll
         self.big_populations = {}
         open_table(&self.leaves, 8 << 2 * self.leaf_level, 8 << 2 * self.leaf_level)
@@ -43,6 +44,10 @@ cdef class Forest:
             footprint(&self.leaves) + footprint(&self.nodes) + footprint(&self.partials)
             + footprint(&self.digests) + footprint(&self.loaded) + 200 * len(self.big_populations)
         )
+
+    @property
+    def size(self):
+        return <size_t>self.leaves.used + self.nodes.used
 
     @property
     def index_memory(self):

@@ -19,6 +19,7 @@ from lifestore.errors import LimitError
 
 cdef enum:
     KEY = 14            # nine source nodes, the target's level, and two offsets of two words
+    VISITS_PER_NODE = 400
     SMALL_SIDE = 200    # Up to this side, cutting a node again is as quick as fingerprinting it.
 
 
@@ -37,8 +38,10 @@ cdef class Resampler:
         self.source, self.target, self.max_nodes = source, target, max_nodes
         self.source_sides = [source.side(n) for n in range(source_level + 1)]
         self.target_sides = [target.side(n) for n in range(level + 1)]
-        for n in range(SMALL_LEVELS + 1):
-            self.small_source_sides[n], self.small_target_sides[n] = source.side(n), target.side(n)
+        for n in range(source.small_levels + 1):
+            self.small_source_sides[n] = source.side(n)
+        for n in range(target.small_levels + 1):
+            self.small_target_sides[n] = target.side(n)
         self.block_levels, n = [], 1
         for side in self.target_sides:
             while 2 * self.source_sides[n] < side:
@@ -53,9 +56,10 @@ cdef class Resampler:
         close_table(&self.done)
 
     cdef int check(self) except -1:
-        cdef size_t size = self.done.used + 8 * <size_t>len(self.big_offsets)  # in the room that a node takes
+        # Whatever else takes time or memory counts as the nodes that would take as much.
+        cdef size_t size = self.done.used + 8 * <size_t>len(self.big_offsets)
         if self.fingerprints is not None:
-            size += self.fingerprints.memo.used + 4 * len(self.fingerprints.big_memo)
+            size = max(size, self.fingerprints.visits // VISITS_PER_NODE)
         self.target.tick()
         if size > self.max_nodes:
             raise LimitError(
@@ -100,7 +104,7 @@ cdef uint32_t cut(Resampler self, int level, const uint32_t *outer, int outer_le
     cdef Table *nodes = &self.source.nodes
 
     if Offset is object:
-        if level <= SMALL_LEVELS and outer_level <= SMALL_LEVELS:
+        if level <= self.target.small_levels and outer_level <= self.source.small_levels:
             return cut[int64_t](self, level, outer, outer_level, x, y)
         side, step = self.target_sides[level], self.target_sides[level - 1]
         cell = self.source_sides[outer_level - descend]
