@@ -143,7 +143,7 @@ def run(arguments: list[str] | None = None) -> int:
         )
     except OSError as error:
         complain(
-            f"{error.filename}: {error.strerror}" if error.filename else str(error),
+            f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error),
             "check the path and the disk",
         )
     except Exception as error:

@@ -30,7 +30,7 @@ def mention_checkpoint(store: lifestore.Store, revision: str) -> None:
             )
 
 
-class Parsed(click.ParamType):
+class Parsed(click.ParamType):  # type: ignore[type-arg]  # Generic only in the newest click.
     """A value that a function reads from text, raising one of our errors if it cannot."""
 
     def __init__(self, name: str, parse: Callable[[str], Any]) -> None:
@@ -45,6 +45,8 @@ class Parsed(click.ParamType):
 
 def _numbers(text: str, form: str) -> tuple[int, ...]:
     parts = text.split(",")
+    if any(part.startswith("0") and part[1:2].isdigit() for part in parts[1:]):
+        raise lifestore.InputError(f"{text[:60]!r} has a comma inside a number", "write 1000 or 1_000")
     if len(parts) != len(form.split(",")):
         raise lifestore.InputError(f"{text[:60]!r} is not {form}", "put commas only between the numbers")
     return tuple(map(lifestore.parse_number, parts))

@@ -64,8 +64,6 @@ class _Placement:
 
 def _area(text: str) -> Any:
     """A rectangle, or one cell."""
-    if re.search(",0[0-9]", text):
-        raise lifestore.InputError(f"{text[:60]!r} has a comma inside a number", "write 1000 or 1_000")
     return POINT(text) * 2 if text.count(",") == 1 else REGION(text)
 
 
