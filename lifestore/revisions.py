@@ -134,7 +134,7 @@ def _compute(database: Database, base: Revision, steps: int, poll: Callable[[], 
 def _offer_edge(database: Database, base: Revision, steps: int, end: Node, seconds: float) -> None:
     """Saves the result for next time, if that needs no waiting and no room."""
     from .storage.settings import read_settings
-    from .stored_edges import unstored, whole_edge
+    from .stored_edges import added_bytes, unstored, whole_edge
 
     def busy() -> None:
         raise ConflictError("the store is being written")
@@ -147,7 +147,8 @@ def _offer_edge(database: Database, base: Revision, steps: int, end: Node, secon
     records: dict[bytes, bytes] = {}
     try:
         with database.write_lock(busy):
-            size = unstored(database, trees, records)
+            unstored(database, trees, records)
+            size = added_bytes(records, 0)
             with database.read() as snapshot:
                 room = read_settings(database.folder)["max_edges_size"] - snapshot.state().edge_bytes
             if size < room:

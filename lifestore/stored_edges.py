@@ -1,5 +1,6 @@
 """One rule's edges in a store: what the engine asks for, and leaps of a whole state."""
 
+from itertools import islice
 from time import monotonic
 
 from .engine.edges import whole_state_level
@@ -64,13 +65,11 @@ def whole_edge(rule: Rule, start: Node, steps: int, end: Node, cost: int) -> tup
     return Edge(rule, level, start.hash, steps, end.hash, cost, whole=True), [start, end]
 
 
-def unstored(database: Database, trees: list[Node], records: dict[bytes, bytes]) -> int:
-    """Adds what the store lacks of some trees to `records`, and gives about how many bytes that takes."""
-    count = len(records)
+def unstored(database: Database, trees: list[Node], records: dict[bytes, bytes]) -> None:
+    """Adds what the store lacks of some trees to `records`."""
     with database.read() as snapshot:
         for tree in trees:
             gather_records(tree, snapshot.get, records)
-    return added_bytes(records, count)
 
 
 def stored_size(key: bytes, record: bytes) -> int:
@@ -78,5 +77,5 @@ def stored_size(key: bytes, record: bytes) -> int:
 
 
 def added_bytes(records: dict[bytes, bytes], count_before: int) -> int:
-    newest = zip(range(len(records) - count_before), reversed(records.items()), strict=False)
-    return sum(stored_size(*item) for _, item in newest)
+    count = len(records) - count_before
+    return sum(map(len, islice(reversed(records.values()), count))) + count * stored_size(bytes(35), b"")

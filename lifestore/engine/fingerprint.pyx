@@ -19,7 +19,7 @@ cdef extern from *:
 
 cdef enum:
     KEY = 11                # node, level, a spare, and four bounds of two words
-    WORK_WORTH_KEEPING = 8
+    WORK_WORTH_KEEPING = 5
     MOST_KEPT = 600_000     # Sums along an edge are seldom wanted again after a while.
 
 

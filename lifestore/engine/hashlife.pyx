@@ -219,7 +219,8 @@ cdef inline uint32_t join_window(
 
 
 cdef inline int run_round(
-    Radix *radix, Thread *thread, uint32_t *grid, int side, int level, uint32_t tag, uint32_t *windows, int *total
+    Radix *radix, Thread *thread, const uint32_t *children, uint32_t *grid, int side, int level, uint32_t tag,
+    uint32_t *windows, int *total,
 ) noexcept nogil:
     # Replaces the grid by its windows' results. Gives -1, or how many had been done when it was unwound.
     cdef int r = radix_of(radix), stride = r * r + 2, across = side - r + 1, live = 0, open = 0, waiting = 0
@@ -250,11 +251,13 @@ cdef inline int run_round(
             bits &= bits - 1
             places[live], corners[live] = y * across + x, y * side + x
             hashes[live] = hash_window(grid + y * side + x, side, r)
-            prefetch(index + home(nodes, hashes[live]))
+            # In a first round, some windows are simply the node's children.
+            guesses[live] = children[y // r * r + x // r] if side == r * r and x % r == y % r == 0 else 0
+            prefetch(index + (0 if guesses[live] else home(nodes, hashes[live])))
             live += 1
     for i in range(live):
-        id = atomic_load(index + home(nodes, hashes[i]), ACQUIRE)
-        guesses[i] = id & mask if (id ^ <uint32_t>hashes[i]) <= mask else 0
+        id = atomic_load(index + (0 if guesses[i] else home(nodes, hashes[i])), ACQUIRE)
+        guesses[i] = guesses[i] or (id & mask if (id ^ <uint32_t>hashes[i]) <= mask else 0)
         prefetch(record(nodes, guesses[i], stride))
         prefetch(record(nodes, guesses[i], stride) + stride - 1)
     memset(windows, 0, 4 * across * across)
@@ -337,11 +340,11 @@ cdef uint32_t evolve(Radix *radix, Thread *thread, uint32_t node, int level, uin
         window_tag = 0 if turn < full_rounds else jump.tags[level - 1]
         # With a constant side, the loops unroll.
         if side == r * r:
-            done = run_round(radix, thread, grid, r * r, level - 1, window_tag, windows + seen, &total)
+            done = run_round(radix, thread, children, grid, r * r, level - 1, window_tag, windows + seen, &total)
         elif Radix is Three and side == 7:
-            done = run_round(radix, thread, grid, 7, level - 1, window_tag, windows + seen, &total)
+            done = run_round(radix, thread, children, grid, 7, level - 1, window_tag, windows + seen, &total)
         else:
-            done = run_round(radix, thread, grid, 2 * r - 1, level - 1, window_tag, windows + seen, &total)
+            done = run_round(radix, thread, children, grid, 2 * r - 1, level - 1, window_tag, windows + seen, &total)
         side -= r - 1
         seen += side * side
         if done >= 0:

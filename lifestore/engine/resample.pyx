@@ -20,7 +20,7 @@ from lifestore.errors import LimitError
 cdef enum:
     KEY = 14            # nine source nodes, the target's level, and two offsets of two words
     VISITS_PER_NODE = 400
-    SMALL_SIDE = 200    # Up to this side, cutting a node again is as quick as fingerprinting it.
+    SMALL_SIDE = 500    # Up to this side, cutting a node again is as quick as fingerprinting it.
 
 
 cdef class Resampler:

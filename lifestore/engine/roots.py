@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from ..tree.node import EMPTY_HASH, Node
+from ..tree.node import EMPTY_HASH, Computed, Node
 from .forest import Forest
 from .resample import resample
 
@@ -21,7 +21,7 @@ class Root(NamedTuple):
     def to_node(self, records: dict[bytes, bytes] | None = None) -> Node:
         """A copy of a 9-ary state that no longer needs its forest. It lives in `records`."""
         records = {} if records is None else records
-        return Node(self.level, self.forest.gather(self.id, self.level, None, records), records.get)
+        return Node(self.level, self.forest.gather(self.id, self.level, None, records), Computed(records))
 
     def padded(self, level: int) -> "Root":
         forest, node = self.forest, self.id

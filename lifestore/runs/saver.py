@@ -80,7 +80,9 @@ class Saver:
         with database.write_lock(waiting):
             started = perf_counter()
             unstored(database, self._trees, records)
-            checkpoint_bytes = unstored(database, [self._checkpoint] if self._checkpoint else [], records)
+            for_good = len(records)
+            unstored(database, [self._checkpoint] if self._checkpoint else [], records)
+            checkpoint_bytes = added_bytes(records, for_good)
             for_states = len(records)
             edges = self._edges + (self._inner_edges(evolution, records) if evolution else [])
             edge_bytes = added_bytes(records, for_states)

@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from operator import itemgetter
 from pathlib import Path
 from typing import ClassVar, TypeVar
 
@@ -231,7 +232,7 @@ class Database:
     def write(self, change: Callable[[Transaction], T], nodes: Mapping[bytes, bytes] | None = None) -> T:
         """Stores node records, then commits `change`, which is run again if the map has to grow."""
         # Children sort after their parents, so from the end each commit leaves whole trees.
-        items = sorted(nodes.items()) if nodes else []
+        items = sorted(nodes.items(), key=itemgetter(0)) if nodes else []
         with self.write_lock():
             while len(items) > _NODES_PER_COMMIT:
                 self._commit(lambda _: None, items[-_NODES_PER_COMMIT:])

@@ -4,8 +4,6 @@
 Compiled, because every load, save and transfer passes through here once for each node.
 """
 
-from zlib import crc32
-
 from blake3 import blake3
 
 from lifestore.errors import DamageError
@@ -18,6 +16,7 @@ cdef extern from *:
     int popcount "__builtin_popcountll"(uint64_t) nogil
 
 EMPTY_HASH = bytes(32)
+cdef object BIG = 2**56
 cdef bytes ZEROS = bytes(288)
 cdef const char *zeros = ZEROS
 
@@ -36,21 +35,50 @@ cdef bytes hash_body(bytes body):
     return EMPTY_HASH if body == ZEROS else blake3(body).digest()
 
 
+cdef uint32_t crc_table[256]
+cdef uint32_t byte, remainder
+for byte in range(256):
+    remainder = byte
+    for _ in range(8):
+        remainder = remainder >> 1 ^ (0xEDB88320U if remainder & 1 else 0)
+    crc_table[byte] = remainder
+
+
+cdef uint32_t checksum(bytes key, const unsigned char *count, Py_ssize_t size) noexcept:
+    # zlib's CRC-32 of the two joined. On so few bytes, calling it would take longer than this does.
+    cdef uint32_t crc = 0xFFFFFFFFU
+    cdef const unsigned char *start = key
+    cdef Py_ssize_t i
+    for i in range(35):
+        crc = crc >> 8 ^ crc_table[(crc ^ start[i]) & 255]
+    for i in range(size):
+        crc = crc >> 8 ^ crc_table[(crc ^ count[i]) & 255]
+    return ~crc
+
+
 cdef bytes make_record(bytes key, const char *body, object population):
-    cdef char packed[294]
-    cdef int index, size = 6, mask = 0
+    cdef unsigned char packed[302]
+    cdef int index, size = 6, mask = 0, count_size = 0
+    cdef uint64_t small
+    cdef uint32_t check
+    cdef bytes count = b""
     for index in range(9):
         if memcmp(body + 32 * index, zeros, 32):
             mask |= 1 << index
             memcpy(packed + size, body + 32 * index, 32)
             size += 32
-    cdef bytes count = population.to_bytes((population.bit_length() + 7) >> 3, "little")
-    cdef uint32_t check = crc32(key + count)
-    for index in range(4):
-        packed[index] = <char>(check >> 8 * index)
-    packed[4] = <char>mask
-    packed[5] = <char>(mask >> 8)
-    return packed[:size] + count
+    if population < BIG:
+        small = population
+        memcpy(packed + size, &small, 8)
+        while small >> 8 * count_size:
+            count_size += 1
+        check = checksum(key, packed + size, count_size)
+    else:
+        count = population.to_bytes((population.bit_length() + 7) >> 3, "little")
+        check = checksum(key, count, len(count))
+    memcpy(packed, &check, 4)
+    packed[4], packed[5] = mask & 255, mask >> 8
+    return (<char *>packed)[: size + count_size] + count
 
 
 cdef object damage(bytes key, str problem):
@@ -77,7 +105,7 @@ def pack_record(int level, bytes body not None, population):
     return key, make_record(key, body, population)
 
 
-cpdef tuple unpack_record(bytes key, bytes record):
+cdef tuple read_record(bytes key, bytes record, bint checked):
     if record is None:
         raise damage(key, "is missing")
     cdef const unsigned char *packed = record
@@ -93,14 +121,25 @@ cpdef tuple unpack_record(bytes key, bytes record):
         if mask >> index & 1:
             memcpy(body + 32 * index, packed + start, 32)
             start += 32
-    cdef bytes whole = body[:288], count = record[start:]
-    cdef bytes digest = hash_body(whole)
-    if memcmp(<const char *>digest, <const char *>key + 3, 32):
-        raise damage(key, "does not match its hash")
-    cdef uint32_t check = packed[0] | packed[1] << 8 | packed[2] << 16 | <uint32_t>packed[3] << 24
-    if check != <uint32_t>crc32(key + count):
-        raise damage(key, "fails its checksum")
-    return whole, int.from_bytes(count, "little")
+    cdef bytes whole = body[:288]
+    cdef uint32_t check
+    cdef uint64_t small = 0
+    cdef Py_ssize_t size = len(record) - start
+    if checked:
+        digest = hash_body(whole)
+        if memcmp(<const char *>digest, <const char *>key + 3, 32):
+            raise damage(key, "does not match its hash")
+        memcpy(&check, packed, 4)
+        if check != checksum(key, packed + start, size):
+            raise damage(key, "fails its checksum")
+    if size > 8:
+        return whole, int.from_bytes(record[start:], "little")
+    memcpy(&small, packed + start, size)
+    return whole, small
+
+
+def unpack_record(bytes key not None, bytes record):
+    return read_record(key, record, True)
 
 
 cpdef long count_cells(bytes tiles) except -1:
@@ -120,6 +159,17 @@ def child_hashes(bytes record not None):
 
 
 @cython.final
+cdef class Computed:
+    cdef dict records
+
+    def __init__(self, dict records not None):
+        self.records = records
+
+    def __call__(self, bytes key):
+        return self.records.get(key)
+
+
+@cython.final
 cdef class Node:
     def __init__(self, int level, bytes hash not None, source=None):
         if len(hash) != 32:
@@ -135,7 +185,7 @@ cdef class Node:
             self._body, self._population = ZEROS, 0
         else:
             key = make_key(self.level, self.hash)
-            self._body, self._population = unpack_record(key, self.source(key))
+            self._body, self._population = read_record(key, self.source(key), type(self.source) is not Computed)
         return 0
 
     cdef bytes fetch_body(self):
@@ -223,9 +273,24 @@ def join(children):
     return node
 
 
+cdef int gather_computed(bytes key, int level, dict source, object is_stored, dict records) except -1:
+    cdef bytes record = source[key], child
+    cdef const unsigned char *packed = record
+    cdef int index
+    for index in range(popcount(packed[4] | packed[5] << 8) if level > 1 else 0):
+        child = make_key(level - 1, <const char *>packed + 6 + 32 * index)
+        if child not in records and not is_stored(child):
+            gather_computed(child, level - 1, source, is_stored, records)
+    records[key] = record
+    return 0
+
+
 def gather_records(Node node not None, is_stored, dict records not None):
     cdef bytes key = make_key(node.level, node.hash), body
     if not node or key in records or is_stored(key):
+        return
+    if type(node.source) is Computed:
+        gather_computed(key, node.level, (<Computed>node.source).records, is_stored, records)
         return
     body = node.fetch_body()
     if node.level > 1:
