@@ -7,18 +7,16 @@ Both are timed as whole processes, and the best run counts. Each import goes int
 
 import argparse
 import json
-import os
 import random
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
 from multiprocessing import get_context
 from pathlib import Path
 
-LIFESTORE = str(Path(sys.executable).with_name("lifestore"))
-GALAXY = Path("/usr/share/golly/Patterns/HashLife/metapixel-galaxy.mc.gz")
+from measuring import GOLLY_PATTERNS, Measured, lifestore, measure
+
+GALAXY = GOLLY_PATTERNS / "HashLife/metapixel-galaxy.mc.gz"
 SOUP_SIDES = {"soup-2MB.rle": 1620, "soup-6MB.rle": 2810, "soup-20MB.rle": 5130}
 
 
@@ -29,25 +27,14 @@ def write_soup(path: Path, side: int) -> None:
     Pattern.parse("\n".join(f"{bits(side):0{side}b}".translate(symbols) for _ in range(side))).write(path)
 
 
-def measure(command: list[str]) -> tuple[float, float, str]:
-    """Seconds, peak MB and output of one process."""
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{' '.join(command)} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3), output
-
-
-def measure_import(file: Path) -> tuple[float, float, str]:
+def measure_import(file: Path) -> Measured:
     with tempfile.TemporaryDirectory() as store:
-        measure([LIFESTORE, "init", store])
-        return measure([LIFESTORE, "--store", store, "import", str(file), "--json"])
+        lifestore(store, "init")
+        return lifestore(store, "import", file, "--json")
 
 
 def row(file: Path, repeats: int) -> str:
-    seconds, memory, output = min(measure_import(file) for _ in range(repeats))
+    seconds, memory, _, output, _ = min(measure_import(file) for _ in range(repeats))
     population = int(json.loads(output)["population"])
     cells = [
         file.name,
@@ -58,7 +45,7 @@ def row(file: Path, repeats: int) -> str:
     ]
     if shutil.which("bgolly"):
         load = ["bgolly", "-a", "HashLife", "-M", "8000", "-m", "0", str(file)]
-        peer_seconds, peer_memory, peer_output = min(measure(load) for _ in range(repeats))
+        peer_seconds, peer_memory, _, peer_output, _ = min(measure(*load) for _ in range(repeats))
         if f"0: {population:,}" not in peer_output.splitlines():
             sys.exit(f"bgolly counts other cells in {file.name}:\n{peer_output}")
         cells += [f"{peer_seconds:.2f}", f"{peer_memory:.0f}", f"{3 * peer_seconds + 0.5:.2f}"]

@@ -6,76 +6,27 @@ Memory is the peak of what is not a mapped file, which only Linux reports.
 """
 
 import random
-import re
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
+
+from fields import ash_field, evolved, soup, tiled
+from measuring import GOLLY_PATTERNS, LIFESTORE, measure, row
 
 import lifestore
 from lifestore import Pattern, Store, sharing
-from lifestore.engine.advance import advance
-from lifestore.tree.geometry import as_root
-from lifestore.tree.node import empty, from_tiles, join
-
-GOLLY_PATTERNS = Path("/usr/share/golly/Patterns")
-
-
-def soup(side):
-    rng = random.Random(side)
-    return Pattern((x, y) for y in range(side) for x in range(side) if rng.random() < 0.4)
-
-
-def evolved(pattern, steps):
-    return Pattern._of(advance(pattern._root, pattern.rule, steps), pattern.rule, steps)
-
-
-def tiles_of(node):
-    return (
-        [node.hash]
-        if node.level == 0
-        else [tile for child in node.children if child for tile in tiles_of(child)]
-    )
-
-
-def ash_field(nodes):
-    """A state of about so many distinct nodes, whose tiles are drawn at random from a soup's ash."""
-    rng, tiles = random.Random(1), tiles_of(evolved(soup(1024), 4000)._root)
-    return tiled(b"".join(rng.choices(tiles, k=9)) for _ in range(nodes * 8 // 9 + 1))
-
-
-def tiled(bodies):
-    layer = list(map(from_tiles, bodies))
-    while len(layer) > 1:
-        layer += [empty(layer[0].level)] * (-len(layer) % 9)
-        layer = [join(layer[at : at + 9]) for at in range(0, len(layer), 9)]
-    return Pattern._of(as_root(layer[0]), lifestore.Rule.parse("B3/S23"), 0, "")
-
-
-def own_memory(pid):
-    try:
-        return int(re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) << 10
-    except (OSError, TypeError):
-        return 0
 
 
 def timed(title, folder, *arguments):
-    started, peak = time.perf_counter(), 0
-    command = [sys.executable, "-m", "lifestore_cli", *arguments]
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            peak = max(peak, own_memory(process.pid))
-            time.sleep(0.01)
-    assert process.returncode == 0
-    print(f"| {title} | {time.perf_counter() - started:.2f} | {peak / 2**20:.0f} |", flush=True)
+    done = measure(LIFESTORE, *arguments, cwd=folder, watch_memory=True)
+    row(title, done.seconds, f"{done.anonymous:.0f}")
 
 
 def transfers(folder, nodes):
     with Store.init(folder / "source") as store:
         store.import_pattern(ash_field(nodes), "field")
     (folder / "bucket").mkdir()
-    print("| Command | Seconds | Memory, MiB |\n|---|---|---|")
+    print("| Command | Seconds | Memory, MB |\n|---|---|---|")
     timed("`bundle create`", folder, "--store", "source", "bundle", "create", "field.bundle")
     timed("`clone` of the bundle", folder, "clone", "field.bundle", "a")
     timed("`clone` of the store's folder", folder, "clone", "source", "b")
@@ -93,7 +44,7 @@ def transfers(folder, nodes):
 def repeat(folder):
     with Store.init(folder / "runner") as store:
         store.import_pattern(tiled(map(random.Random(1).randbytes, [288] * 81**2)), "soup")
-    print("| Command | Seconds | Memory, MiB |\n|---|---|---|")
+    print("| Command | Seconds | Memory, MB |\n|---|---|---|")
     evolve = ("evolve", "soup@0", "--to", "2^15", "--as")
     timed("`evolve` of a 3888 × 3888 soup to 2^15", folder / "runner", *evolve, "first")
     timed("`clone --edges`", folder, "clone", "runner", "repeater", "--edges")
