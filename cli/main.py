@@ -1,9 +1,11 @@
 """The `lifestore` command: finds the subcommand, and turns every failure into a line and a hint."""
 
+import gc
 import os
 import signal
 import sys
 import warnings
+from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
@@ -160,9 +162,9 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")
+    gc.set_threshold(50_000)  # Trees have no cycles, and looking for them among many nodes is slow.
     status = run()
-    try:
-        sys.stdout.flush()
-    except OSError:  # Or Python would try again on its way out, and say so.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    sys.exit(status)
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError):
+            stream.flush()
+    os._exit(status)  # All is closed and saved. Tearing down a large engine would only take time.

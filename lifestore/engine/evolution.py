@@ -29,7 +29,8 @@ _EVEN_START = 0.04  # Seconds for which a radix-2 rival gets as much time as the
 _SHARE, _HOPELESS_SHARE, _HOPELESS = 0.06, 0.02, 2.0
 _TRIAL_SECONDS, _TRIAL_SHARE = 1.0, 0.02
 _LEAST_EVIDENCE = 0.004
-_TO_TAKE_THE_LEAD = {2: 0.85, 3: 1.0}  # The rival's time over the leader's.
+_CLEARLY_FASTER = 0.85  # The rival's time over the leader's.
+_LONG_RUN = 5.0  # Seconds after which inner edges are worth the cold start of going back to 9-ary at a tie.
 
 
 class Resources(NamedTuple):
@@ -71,7 +72,7 @@ class Evolution:
             state = state.copied_to(Forest(2, self._poll))
         self._leader = self._lane(state, elapsed)
         self._rival: Lane | None = None
-        self._start: Node | None = root
+        self._start: Root | None = state
         self._seconds = self._next_trial = self._trial_started = self._evidence_from = 0.0
         self._ratio = 1.0
         self._reused_by_dropped = 0
@@ -171,8 +172,8 @@ class Evolution:
         if is_resuming:  # Only finished jumps can be compared, so both start again with short ones.
             leader.stepper.give_up()
             leader.ramp_from = position
-        elif start is not None and leader.first_position == 0 and self._seconds < _TRIAL_SECONDS:
-            state, position = Root.load(state.forest, start), 0
+        elif start and not leader.stepper.least_memory and self._seconds < _TRIAL_SECONDS:
+            state, position = start, leader.first_position  # No collection has renumbered it yet.
         if leader.stepper.forest.memory > memory * 3 // 4:
             leader.stepper.collect(memory * 3 // 4)
             state, position = leader.stepper.state, leader.position
@@ -189,7 +190,7 @@ class Evolution:
             )
             if max(rival_seconds, leader_seconds) > _LEAST_EVIDENCE:
                 self._ratio = rival_seconds / max(leader_seconds, 1e-9)
-                if self._ratio < _TO_TAKE_THE_LEAD[rival.radix]:
+                if self._ratio < (1 if rival.radix == 3 and self._seconds > _LONG_RUN else _CLEARLY_FASTER):
                     self._change_places(rival)
                     return
         is_over = rival.seconds > self._evidence_from + max(

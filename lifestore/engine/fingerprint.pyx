@@ -149,6 +149,8 @@ cdef Value sum_node(
     cdef Value total
     cdef size_t work_before = self.work
     cdef Table *nodes = &self.forest.nodes
+    cdef bint is_whole = left == top == 0 and right == bottom == side
+    cdef bint is_tiny = level <= 2 and not is_whole  # It is summed sooner than it is looked up.
     self.visits += 1
     if Offset is object:
         name = (id, left, top, right, bottom)
@@ -160,7 +162,7 @@ cdef Value sum_node(
         key[0], key[1], key[2] = id, level, 0
         bounds[:] = [left, top, right, bottom]
         memcpy(key + 3, bounds, 32)
-        if entry := find(&self.memo, key):
+        if not is_tiny and (entry := find(&self.memo, key)):
             memcpy(&total, record(&self.memo, entry, KEY + 4) + KEY, 16)
             return total
         self.work += 1
@@ -170,7 +172,7 @@ cdef Value sum_node(
     else:
         total = sum_grid(self, record(nodes, id, nodes.stride), self.forest.radix, level - 1, left, top, right, bottom)
     # An edge through a sparse node is seldom met again, and is quickly walked if it is.
-    if self.work - work_before > WORK_WORTH_KEEPING or (left == top == 0 and right == bottom == side):
+    if is_whole or (self.work - work_before > WORK_WORTH_KEEPING and not is_tiny):
         if Offset is object:
             self.big_memo[name] = (total.a, total.b)
         else:

@@ -134,6 +134,7 @@ cdef class Forest:
             id = self.add_node(node.level, words)
         entry = add(&self.loaded, &self.loaded_cursor, key)
         record(&self.loaded, entry, 10)[9] = id
+        self.remember(id, node.level, node.hash, node.population)
         return id
 
     cdef Digest *remember(self, uint32_t id, int level, bytes hash, object population) except NULL:

@@ -93,11 +93,23 @@ cdef inline void index_records(Table *table) noexcept:
         start += count
 
 
+cdef uint32_t *enlarge(uint32_t *memory, size_t size, size_t new_size, size_t kept) except NULL:
+    # In place where the system can, since fresh pages are slow to get.
+    # A small table is not aligned for huge pages, so it moves.
+    cdef void *larger = remap(memory, size, new_size) if size >= HUGE_PAGE else MAP_FAILED
+    if larger == MAP_FAILED:
+        larger = map_zeros(NULL, new_size)
+        memcpy(larger, memory, kept)
+        munmap(memory, size)
+    return <uint32_t *>larger
+
+
 cdef int rebuild_index(Table *table, size_t slots) except -1:
-    # The new index is untouched until the old one is gone, so the two are never in memory together.
-    cdef uint32_t *index = <uint32_t *>map_zeros(NULL, whole_pages(4 * slots))
-    munmap(table.index, index_size(table))
-    table.index, table.mask = index, slots - 1
+    cdef size_t size = index_size(table)
+    memset(table.index, 0, size)
+    if whole_pages(4 * slots) > size:
+        table.index = enlarge(table.index, size, whole_pages(4 * slots), 0)
+    table.mask = slots - 1
     index_records(table)
     return 0
 
@@ -117,12 +129,7 @@ cdef int grow(Table *table) except -1:
         raise MemoryError
     cdef size_t slots = grown_slots(table)
     cdef size_t size = records_size(table, table.capacity), new_size = records_size(table, capacity_of(slots))
-    cdef void *records = remap(table.records, size, new_size)
-    if records == MAP_FAILED:
-        records = map_zeros(NULL, new_size)
-        memcpy(records, table.records, <size_t>4 * table.stride * table.used)
-        munmap(table.records, size)
-    table.records = <uint32_t *>records
+    table.records = enlarge(table.records, size, new_size, <size_t>4 * table.stride * table.used)
     table.capacity = capacity_of(slots)
     rebuild_index(table, slots)
     table.limit = table.capacity

@@ -145,27 +145,32 @@ class Driver:
         if self._is_done():
             return
         run, head = self._run, self._saver.head
-        root = self._database.root(head)
-        evolution = self._evolution = Evolution(
-            root, head.rule, self._controls.resources, self._edges, self._poll,
-            elapsed=head.generation - run.start, horizon=run.target - run.start,
-        )  # fmt: skip
+        with self._database.read() as snapshot:  # The engine loads the whole tree at once.
+            evolution = Evolution(
+                Node(head.level, bytes.fromhex(head.root), snapshot.get),
+                head.rule,
+                self._controls.resources,
+                self._edges,
+                self._poll,
+                elapsed=head.generation - run.start,
+                horizon=run.target - run.start,
+            )
+        self._evolution = evolution
         evolution.between_slices = self._checkpoint_if_due
         if run.until_stable:
-            self._compute_until_stable(evolution, root)
+            self._compute_until_stable(evolution)
         while not self._is_done():
             stop = self._next_stop()
             evolution.advance(stop - run.start - evolution.elapsed)
             self._arrive(evolution.root(self._saver.records), stop)
 
-    def _compute_until_stable(self, evolution: Evolution, unsettled: Node) -> None:
+    def _compute_until_stable(self, evolution: Evolution) -> None:
         """Only states that are known to be unsettled are saved, so a resumed run finds the same end."""
         from ..analysis.settling import first_settled, is_settled
 
-        rule, start = self._base.rule, self._run.start
+        rule, start, unsettled = self._base.rule, self._run.start, evolution.root()
         if evolution.elapsed == 0 and is_settled(unsettled, rule, self._poll):
             self._settled_at = start
-        unsettled = evolution.root()
         while not self._is_done():
             known, stop = start + evolution.elapsed, self._next_stop()
             steps = min(stop - known, max(evolution.elapsed, _FIRST_SETTLING_CHECK))
