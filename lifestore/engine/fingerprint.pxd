@@ -14,6 +14,11 @@ cdef struct Value:
     # A number modulo each of two primes, in Montgomery's form.
     uint64_t a, b
 
+cdef struct Part:
+    uint64_t node
+    int64_t left, top, right, bottom
+    Value total
+
 cdef class Fingerprints:
     cdef Forest forest
     cdef list sides
@@ -22,10 +27,11 @@ cdef class Fingerprints:
     cdef Value bases[2][48]
     cdef Value steps[2][1040][3]
     cdef Value unsteps[2][64]
-    cdef Table memo
+    cdef Table wholes
+    cdef Part *parts
     cdef Cursor cursor
-    cdef dict big_memo
-    cdef size_t work, visits
+    cdef dict big_parts
+    cdef size_t visits
 
     cdef Value power(self, int axis, exponent) except *
 

@@ -9,18 +9,19 @@ different squares agree with a chance of about 2⁻¹²⁰.
 
 from os import urandom
 
+from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from libc.stdint cimport uint16_t
 from libc.string cimport memcpy
 
-from lifestore.engine.table cimport add, close_table, find, open_table, record, trailing_zeros, truncate
+from lifestore.engine.table cimport add, close_table, find, finish_hash, leading_zeros, open_table, record, trailing_zeros
 
 cdef extern from *:
     ctypedef unsigned long long uint128 "unsigned __int128"
 
 cdef enum:
-    KEY = 11                # node, level, a spare, and four bounds of two words
-    WORK_WORTH_KEEPING = 5
-    MOST_KEPT = 600_000     # Sums along an edge are seldom wanted again after a while.
+    # Sums over parts of nodes are soon of no more use, so they go in a cache that is small and fast.
+    PART_BITS = 14
+    MOST_BIG_PARTS = 100_000
 
 
 cdef object draw():
@@ -58,11 +59,14 @@ cdef inline Value plus(Fingerprints self, Value x, Value y) noexcept:
 cdef class Fingerprints:
     def __cinit__(self, Forest forest not None, int level):
         cdef int axis, i, n
-        self.forest, self.big_memo = forest, {}
+        self.forest, self.big_parts = forest, {}
         self.sides = [forest.side(n) for n in range(max(level, SMALL_LEVELS) + 1)]
         for n in range(forest.small_levels + 1):
             self.small_sides[n] = self.sides[n]
-        open_table(&self.memo, KEY, KEY + 4)
+        open_table(&self.wholes, 2, 6)
+        self.parts = <Part *>PyMem_Calloc(1 << PART_BITS, sizeof(Part))
+        if not self.parts:
+            raise MemoryError
         a, b, word = draw_prime(), draw_prime(), <object>1 << 64
         self.primes, self.inverses = Value(a, b), Value(pow(a, -1, word), pow(b, -1, word))
         self.one = Value(word % a, word % b)
@@ -78,7 +82,8 @@ cdef class Fingerprints:
                 self.steps[axis][n][2] = times(self, self.steps[axis][n][1], self.steps[axis][n][1])
 
     def __dealloc__(self):
-        close_table(&self.memo)
+        close_table(&self.wholes)
+        PyMem_Free(self.parts)
 
     cdef Value power(self, int axis, exponent) except *:
         cdef Value result = self.one, square = self.bases[axis][1]
@@ -140,58 +145,62 @@ cdef Value sum_grid(
     return total
 
 
+cdef inline Value sum_afresh(
+    Fingerprints self, uint32_t id, int level, Offset left, Offset top, Offset right, Offset bottom
+) except *:
+    cdef Table *nodes = &self.forest.nodes
+    self.forest.tick()
+    if level == 1:
+        return sum_square(self, id, left, top, right, bottom)
+    return sum_grid(self, record(nodes, id, nodes.stride), self.forest.radix, level - 1, left, top, right, bottom)
+
+
 cdef Value sum_node(
     Fingerprints self, uint32_t id, int level, Offset side, Offset left, Offset top, Offset right, Offset bottom
 ) except *:
-    cdef uint32_t key[KEY]
-    cdef int64_t bounds[4]
+    cdef uint32_t[2] key = [id, level]
     cdef uint32_t entry
+    cdef uint64_t node = <uint64_t>level << 32 | id, mixed
+    cdef Part *part
     cdef Value total
-    cdef size_t work_before = self.work
-    cdef Table *nodes = &self.forest.nodes
-    cdef bint is_whole = left == top == 0 and right == bottom == side
-    cdef bint is_tiny = level <= 2 and not is_whole  # It is summed sooner than it is looked up.
     self.visits += 1
-    if Offset is object:
-        name = (id, left, top, right, bottom)
-        if known := self.big_memo.get(name):
-            return Value(known[0], known[1])
-        self.work += 16
-        self.visits += 16
-    else:
-        key[0], key[1], key[2] = id, level, 0
-        bounds[:] = [left, top, right, bottom]
-        memcpy(key + 3, bounds, 32)
-        if not is_tiny and (entry := find(&self.memo, key)):
-            memcpy(&total, record(&self.memo, entry, KEY + 4) + KEY, 16)
-            return total
-        self.work += 1
-    self.forest.tick()
-    if level == 1:
-        total = sum_square(self, id, left, top, right, bottom)
-    else:
-        total = sum_grid(self, record(nodes, id, nodes.stride), self.forest.radix, level - 1, left, top, right, bottom)
-    # An edge through a sparse node is seldom met again, and is quickly walked if it is.
-    if is_whole or (self.work - work_before > WORK_WORTH_KEEPING and not is_tiny):
-        if Offset is object:
-            self.big_memo[name] = (total.a, total.b)
+    if left == top == 0 and right == bottom == side:
+        if entry := find(&self.wholes, key):
+            memcpy(&total, record(&self.wholes, entry, 6) + 2, 16)
         else:
-            entry = add(&self.memo, &self.cursor, key)
-            memcpy(record(&self.memo, entry, KEY + 4) + KEY, &total, 16)
-    return total
+            total = sum_afresh(self, id, level, left, top, right, bottom)
+            entry = add(&self.wholes, &self.cursor, key)
+            memcpy(record(&self.wholes, entry, 6) + 2, &total, 16)
+        return total
+    if Offset is object:
+        self.visits += 16
+        name = (id, left, top, right, bottom)
+        if known := self.big_parts.get(name):
+            return Value(known[0], known[1])
+        total = sum_afresh(self, id, level, left, top, right, bottom)
+        self.big_parts[name] = (total.a, total.b)
+        return total
+    else:
+        mixed = node * 0xD6E8FEB86659FD93ULL + (<uint64_t>left * 3 + right) * 0xA0761D6478BD642FULL
+        mixed += (<uint64_t>top * 3 + bottom) * 0xE7037ED1A0B428DBULL
+        part = self.parts + (finish_hash(mixed) >> (64 - PART_BITS))
+        if part.node != node or part.left != left or part.top != top or part.right != right or part.bottom != bottom:
+            total = sum_afresh(self, id, level, left, top, right, bottom)
+            part.node, part.left, part.top, part.right, part.bottom = node, left, top, right, bottom
+            part.total = total
+        return part.total
 
 
 cdef Value fingerprint(Fingerprints self, const uint32_t *block, int level, Offset x, Offset y, Offset side) except *:
     # Of the square at an offset into a block of 3×3 nodes of this level.
     cdef int bit
-    if self.memo.used + 4 * len(self.big_memo) > MOST_KEPT + 2 * (self.forest.nodes.used + self.forest.leaves.used):
-        truncate(&self.memo, 1)
-        self.cursor, self.big_memo = Cursor(0, 0), {}
+    if len(self.big_parts) > MOST_BIG_PARTS:
+        self.big_parts = {}
     cdef Value total = sum_grid(self, block, 3, level, x, y, <Offset>(x + side), <Offset>(y + side))
     if Offset is object:
         return times(self, total, times(self, self.power(0, -x), self.power(1, -y)))
     else:
-        for bit in range(63):
+        for bit in range(64 - leading_zeros(x | y | 1)):
             if x >> bit & 1:
                 total = times(self, total, self.unsteps[0][bit])
             if y >> bit & 1:

@@ -16,7 +16,7 @@ _SHRINK_ABOVE_SECONDS = 8.0
 GIVE_UP_SECONDS = 30.0
 
 # Stored edges are looked for between slices, so slices are short while that pays.
-_SHORTEST_SLICE, _ASKING_SLICE = 0.0005, 0.02
+_SHORTEST_SLICE, _ASKING_SLICE = 0.0005, 0.04
 _MAX_MARKS = 4096
 
 
@@ -59,7 +59,7 @@ class Lane:
         edges = self._edges if self._edges and not self._edges.is_empty() else None
         is_done = stepper.work(min(seconds, self._slice) if edges else seconds, memory)
         if edges and not is_done:
-            found = stepper.reuse(edges, self._slice / 4)
+            found = stepper.reuse(edges, self._slice / 2)
             self.edges_reused += found
             self._slice = _SHORTEST_SLICE if found else min(self._slice * 1.25, _ASKING_SLICE)
         self.seconds += perf_counter() - started

@@ -18,7 +18,7 @@ from .reports import Evolved, Progress
 from .saver import Saver
 
 CHECKPOINT_SECONDS = 2.0
-_CHECKPOINT_SHARE = 0.05  # of the time, at most: a large state is checkpointed less often
+_CHECKPOINT_SHARE = 0.08  # of the time, at most: a large state is checkpointed less often
 _PROGRESS_SECONDS = 0.1
 _STOP_GRACE_SECONDS = 1.0
 _FIRST_SETTLING_CHECK = 64
@@ -238,10 +238,13 @@ class Driver:
         started = perf_counter()
         if started < self._next_edges:
             return
-        if started >= self._next_state:
+        is_state_due = started >= self._next_state
+        if is_state_due:
             self._add_checkpoint()
-            self._next_state = started + (perf_counter() - started) / _CHECKPOINT_SHARE
+        seconds = perf_counter() - started
         self._save()
+        if is_state_due:
+            self._next_state = started + (seconds + self._saver.state_seconds) / _CHECKPOINT_SHARE
         self._saver.keep_to_budget(self._poll)
         self._next_edges = perf_counter() + CHECKPOINT_SECONDS
 

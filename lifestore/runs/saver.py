@@ -13,7 +13,7 @@ from ..storage.settings import read_settings
 from ..stored_edges import added_bytes, unstored, whole_edge
 from ..tree.node import Node
 
-_EDGE_SHARE = 0.06  # of the time spent computing
+_EDGE_SHARE = 0.04  # of the time spent computing
 _MAX_EDGE_SECONDS = 0.4  # at one checkpoint, so that a stop is quick
 _LEAST_EDGE_COST = 1000
 _CHECKPOINT_PILE = 16 << 20
@@ -30,6 +30,8 @@ class Saver:
         self.records: dict[bytes, bytes] = {}
         """Where the trees of unsaved generations may live."""
         self.edges_saved = 0
+        self.state_seconds = 0.0
+        """How much of the last save went to states."""
         self._database, self._name, self._ref = database, name, ref
         self._generations: list[Generation] = []
         self._trees: list[Node] = []
@@ -91,6 +93,7 @@ class Saver:
         self._last_save = perf_counter()
         if len(records) > 1000:
             self._seconds_per_node = (self._last_save - started) / len(records)
+        self.state_seconds = for_states * self._seconds_per_node
         self._edge_seconds -= (len(records) - for_states) * self._seconds_per_node
         self._ref, self._checkpoint, self.records = new_ref, None, {}
         self._generations, self._trees, self._edges = [], [], []

@@ -16,6 +16,8 @@ from measuring import LIFESTORE, golly_pattern, header, lifestore, measure, row
 
 ENGINES = ["auto", "9-ary", "radix-2"]
 NOVELTY = "unlimited-novelty.mc"
+# Each takes about a minute.
+KILLED = [("twinprimes.rle", "6e6", "auto"), ("twinprimes.rle", "6e6", "9-ary"), (NOVELTY, "6e7", "auto")]
 # The time inside the saver, and inside the look-ups of stored edges, over the time of the whole run.
 SAVING = """
 import sys, time
@@ -86,17 +88,25 @@ def stop():
 
 
 def kill():
-    header("Stepper", "Steps", "Unbroken, seconds", "Killed at", "Resumed in")
-    for engine, target in (("auto", "20,000,000"), ("9-ary", "9,000,000")):
+    header("Workload", "Steps", "Stepper", "Unbroken, seconds", "Killed at", "Resumed in", "Over unbroken")
+    for pattern, target, engine in KILLED:
         evolve = ("evolve", "p", "--to", target, "--engine", engine, "--json")
-        with store_of(NOVELTY) as store:
+        with store_of(pattern) as store:
             unbroken = lifestore(store, *evolve)
-        with store_of(NOVELTY) as store:
+        with store_of(pattern) as store:
             killed = lifestore(store, *evolve, limit=unbroken.seconds / 2)
             resumed = lifestore(store, *evolve)
         assert not killed.finished
         assert json.loads(resumed.output)["id"] == json.loads(unbroken.output)["id"]
-        row(engine, target, unbroken.seconds, killed.seconds, resumed.seconds)
+        row(
+            pattern,
+            target,
+            engine,
+            unbroken.seconds,
+            killed.seconds,
+            resumed.seconds,
+            resumed.seconds / unbroken.seconds,
+        )
 
 
 def memory():
