@@ -25,9 +25,7 @@ def mention_checkpoint(store: lifestore.Store, revision: str) -> None:
         if run.checkpoint and (
             revision == run.ref or (len(revision) > 3 and run.checkpoint.startswith(revision))
         ):
-            note(
-                f"branching from a checkpoint of the unfinished run of {run.ref}, at generation {run.generation:,}"
-            )
+            note(f"branching from a checkpoint of the run of {run.ref}, at generation {run.generation:,}")
 
 
 class Parsed(click.ParamType):  # type: ignore[type-arg]  # Generic only in the newest click.

@@ -80,7 +80,8 @@ def short(id: str) -> str:
 def box(bounds: lifestore.Box | None) -> str:
     if bounds is None:
         return "empty"
-    return f"{bounds.width:,} × {bounds.height:,}, from ({bounds.xmin}, {bounds.ymin}) to ({bounds.xmax}, {bounds.ymax})"
+    xmin, ymin, xmax, ymax = bounds
+    return f"{bounds.width:,} × {bounds.height:,}, from ({xmin}, {ymin}) to ({xmax}, {ymax})"
 
 
 def summary(name: str, generation: lifestore.Generation) -> str:

@@ -18,7 +18,7 @@ def box_json(box: Box | None) -> list[str] | None:
     return None if box is None else [str(bound) for bound in box]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Generation:
     """A state in a history, as a commit is in git. `id`, `root` and `parent` are hashes in hex."""
 
@@ -32,6 +32,12 @@ class Generation:
     message: str
     population: int
     bbox: Box | None
+
+    def __eq__(self, other: object) -> bool:
+        return self.id == other.id if isinstance(other, Generation) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self.id)
 
     def to_json(self) -> dict[str, Any]:
         """The fields as `--json` gives them, with the numbers that outgrow a double as strings."""

@@ -291,7 +291,7 @@ class Store:
     def gc(
         self, *, dry_run: bool = False, expire_reflog: float | None = None, max_edges_size: int | None = None
     ) -> GcReport:
-        """Drops what nothing reaches, reflog entries older than so many seconds, and edges past so many bytes."""
+        """Drops what nothing reaches, the reflog past an age in seconds, and edges past a size in bytes."""
         from .upkeep.gc import collect
 
         if expire_reflog is not None and not expire_reflog >= 0:

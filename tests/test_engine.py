@@ -134,9 +134,9 @@ def test_a_state_larger_than_the_cap_still_gets_there(chaos, engine):
 
 
 def test_steppers_that_keep_changing_places_give_the_same_state(chaos, monkeypatch):
-    for name, value in {"_FIRST_TRIAL": 0, "_EVEN_START": 0, "_SHARE": 0.5, "_HOPELESS_SHARE": 0.5}.items():
+    for name, value in {"_FIRST_TRIAL": 0, "_COSTLY_JUMP": 0, "_EVEN_START": -1, "_RACING_SLICE": 0}.items():
         monkeypatch.setattr(racing, name, value)
-    monkeypatch.setattr(racing, "_CLEARLY_FASTER", 1000)
+    monkeypatch.setattr(Evolution, "_judge", Evolution._change_places)
     evolution, leaders = Evolution(chaos[0], LIFE, Resources(threads=2)), []
     evolution.between_slices = lambda: leaders.append(evolution.engine)
     for steps in (1700, 3000, 300):

@@ -84,6 +84,15 @@ def test_a_run_resumes_from_the_middle_of_a_jump(store, monkeypatch):
     assert store.fsck(recompute=True).ok
 
 
+def test_a_resumed_run_starts_on_the_stepper_that_led(store, monkeypatch):
+    monkeypatch.setattr(driver, "_PROGRESS_SECONDS", 0)
+    store.import_pattern(Pattern(soup(1, 20)), "p")
+    stop_part_way(store, "p", to=10**9, engine="radix-2")
+    seen = []
+    assert store.resume("p", progress=seen.append).id == store.show("p~1@10^9").id
+    assert seen[0].engine == "radix-2"
+
+
 def test_an_unfinished_run_guards_its_ref(stopped):
     before = contents(stopped)
     for change in (
@@ -121,6 +130,9 @@ def test_a_branch_from_a_checkpoint_says_so_and_outlives_the_run(stopped, cli):
 
 def test_repeating_an_evolve_as_resumes_it(store):
     store.import_pattern("acorn")
+    with pytest.raises(StoppedError, match="before the run began"):
+        store.evolve("acorn@50", steps=10**9, new_ref="far", should_stop=lambda: True)
+    assert list(store.refs()) == ["acorn"]
     stop_part_way(store, "acorn@50", steps=10**9, new_ref="far")
     assert store.evolve("acorn@50", steps=10**9, new_ref="far").generation == 10**9 + 50
     assert len(store.reflog("far")) == 1

@@ -37,6 +37,6 @@ def command(as_json: bool) -> None:
     if stats.nodes_shared:
         tenths = 10 * stats.nodes_unshared // stats.nodes_shared
         print(
-            f"\nthe refs' {plural(stats.nodes_shared, 'node')} would be {stats.nodes_unshared:,} without sharing, "
-            f"{tenths // 10:,}.{tenths % 10} times as many"
+            f"\nthe refs' {plural(stats.nodes_shared, 'node')} would be {stats.nodes_unshared:,} "
+            f"without sharing, {tenths // 10:,}.{tenths % 10} times as many"
         )

@@ -48,6 +48,7 @@ class Evolution:
     """`poll` is called many times a second while it works, and may raise to stop it.
 
     `elapsed` is how far into a run the root is, and `horizon` how long the run is, in steps.
+    `last_engine` is the stepper that led when the run was stopped, and leads again.
     """
 
     def __init__(
@@ -59,6 +60,7 @@ class Evolution:
         poll: Callable[[], None] = lambda: None,
         elapsed: int = 0,
         horizon: int = 0,
+        last_engine: str = "",
     ) -> None:
         self._resources = resources or Resources()
         self._program, self._edges, self._horizon = compile_rule(rule.table), edges, horizon
@@ -68,12 +70,15 @@ class Evolution:
         started = perf_counter()
         state = Root.load(Forest(3, self._poll), root)
         self._load_seconds = perf_counter() - started
-        if self._resources.engine == "radix-2":
+        is_hinted = self._resources.engine == "auto" and last_engine == "radix-2"
+        if is_hinted or self._resources.engine == "radix-2":
             state = state.copied_to(Forest(2, self._poll))
         self._leader = self._lane(state, elapsed)
         self._rival: Lane | None = None
         self._start: Root | None = state
         self._seconds = self._next_trial = self._trial_started = self._evidence_from = 0.0
+        if state.forest.radix == 2:  # It cannot know yet how long a jump is short enough.
+            self._leader.ramp_from, self._next_trial = elapsed, _TRIAL_SECONDS / _SHARE
         self._ratio = 1.0
         self._reused_by_dropped = 0
 

@@ -1,4 +1,4 @@
-"""One stepper's way through a run: its jumps, its look-ups of stored edges, and how long each stretch took."""
+"""One stepper's way through a run: its jumps, its look-ups of stored edges, and their times."""
 
 from bisect import bisect_left
 from math import inf
@@ -75,7 +75,7 @@ class Lane:
         seconds, size = self.stepper.jump_seconds, 1 << (jump - 1).bit_length()
         if not is_done:
             if seconds > self._patience and size > 1:
-                # The results so far stay memoized. If even short jumps are this slow, they must finish some time.
+                # Its results stay memoized. Patience grows, in case even short jumps are this slow.
                 self.stepper.give_up()
                 self._longest_jump, self._patience = max(size // 8, 1), 2 * self._patience
             return

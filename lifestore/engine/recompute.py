@@ -17,7 +17,7 @@ _NINE_ARY_SECONDS = 0.1  # A whole state that takes longer may be one for radix 
 
 
 class Recomputer:
-    """Keeps what it has computed for the last rule, since a run's edges overlap. `poll` may raise to stop it."""
+    """Keeps its results for the last rule, since a run's edges overlap. `poll` may raise to stop it."""
 
     def __init__(self, poll: Callable[[], None] = lambda: None, memory: int | None = None) -> None:
         self._poll = poll

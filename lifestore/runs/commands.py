@@ -1,9 +1,10 @@
 """Starting, resuming, listing and abandoning runs."""
 
+from time import perf_counter
 from typing import TYPE_CHECKING
 
 from ..encoding import clean_message
-from ..errors import InputError, LimitError, NotFoundError
+from ..errors import InputError, LimitError, NotFoundError, StoppedError
 from ..model import Generation, Ref, Run, check_name
 from ..quantities import LIMIT, check_limit
 from ..refs import check_free, check_idle, existing, move_run
@@ -61,7 +62,7 @@ class Request:
             )
         if self.every and not self.until_stable and (target - start) // self.every > MAX_GENERATIONS_ADDED:
             raise LimitError(
-                f"a generation every {self.every:,} steps would pass the limit of {MAX_GENERATIONS_ADDED:,} for one run",
+                f"the run would pass the limit of {MAX_GENERATIONS_ADDED:,} generations added",
                 "give a larger --every; REF@N reaches any generation in between",
             )
         return Run(base, start, target, self.every, self.until_stable, self.message)
@@ -86,11 +87,22 @@ def evolve(
         ref = existing(snapshot, name) if new_ref is None else snapshot.ref(name)
         if new_ref is not None and not (ref and ref.run):
             check_free(snapshot, name)
-    base = resolve(database, revision) if new_ref else None
+    started_at = perf_counter()
+
+    def poll() -> None:
+        is_late = controls.time_limit is not None and perf_counter() - started_at > max(
+            controls.time_limit, 1
+        )
+        if is_late or (controls.should_stop and controls.should_stop()):
+            raise StoppedError("stopped before the run began", "repeat the command to start it")
+
+    base = resolve(database, revision, poll)
+    if not (ref and ref.run):
+        request.run_from(base.generation.id, base.generation.generation)  # Bad input leaves not even a lock.
     with locks.hold_run(database.folder, name):
         with database.read() as snapshot:
             ref = existing(snapshot, name) if new_ref is None else snapshot.ref(name)
-            base = base or resolve(database, name)
+            base = base if new_ref else resolve(database, name)
         if ref and ref.run:
             is_same = ref.run.base == base.generation.id if new_ref else True
             if not is_same or not (request.repeats(ref.run) or (request.is_bare and not new_ref)):
@@ -103,7 +115,8 @@ def evolve(
             command = f"evolve {revision} --to {run.target}" + f" --every {run.every}" * bool(run.every)
             command += " --until-stable" * run.until_stable + f" --as {name}" * bool(new_ref)
             change = (name, None if new_ref else ref, started)
-            commit(database, base.computed(), [change], command, "run" if is_needed else "command")
+            with database.write_lock(poll):
+                commit(database, base.computed(), [change], command, "run" if is_needed else "command")
         return _drive(database, name, started, controls) if is_needed else Evolved(**vars(base.generation))
 
 

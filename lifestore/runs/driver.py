@@ -11,6 +11,7 @@ from ..engine.evolution import Engine, Evolution, Resources
 from ..errors import InputError, StoppedError
 from ..machine import resources
 from ..model import Ref
+from ..storage import locks
 from ..storage.database import Database
 from ..stored_edges import StoredEdges
 from ..tree.node import Node
@@ -63,6 +64,7 @@ class Driver:
         self._evolution: Evolution | None = None
         self._anchor_root = database.root(anchor)
         self._saved_generation = self._first_generation = head.generation
+        self._is_resumed = head.generation > ref.run.start
         self._leaps = 0
         self._leapt_seconds = 0.0
         self._settled_at: int | None = None
@@ -81,10 +83,11 @@ class Driver:
                 self._save_for_stop()
                 if self._interrupted:
                     raise KeyboardInterrupt from None
-                raise StoppedError(
-                    f"stopped at generation {self._saved_generation:,} of {self._run.target:,}",
-                    f"go on with `lifestore resume {self._name}`",
-                ) from None
+                if not self._saver.is_finished:
+                    raise StoppedError(
+                        f"stopped at generation {self._saved_generation:,} of {self._run.target:,}",
+                        f"go on with `lifestore resume {self._name}`",
+                    ) from None
             with suppress(_Stop):
                 self._saver.keep_to_budget(self._poll)
         reused = self._leaps + (self._evolution.edges_reused if self._evolution else 0)
@@ -145,6 +148,7 @@ class Driver:
         if self._is_done():
             return
         run, head = self._run, self._saver.head
+        last_engine = locks.read_hint(self._database.folder, self._name) if self._is_resumed else ""
         with self._database.read() as snapshot:  # The engine loads the whole tree at once.
             evolution = Evolution(
                 Node(head.level, bytes.fromhex(head.root), snapshot.get),
@@ -154,6 +158,7 @@ class Driver:
                 self._poll,
                 elapsed=head.generation - run.start,
                 horizon=run.target - run.start,
+                last_engine=last_engine,
             )
         self._evolution = evolution
         evolution.between_slices = self._checkpoint_if_due
@@ -227,12 +232,14 @@ class Driver:
             over_memory=evolution.over_cap,
         )
 
-    def _add_checkpoint(self) -> None:
+    def _add_checkpoint(self, is_stopping: bool = False) -> None:
         if self._evolution is None or self._run.until_stable:
             return
         reached = self._run.start + self._evolution.elapsed
         if self._saver.head.generation < reached < self._next_stop():
             self._saver.add_checkpoint(self._evolution.root(self._saver.records), reached)
+        elif is_stopping and self._saver.head.generation < reached:  # The stop came just as it arrived.
+            self._arrive(self._evolution.root(self._saver.records), reached)
 
     def _checkpoint_if_due(self) -> None:
         started = perf_counter()
@@ -250,6 +257,8 @@ class Driver:
 
     def _save(self, waiting: Callable[[], None] | None = None, finished: bool = False) -> None:
         self._saver.save(self._evolution, waiting or self._poll, finished)
+        if self._evolution and not finished:
+            locks.leave_hint(self._database.folder, self._name, self._evolution.engine)
         self._saved_generation = self._saver.head.generation
         self._anchor_root = self._database.root(self._saver.anchor)
 
@@ -258,7 +267,7 @@ class Driver:
             self._save(finished=True)
 
     def _save_for_stop(self) -> None:
-        """Saves what can be saved quickly. If a huge state or a long gc is in the way, the last save stands."""
+        """Saves what it quickly can. If a huge state or a long gc is in the way, the last save stands."""
         deadline = perf_counter() + _STOP_GRACE_SECONDS
 
         def hurry() -> None:
@@ -268,6 +277,6 @@ class Driver:
         if self._evolution:
             self._evolution.poll = hurry
         with suppress(_Stop):
-            self._add_checkpoint()
+            self._add_checkpoint(is_stopping=True)
         with suppress(_Stop):
             self._save(hurry, finished=self._is_done())

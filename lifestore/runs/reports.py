@@ -6,7 +6,7 @@ from typing import Any
 from ..model import Generation
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Evolved(Generation):
     """The generation that a run ended on, and what this process did to get there."""
 

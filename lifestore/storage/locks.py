@@ -4,7 +4,7 @@ import fcntl
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from blake3 import blake3
@@ -71,3 +71,15 @@ def hold_run(folder: Path, ref: str) -> Iterator[None]:
 
 def is_running(folder: Path, ref: str) -> bool:
     return is_held(folder, _run_lock(ref))
+
+
+def leave_hint(folder: Path, ref: str, hint: str) -> None:
+    """A word for whoever resumes this ref's run on this machine. Losing it loses only time."""
+    with suppress(OSError):
+        (folder / "locks" / _run_lock(ref)).write_text(hint)
+
+
+def read_hint(folder: Path, ref: str) -> str:
+    with suppress(OSError, ValueError):
+        return (folder / "locks" / _run_lock(ref)).read_text()
+    return ""

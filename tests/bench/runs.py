@@ -17,7 +17,7 @@ from measuring import LIFESTORE, golly_pattern, header, lifestore, measure, row
 ENGINES = ["auto", "9-ary", "radix-2"]
 NOVELTY = "unlimited-novelty.mc"
 # Each takes about a minute.
-KILLED = [("twinprimes.rle", "6e6", "auto"), ("twinprimes.rle", "6e6", "9-ary"), (NOVELTY, "6e7", "auto")]
+KILLED = [("twinprimes.rle", "8e6", "auto"), ("twinprimes.rle", "8e6", "9-ary"), (NOVELTY, "6e7", "auto")]
 # The time inside the saver, and inside the look-ups of stored edges, over the time of the whole run.
 SAVING = """
 import sys, time
@@ -37,7 +37,8 @@ def timed(original):
             spent += time.perf_counter() - started
     return call
 
-for owner, name in [(Saver, "save"), (Saver, "_child"), (Saver, "keep_to_budget"), (Evolution, "root"), (Stepper, "reuse")]:
+saving = [(Saver, "save"), (Saver, "_child"), (Saver, "keep_to_budget")]
+for owner, name in [*saving, (Evolution, "root"), (Stepper, "reuse")]:
     setattr(owner, name, timed(getattr(owner, name)))
 started = time.perf_counter()
 Store.open(sys.argv[1]).evolve("p", to=int(sys.argv[2]), engine=sys.argv[3])

@@ -31,7 +31,8 @@ OURS = {
 }
 LIFELIB = """
 import lifelib, sys
-print(lifelib.load_rules("b3s23").lifetree(memory=8000, n_layers=1).load(sys.argv[1])[int(sys.argv[2])].population)
+tree = lifelib.load_rules("b3s23").lifetree(memory=8000, n_layers=1)
+print(tree.load(sys.argv[1])[int(sys.argv[2])].population)
 """
 
 
