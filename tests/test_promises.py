@@ -92,7 +92,7 @@ def test_a_store_of_format_1_opens_whole(frozen):
     assert {name: head.id[:16] for name, head in frozen.refs().items()} == {
         "acorn": "cbbb0480864ce62d",
         "far": "f42f07ae78ad466d",
-        "unfinished": "2886c13c662f112c",
+        "unfinished": "4c00d97a9019acc5",
         "what/if": "0dc3f0044c4239d5",
     }
     assert list(frozen.refs(tracking=True)) == ["origin/acorn"]

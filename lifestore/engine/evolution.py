@@ -150,7 +150,7 @@ class Evolution:
 
     def _work(self, stop: int, longest_jump: int) -> None:
         leader, rival, memory = self._leader, self._rival, self._resources.memory
-        is_young = self._resources.engine == "auto" and self._seconds < 1
+        is_young = self._resources.engine == "auto" and leader.radix == 3 and self._seconds < 1
         seconds = _RACING_SLICE + (self._seconds / 20 if is_young else _SLICE)
         if rival and rival.seconds < self._allowance(rival):
             rival.work(

@@ -21,7 +21,7 @@ from .reports import OnProgress, tell
 from .shelf import FolderShelf, WritableShelf
 from .store_peer import StorePeer
 
-_NO_CLIENT = "install it with `pip install 'lifestore[remote]'`"
+_NO_CLIENT = "install it with `pip install obstore`, which is lifestore's `remote` extra"
 
 
 def _s3_shelf(url: str) -> WritableShelf:

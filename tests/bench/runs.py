@@ -1,6 +1,6 @@
 """Measures what runs promise: start-up, the cost of saving, stopping, resuming and the memory cap.
 
-python tests/bench/runs.py [start] [saving] [stop] [kill] [memory]
+python tests/bench/runs.py [start] [saving] [branch] [stop] [kill] [memory]
 """
 
 import json
@@ -72,6 +72,19 @@ def saving():
             row(pattern, f"2^{power}", engine, total, f"{spent / total:.0%}")
 
 
+def branch():
+    header("Stepper", "First run, seconds", "With a glider dropped in", "Edges reused")
+    for engine in ENGINES[:2]:
+        with store_of(NOVELTY) as store:
+            lifestore(store, "evolve", "p", "--to", "10^6")
+            lifestore(store, "edit", "p", "--as", "hit", "--place", "glider", "--at", "20000,-3000")
+            first, second = (
+                lifestore(store, "evolve", ref, "--steps", "10^6", "--engine", engine, "--json")
+                for ref in ("p", "hit")
+            )
+        row(engine, first.seconds, second.seconds, json.loads(second.output)["edges_reused"])
+
+
 def stop():
     header("Stepper", "Seconds from SIGINT to exit, worst of 3")
     for engine in ENGINES:
@@ -126,7 +139,7 @@ def memory():
 
 
 if __name__ == "__main__":
-    for part in (start, saving, stop, kill, memory):
+    for part in (start, saving, branch, stop, kill, memory):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()
             print()

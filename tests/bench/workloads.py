@@ -3,7 +3,7 @@
     python tests/bench/workloads.py --lifelib /path/to/python-with-lifelib
 
 A cold time is `import` plus `evolve` on a new store. Every population is checked. Each figure is the
-median of the repeats, which take the programs in turn.
+median of the repeats, which take the programs in turn, in a rotating order.
 """
 
 import argparse
@@ -95,8 +95,10 @@ def run_workload(workload, options, folder):
     if options.lifelib:
         peers["lifelib"] = [options.lifelib, "-c", LIFELIB, converted(file, folder / "p.mc"), steps]
     runs = defaultdict(list)
-    for _ in range(options.repeats):
-        for name in (*peers, *(name for name in OURS if name in options.programs)):
+    for repeat in range(options.repeats):
+        # A process gets memory faster just after another has freed some, so no order is kept.
+        ours = [name for name in OURS if name in options.programs]
+        for name in (*peers, *ours[-repeat % len(ours) :], *ours[: -repeat % len(ours)]):
             if runs[name] and runs[name][0].seconds == math.inf:
                 continue
             if name in OURS:
