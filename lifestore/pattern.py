@@ -134,7 +134,7 @@ class Pattern:
         """A Boolean array, indexed [y, x], of a region or by default of the bounding box."""
         from .formats.arrays import to_array
 
-        box = self.bbox if region is None else _box(region)
+        box = self.bbox if region is None else checked_box(region)
         if box and max(box.width, 64) * max(box.height, 64) > _MAX_ARRAY_CELLS:
             raise LimitError("the array would be past the limit of 10^9 cells", "give a smaller region")
         return to_array(self._root, box)
@@ -177,7 +177,7 @@ class Pattern:
     @classmethod
     def rectangle(cls, region: Region, rule: str | Rule = LIFE) -> Pattern:
         """Every cell of (xmin, ymin, xmax, ymax), bounds included."""
-        return cls._of(regions.rectangle(_box(region)), Rule.parse(rule))
+        return cls._of(regions.rectangle(checked_box(region)), Rule.parse(rule))
 
     def replace(
         self, *, rule: str | Rule | None = None, generation: int | None = None, comments: str | None = None
@@ -192,11 +192,11 @@ class Pattern:
 
     def crop(self, region: Region) -> Pattern:
         """Only the cells inside (xmin, ymin, xmax, ymax), bounds included, where they are."""
-        return self._with(regions.crop(self._root, _box(region)))
+        return self._with(regions.crop(self._root, checked_box(region)))
 
     def clear(self, region: Region) -> Pattern:
         """Only the cells outside the region."""
-        return self._with(regions.clear(self._root, _box(region)))
+        return self._with(regions.clear(self._root, checked_box(region)))
 
     def shift(self, dx: int, dy: int) -> Pattern:
         """Moved right by dx and down by dy."""
@@ -293,7 +293,7 @@ def _cell(cell: Cell) -> Cell:
     return _integer(x, "a coordinate"), _integer(y, "a coordinate")
 
 
-def _box(region: Region) -> Box:
+def checked_box(region: Region) -> Box:
     try:
         box = Box(*(_integer(bound, "a coordinate") for bound in region))
     except TypeError:

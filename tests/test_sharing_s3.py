@@ -245,7 +245,7 @@ def test_without_the_extra(tmp_path, monkeypatch):
     monkeypatch.delitem(sys.modules, "lifestore.sharing.s3_shelf", raising=False)
     with pytest.raises(RemoteError, match="needs the package obstore") as caught:
         sharing.clone("s3://life/x", tmp_path / "copy")
-    assert "lifestore[remote]" in caught.value.hint
+    assert "pip install obstore" in caught.value.hint
 
 
 def test_where_settings_come_from(tmp_path):

@@ -40,7 +40,7 @@ def write(
     if is_compressed:
         data = _gzip(data)
     if path is not None:
-        _save(path, data)
+        save_whole(path, data)
     elif isinstance(target, io.TextIOBase) or hasattr(target, "encoding"):
         cast(IO[str], target).write(data.decode())
     else:
@@ -71,7 +71,7 @@ def _gzip(data: bytes) -> bytes:
     return packed.getvalue()
 
 
-def _save(path: str, data: bytes) -> None:
+def save_whole(path: str, data: bytes) -> None:
     try:
         is_special = os.path.exists(path) and not os.path.isfile(path)
         if is_special or not os.path.basename(path) or path.startswith(("/dev/std", "/dev/fd/")):

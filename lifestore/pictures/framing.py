@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..diff import Diff
 from ..errors import InputError, LimitError
-from ..pattern import Pattern, Region, _box
+from ..pattern import Pattern, Region, checked_box
 from ..quantities import check_limit
 from ..tree.geometry import Box
 
@@ -81,7 +81,7 @@ class Framing:
             if not isinstance(size, tuple | list) or len(size) != 2:
                 raise InputError("a size is a pair of integers", "write it like (1920, 1080)")
             check_size(positive(size[0], "the width"), positive(size[1], "the height"))
-        self.region, self.size = None if region is None else _box(region), size
+        self.region, self.size = None if region is None else checked_box(region), size
         self._fits = scale is None and zoom is None
         self._scale = 1 if scale is None else positive(scale, "the scale")
         self._zoom = 1 if zoom is None else positive(zoom, "the zoom")

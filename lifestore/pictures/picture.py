@@ -41,9 +41,9 @@ class Picture:
 
     def write(self, path: str | os.PathLike[str]) -> None:
         """Writes `data` to a file, which appears whole or not at all."""
-        from ..formats.writing import _save
+        from ..formats.writing import save_whole
 
-        _save(os.fsdecode(path), self.data)
+        save_whole(os.fsdecode(path), self.data)
 
     def to_pillow(self) -> Image:
         from PIL import Image
