@@ -170,6 +170,28 @@ cdef class Computed:
 
 
 @cython.final
+cdef class Remembering:
+    cdef object source
+    cdef dict recent, older
+    cdef Py_ssize_t limit
+
+    def __init__(self, source, Py_ssize_t limit):
+        self.source, self.limit, self.recent, self.older = source, limit, {}, {}
+
+    def __call__(self, bytes key):
+        return self.source(key)
+
+    cdef tuple read(self, bytes key):
+        found = self.recent.get(key)
+        if found is None:
+            found = self.older.get(key) or read_record(key, self.source(key), True)
+            if 2 * len(self.recent) >= self.limit:
+                self.older, self.recent = self.recent, {}
+            self.recent[key] = found
+        return found
+
+
+@cython.final
 cdef class Node:
     def __init__(self, int level, bytes hash not None, source=None):
         if len(hash) != 32:
@@ -183,6 +205,8 @@ cdef class Node:
             raise ValueError("a tile has no children")
         if self.hash == EMPTY_HASH:
             self._body, self._population = ZEROS, 0
+        elif type(self.source) is Remembering:
+            self._body, self._population = (<Remembering>self.source).read(make_key(self.level, self.hash))
         else:
             key = make_key(self.level, self.hash)
             self._body, self._population = read_record(key, self.source(key), type(self.source) is not Computed)

@@ -15,11 +15,12 @@ from ..pictures.playhead import Ancestry, Playhead
 from ..quantities import excerpt, parse_number
 from ..revisions import Revision
 from ..storage.database import Database
-from ..tree.node import Node, gather_records
+from ..tree.node import Node, Remembering, gather_records
 
 T = TypeVar("T")
 Poll = Callable[[], None]
 
+_NODES_REMEMBERED = 200_000
 _LOADS_BETWEEN_POLLS = 1024
 
 
@@ -48,6 +49,7 @@ class States:
 
     def __init__(self, database: Database) -> None:
         self._database, self._playhead = database, Playhead(database)
+        self._nodes = Remembering(database.record, _NODES_REMEMBERED)
         self._computing = threading.Lock()
         self._computed: _Recent[Revision] = _Recent(12)
         self._ids: _Recent[str] = _Recent(100)
@@ -99,7 +101,9 @@ class States:
             if not re.fullmatch("[0-9a-f]{64}", id) or not snapshot.has_generation(id):
                 raise NotFoundError(f"there is no generation {excerpt(id, 12)}", "ask for its revision again")
             generation = snapshot.generation(id)
-        return Pattern._of(self._database.root(generation), generation.rule)
+        return Pattern._of(
+            Node(generation.level, bytes.fromhex(generation.root), self._nodes), generation.rule
+        )
 
     def diff(self, before: str, after: str, poll: Poll) -> Diff:
         if known := self._diffs.get((before, after)):

@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager
+from itertools import product
 from statistics import median
 
 from measuring import LIFESTORE, golly_pattern, header, lifestore, measure, row
@@ -73,16 +74,16 @@ def saving():
 
 
 def branch():
-    header("Stepper", "First run, seconds", "With a glider dropped in", "Edges reused")
-    for engine in ENGINES[:2]:
+    header("Stepper", "Glider at", "First run, seconds", "With a glider dropped in", "Edges reused")
+    for engine, place in product(ENGINES[:2], ("20000,-3000", "3000000,0")):
         with store_of(NOVELTY) as store:
             lifestore(store, "evolve", "p", "--to", "10^6")
-            lifestore(store, "edit", "p", "--as", "hit", "--place", "glider", "--at", "20000,-3000")
+            lifestore(store, "edit", "p", "--as", "hit", "--place", "glider", "--at", place)
             first, second = (
                 lifestore(store, "evolve", ref, "--steps", "10^6", "--engine", engine, "--json")
                 for ref in ("p", "hit")
             )
-        row(engine, first.seconds, second.seconds, json.loads(second.output)["edges_reused"])
+        row(engine, place, first.seconds, second.seconds, json.loads(second.output)["edges_reused"])
 
 
 def stop():

@@ -3,7 +3,8 @@
     python tests/bench/views.py [--every-zoom] [--patterns FOLDER]
 
 A view is one request to a running viewer, timed until its PNG has arrived: loading and checking the
-nodes, drawing, compressing and HTTP. The server keeps nothing from one view to the next. The zooms
+nodes, drawing, compressing and HTTP. The server keeps the nodes that it has checked, but no picture, so
+the slowest single request is given too: it is the first sight of most of a state. The zooms
 are all those that the page asks for, from one cell to a pixel until a pixel is 10^27 cells wide
 and the whole state fits. A zoom's time is that of the slowest of three places, and a place's the median of
 three requests.
@@ -19,13 +20,14 @@ from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from measuring import header, row
+
 import lifestore
 from lifestore.tree.geometry import corner, side
 from lifestore.viewer import Viewer
 from lifestore.viewer.nearest import nearby_cell
 
 WIDTH, HEIGHT = 1920 + 128, 1080 + 128  # With the margin that the page adds, on average.
-TARGET_MS = 100
 STATES = (("metapixel-galaxy.mc.gz", "0"), ("breeder.lif", "10^30"))
 
 
@@ -61,20 +63,22 @@ def milliseconds(connection, id, place, scale, origin):
         times.append(1000 * (time.perf_counter() - started))
         if response.status != 200:
             sys.exit(f"the viewer answered {response.status}: {body.decode()}")
-    return statistics.median(times)
+    return statistics.median(times), max(times)
 
 
 def measure(store, ref):
-    """The time of the slowest place at each zoom."""
+    """The time of the slowest place at each zoom, and of the slowest request of all."""
     head, centres = store.show(ref), places(store.pattern(ref))
     with (
         Viewer(store, port=0) as viewer,
         closing(HTTPConnection(urlsplit(viewer.url()).netloc)) as connection,
     ):
-        return {
-            scale: max(milliseconds(connection, head.id, place, scale, origin) for place in centres)
+        times = {
+            scale: [milliseconds(connection, head.id, place, scale, origin) for place in centres]
             for scale, origin in zooms(head.bbox)
         }
+    worst = max(slowest for each in times.values() for _, slowest in each)
+    return {scale: max(each)[0] for scale, each in times.items()}, worst
 
 
 def brief(scale):
@@ -88,7 +92,7 @@ def main():
     )
     parser.add_argument("--every-zoom", action="store_true", help="also print a row for each zoom")
     arguments = parser.parse_args()
-    results = {}
+    results, worst = {}, {}
     with tempfile.TemporaryDirectory() as folder, lifestore.Store.init(folder) as store:
         for name, generation in STATES:
             source = next(arguments.patterns.rglob(name), None) or sys.exit(
@@ -96,13 +100,12 @@ def main():
             )
             store.import_pattern(source, name)
             store.evolve(name, to=lifestore.parse_number(generation))
-            results[f"`{name}` at {generation}"] = measure(store, name)
-    print(f"| State | Zooms | Median ms | Slowest ms | Cells to a pixel there | Zooms over {TARGET_MS} ms |")
-    print("|---|--:|--:|--:|--:|--:|")
+            state = f"`{name}` at {generation}"
+            results[state], worst[state] = measure(store, name)
+    header("State", "Zooms", "Median ms", "Slowest zoom", "Cells to a pixel there", "Slowest request")
     for state, times in results.items():
-        slowest, over = max(times, key=times.get), sum(ms > TARGET_MS for ms in times.values())
-        median = statistics.median(times.values())
-        print(f"| {state} | {len(times)} | {median:.0f} | {times[slowest]:.0f} | {brief(slowest)} | {over} |")
+        slowest, median = max(times, key=times.get), statistics.median(times.values())
+        row(state, len(times), round(median), round(times[slowest]), brief(slowest), round(worst[state]))
     if arguments.every_zoom:
         print("\n| Cells to a pixel | " + " | ".join(results) + " |\n|--:|" + "--:|" * len(results))
         for scale in max(results.values(), key=len):
