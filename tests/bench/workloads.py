@@ -57,7 +57,9 @@ def source_file(name, folder):
 def converted(source, target):
     with tempfile.TemporaryDirectory() as store:
         lifestore(store, "init")
-        lifestore(store, "import", source, "--as", "p")
+        imported = json.loads(lifestore(store, "import", source, "--as", "p", "--json").output)
+        if target.suffix == ".rle" and int(imported["population"]) > 10**7:
+            return None
         lifestore(store, "export", "p", "-o", target)
     return target
 
@@ -90,8 +92,9 @@ def run_workload(workload, options, folder):
     if "bgolly" in options.programs:
         bgolly = ["bgolly", "-M", 8000, "-m", steps, "-a"]
         peers["HashLife"] = [*bgolly, "HashLife", file]
-        if steps < 2**31:  # QuickLife reads no macrocell, and is tried for as long as HashLife took.
-            peers["QuickLife"] = [*bgolly, "QuickLife", converted(file, folder / "p.rle")]
+        # QuickLife reads no macrocell, and is tried for as long as HashLife took.
+        if steps < 2**31 and (rle := converted(file, folder / "p.rle")):
+            peers["QuickLife"] = [*bgolly, "QuickLife", rle]
     if options.lifelib:
         peers["lifelib"] = [options.lifelib, "-c", LIFELIB, converted(file, folder / "p.mc"), steps]
     runs = defaultdict(list)
