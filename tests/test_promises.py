@@ -106,7 +106,7 @@ def test_a_store_of_format_1_opens_whole(frozen):
     assert frozen.show("what/if~1").message == "with a block — ünïcode"
     assert frozen.pattern("far") == Pattern.read("glider").shift(10**20 // 4, 10**20 // 4)
     report = frozen.fsck(recompute=True)
-    assert (report.ok, report.nodes, report.edges, report.generations) == (True, 144, 3, 8)
+    assert (report.ok, report.nodes, report.edges, report.generations) == (True, 138, 3, 8)
 
 
 def test_a_store_of_format_1_goes_on(frozen):

@@ -8,7 +8,7 @@ import sys
 import time
 
 import pytest
-from support import LIFESTORE, contents, soup
+from support import LIFESTORE, Cli, contents, soup
 
 from lifestore import ConflictError, Pattern, StoppedError, Store
 from lifestore.runs import driver
@@ -235,6 +235,15 @@ def test_a_full_disk_loses_nothing(store, cli, tmp_path, engine):
     assert "disk is full" in cli("gc", status=1, preexec_fn=lambda: little_room(8192)).stderr
     assert cli.json("fsck", preexec_fn=lambda: little_room(0))["ok"]
     assert cli.json("resume", "p")["id"] == expected
+
+
+def test_a_full_disk_with_no_lock_file_is_read_and_called_full(tmp_path):
+    with Store.init(tmp_path) as store:
+        store.import_pattern("acorn")
+    (store.path / "data-1/lock.mdb").unlink()
+    cli, full = Cli(tmp_path), {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))}
+    assert cli.json("show", "acorn", **full)["population"] == "7"
+    assert "disk is full" in cli("evolve", "acorn", status=1, **full).stderr
 
 
 def test_a_read_only_store_can_be_read(tmp_path):

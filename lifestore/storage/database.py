@@ -245,7 +245,8 @@ class Database:
             with self.read():
                 opened = self._current()
             if opened.flags()["readonly"]:
-                raise files.read_only(self.folder)
+                had_no_room_to_lock = os.access(self.folder / self._name / "data.mdb", os.W_OK)
+                raise files.disk_full() if had_no_room_to_lock else files.read_only(self.folder)
             opened.reader_check()
             while True:
                 try:
