@@ -19,3 +19,14 @@ def store(tmp_path):
 def cli(tmp_path, store):
     """The command line, run in the folder of `store`."""
     return Cli(tmp_path)
+
+
+@pytest.fixture
+def eager_edges(monkeypatch):
+    """Saves and looks for all costly edges, so that what is reused does not hang on the machine's speed."""
+    from lifestore.engine import lane
+    from lifestore.runs import saver
+
+    monkeypatch.setattr(saver, "_EDGE_SHARE", 1000)
+    monkeypatch.setattr(saver, "_MAX_EDGE_SECONDS", 1000)
+    monkeypatch.setattr(lane, "_ASKING_SLICE", lane._SHORTEST_SLICE)

@@ -189,7 +189,7 @@ def test_edges_serve_the_same_run_and_a_longer_one(store, engine):
     assert store.fsck(recompute=True).ok
 
 
-def test_inner_edges_serve_a_pattern_that_shares_a_part(store, tmp_path):
+def test_inner_edges_serve_a_pattern_that_shares_a_part(store, tmp_path, eager_edges):
     cells = Pattern(soup(3, 600))
     what_if = cells | Pattern.read("r-pentomino").at(9000, 9000)
     store.import_patterns({"p": cells, "q": what_if})

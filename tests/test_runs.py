@@ -62,7 +62,7 @@ def test_a_run_stopped_again_and_again_ends_on_the_same_id(store, tmp_path, engi
     assert store.log("p") == expected[-1:]
 
 
-def test_a_run_resumes_from_the_middle_of_a_jump(store, monkeypatch):
+def test_a_run_resumes_from_the_middle_of_a_jump(store, monkeypatch, eager_edges):
     from lifestore.engine import lane
 
     monkeypatch.setitem(lane._FIRST_JUMP, 3, 16 * 3**6)
@@ -76,7 +76,7 @@ def test_a_run_resumes_from_the_middle_of_a_jump(store, monkeypatch):
             engine="9-ary",
             threads=1,
             progress=seen.append,
-            should_stop=lambda: len({report.share for report in seen}) > 3,
+            should_stop=lambda: len({report.share for report in seen}) > 3 and seen[-1].memory > 4 << 20,
         )
     assert store.show("p").generation == 0
     assert 0 < seen[-1].share < 1

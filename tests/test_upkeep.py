@@ -67,7 +67,7 @@ def test_gc_gives_the_space_back(store, tmp_path):
     assert store.fsck(recompute=True).ok
 
 
-def test_gc_keeps_the_most_valuable_edges_that_fit(store):
+def test_gc_keeps_the_most_valuable_edges_that_fit(store, eager_edges):
     store.import_pattern(Pattern(soup(3, 500)), "p")
     store.evolve("p", to=4000, engine="9-ary")
     all_edges = store.stats()
