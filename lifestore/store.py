@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Mapping
 from itertools import islice
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Literal, Self, final
+from typing import IO, TYPE_CHECKING, Self, final
 
 from . import refs, revisions
 from .errors import InputError
@@ -18,6 +18,7 @@ from .storage.database import Database
 
 if TYPE_CHECKING:
     from .diff import Diff
+    from .engine.evolution import Engine
     from .pattern import Pattern, Region
     from .refs import ReflogEntry
     from .rules import Rule
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
     from .upkeep.stats import Stats
 
 PathLike = str | os.PathLike[str]
-Engine = Literal["auto", "9-ary", "radix-2"]
 
 
 @final
