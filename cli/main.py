@@ -110,12 +110,22 @@ def _terminate(*_: object) -> NoReturn:
     raise Terminated
 
 
+def _show_warning(
+    message: Warning | str, category: type[Warning], filename: str, *_: object, **__: object
+) -> None:
+    """Those of the libraries that lifestore uses are for its developers."""
+    if issubclass(category, lifestore.PatternWarning):
+        warn(str(message))
+    elif os.environ.get("LIFESTORE_DEBUG"):
+        print(f"{filename}: {category.__name__}: {message}", file=sys.stderr)
+
+
 def run(arguments: list[str] | None = None) -> int:
     """Runs a command line, and gives its exit status."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("always", UserWarning)
-            warnings.showwarning = lambda message, *_, **__: warn(str(message))
+            warnings.showwarning = _show_warning
             root._main_shell_completion({}, "lifestore")
             with root.make_context("lifestore", sys.argv[1:] if arguments is None else arguments) as context:
                 root.invoke(context)
@@ -144,10 +154,7 @@ def run(arguments: list[str] | None = None) -> int:
             "out of memory", "all that was saved is intact; a lower --memory makes a run keep within less"
         )
     except OSError as error:
-        complain(
-            f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error),
-            "check the path and the disk",
-        )
+        complain(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error))
     except Exception as error:
         if os.environ.get("LIFESTORE_DEBUG"):
             raise

@@ -32,7 +32,7 @@ def commit(
             operation.move(name, old, new)
 
     records: dict[bytes, bytes] = {}
-    with database.write_lock():
+    with database.without_gc():
         with database.read() as snapshot:
             for name, old, _ in changes:
                 if old is None:

@@ -3,71 +3,46 @@
 Decoders raise ValueError on anything that is malformed or not in its one canonical form.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import lru_cache
 from typing import Literal, TypeVar
 
 from blake3 import blake3
 
 from .errors import LimitError, RuleError
+from .fields import GENERATION_TAG, integer, pack, unpack
 from .model import MAX_MESSAGE_BYTES, Edge, Generation, Kind, Move, Ref, Run
 from .quantities import LIMIT, check_limit
-from .rules import Rule
+from .rules.rule import NEWER_RELEASE, Rule
 from .tree.geometry import MAX_LEVEL, Box, bounding_box, side
 from .tree.node import Node
 
 T = TypeVar("T")
 
-_GENERATION_TAG = b"lifestore generation 1\n"
+_MAX_POPULATION = side(MAX_LEVEL) ** 2
+_TRACKING_MARK = "\0"  # After the command, where format 1 has room for it.
 _KINDS: tuple[Kind, ...] = ("import", "evolve", "edit")
 _CAUSES: tuple[Literal["command", "run", "undo"], ...] = ("command", "run", "undo")
 
 
-def pack(*fields: bytes | str | int) -> bytes:
-    """Fields one after another, each behind its length. An integer is signed and as short as can be."""
-    packed = bytearray()
-    for field in fields:
-        if isinstance(field, str):
-            field = field.encode(errors="replace")
-        elif isinstance(field, int):
-            field = _integer_bytes(field)
-        size = len(field)
-        while size > 127:
-            packed.append(size & 127 | 128)
-            size >>= 7
-        packed.append(size)
-        packed += field
-    return bytes(packed)
+class TooNew(ValueError):
+    """The bytes are of a kind that only a later release can have written."""
 
 
-def _integer_bytes(value: int) -> bytes:
-    return value.to_bytes(max(value, ~value).bit_length() // 8 + 1, "little", signed=True) if value else b""
-
-
-def unpack(data: bytes) -> list[bytes]:
-    fields: list[bytes] = []
-    at = 0
-    while at < len(data):
-        size = shift = 0
-        while True:
-            if at == len(data) or shift > 28 or len(fields) == 64:
-                raise ValueError("a field's length is malformed")
-            byte, at = data[at], at + 1
-            size, shift = size | (byte & 127) << shift, shift + 7
-            if byte < 128:
-                break
-        if at + size > len(data) or (byte == 0 and shift > 7):
-            raise ValueError("a field is cut short")
-        fields.append(data[at : at + size])
-        at += size
+def known_fields(data: bytes, count: int) -> list[bytes]:
+    if len(fields := unpack(data)) > count:
+        raise TooNew(f"it has {len(fields)} fields, and this release knows {count}")
+    if len(fields) < count:
+        raise ValueError("it has too few fields")
     return fields
 
 
-def integer(field: bytes, least: int = 0, most: int = LIMIT) -> int:
-    value = int.from_bytes(field, "little", signed=True)
-    if not least <= value <= most or field != _integer_bytes(value):
-        raise ValueError("a number is out of range")
-    return value
+def _one_of(choices: tuple[T, ...], field: bytes, what: str) -> T:
+    if (number := integer(field)) >= len(choices):
+        raise TooNew(f"it has the unknown {what} {number}")
+    return choices[number]
 
 
 def _hash(field: bytes) -> bytes:
@@ -82,11 +57,12 @@ def _text(field: bytes) -> str:
     return field.decode()
 
 
+@lru_cache(maxsize=64)
 def _rule(field: bytes) -> Rule:
     try:
         return Rule.decode(field)
     except RuleError as error:
-        raise ValueError(error.message) from None
+        raise (TooNew if error.hint == NEWER_RELEASE else ValueError)(error.message) from None
 
 
 def _optional(decode: Callable[[bytes], T], field: bytes) -> T | None:
@@ -123,7 +99,7 @@ def new_generation(
 
 
 def encode_generation(generation: Generation) -> bytes:
-    return _GENERATION_TAG + pack(
+    return GENERATION_TAG + pack(
         _KINDS.index(generation.kind),
         generation.rule.encode(),
         generation.level,
@@ -137,22 +113,26 @@ def encode_generation(generation: Generation) -> bytes:
 
 
 def decode_generation(data: bytes) -> Generation:
-    if not data.startswith(_GENERATION_TAG):
+    if not data.startswith(GENERATION_TAG):
+        if version := re.match(rb"lifestore generation ([1-9][0-9]{0,8})\n", data):
+            raise TooNew(f"it is of version {int(version[1])}")
         raise ValueError("it is not a generation")
-    kind, rule, level, root, number, parent, message, population, box = unpack(data[len(_GENERATION_TAG) :])
+    kind, rule, level, root, number, parent, message, population, box = known_fields(
+        data[len(GENERATION_TAG) :], 9
+    )
     bounds = [integer(bound, -LIMIT) for bound in unpack(box)]
     if len(bounds) not in (0, 4) or bool(parent) != bool(kind):
         raise ValueError("its fields do not fit together")
     return Generation(
         blake3(data).hexdigest(),
-        _KINDS[integer(kind, most=len(_KINDS) - 1)],
+        _one_of(_KINDS, kind, "kind"),
         _rule(rule),
         _hash(root).hex(),
         integer(level, 1, MAX_LEVEL),
         integer(number),
         _hash(parent).hex() if parent else None,
         _text(message),
-        integer(population, most=side(MAX_LEVEL) ** 2),
+        integer(population, most=_MAX_POPULATION),
         Box(*bounds) if bounds else None,
     )
 
@@ -165,7 +145,7 @@ def encode_ref(ref: Ref | None) -> bytes:
 
 
 def _decode_run(data: bytes) -> Run:
-    base, start, target, every, until_stable, message = unpack(data)
+    base, start, target, every, until_stable, message = known_fields(data, 6)
     first = integer(start)
     return Run(
         _hash(base).hex(),
@@ -178,7 +158,7 @@ def _decode_run(data: bytes) -> Run:
 
 
 def decode_ref(data: bytes) -> Ref:
-    generation, run = unpack(data)
+    generation, run = known_fields(data, 2)
     return Ref(_hash(generation).hex(), _optional(_decode_run, run))
 
 
@@ -193,8 +173,8 @@ def encode_edge(edge: Edge) -> tuple[bytes, bytes]:
 
 
 def decode_edge(name: bytes, data: bytes) -> Edge:
-    rule, level_field, start, steps = unpack(name)
-    end, cost, whole, commit = unpack(data)
+    rule, level_field, start, steps = known_fields(name, 4)
+    end, cost, whole, commit = known_fields(data, 4)
     level = integer(level_field, 2, MAX_LEVEL)
     return Edge(
         _rule(rule),
@@ -210,21 +190,23 @@ def decode_edge(name: bytes, data: bytes) -> Edge:
 
 def encode_move(move: Move) -> bytes:
     old, new = encode_ref(move.old), encode_ref(move.new)
+    command = move.command.rstrip(_TRACKING_MARK) + _TRACKING_MARK * move.tracking
     return pack(
-        move.operation, move.time, move.command, move.name, old, new, _CAUSES.index(move.cause), move.undone
+        move.operation, move.time, command, move.name, old, new, _CAUSES.index(move.cause), move.undone
     )
 
 
 def decode_move(number: int, data: bytes) -> Move:
-    operation, time, command, name, old, new, cause, undone = unpack(data)
+    operation, time, command, name, old, new, cause, undone = known_fields(data, 8)
     return Move(
         number,
         integer(operation),
         integer(time),
-        _text(command),
+        _text(command).removesuffix(_TRACKING_MARK),
         _text(name),
         _optional(decode_ref, old),
         _optional(decode_ref, new),
-        _CAUSES[integer(cause, most=len(_CAUSES) - 1)],
+        _one_of(_CAUSES, cause, "cause"),
         integer(undone, most=1) == 1,
+        command.endswith(_TRACKING_MARK.encode()),
     )

@@ -1,5 +1,7 @@
 """Every error that lifestore raises on purpose."""
 
+import errno
+
 
 class LifestoreError(Exception):
     """The base of all lifestore errors: one line that names the cause, and a hint on what to do."""
@@ -48,3 +50,21 @@ class RemoteError(LifestoreError):
 
 class StoppedError(LifestoreError):
     """Work was stopped on request or at its time limit. A run that raises this can be resumed."""
+
+
+def os_hint(error: OSError, otherwise: str = "check the path") -> str:
+    """What to do about a refusal by the system."""
+    match error.errno:
+        case errno.EMFILE | errno.ENFILE:
+            return "raise the limit on open files, as with `ulimit -n 4096`"
+        case errno.EACCES | errno.EPERM | errno.EROFS:
+            return "check the permissions"
+        case errno.ENOSPC | errno.EDQUOT | errno.EFBIG:
+            return "make room on the disk, or raise the quota"
+        case errno.EIO:
+            return "check the disk"
+        case errno.ENOMEM:
+            return "close other programs, or raise the limit on memory"
+        case errno.ENOLCK:
+            return "a store needs a local disk"
+    return otherwise

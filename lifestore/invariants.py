@@ -1,8 +1,6 @@
 """What must hold between records that are each well formed. Every check gives the fault, or None."""
 
-from collections.abc import Callable, Iterable
-
-from .model import Generation, Ref
+from .model import Generation
 from .tree.geometry import MAX_LEVEL, as_root, bounding_box
 from .tree.node import Node, count_cells
 
@@ -29,16 +27,3 @@ def generation_fault(generation: Generation, root: Node, parent: Generation | No
     if parent and generation.kind == "evolve" and generation.generation <= parent.generation:
         return "is an evolve that does not raise the generation number"
     return None
-
-
-def run_fault(ref: Ref, ancestry: Callable[[str], Iterable[Generation]]) -> str | None:
-    """Whether the ref is where its run could have brought it."""
-    if (run := ref.run) is None:
-        return None
-    for back, generation in enumerate(ancestry(ref.id)):
-        if generation.id == run.base:
-            return None if generation.generation == run.start else "has a run with the wrong start"
-        is_inside = generation.kind == "evolve" and run.start < generation.generation < run.target
-        if not is_inside or (back and run.is_checkpoint(generation)):
-            break
-    return "has a run that does not fit its history"

@@ -106,6 +106,8 @@ class Move(NamedTuple):
     new: Ref | None
     cause: Literal["command", "run", "undo"] = "command"
     undone: bool = False
+    tracking: bool = False
+    """Whether the ref follows a remote. Only the deletion of such a ref, and its undoing, are logged."""
 
 
 def check_name(name: str) -> str:

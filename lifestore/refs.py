@@ -83,6 +83,10 @@ class Operation:
         self._transaction, self._command, self._cause = transaction, command[:1000], cause
         self._first = transaction.state().last_move + 1
 
+    def move_tracking(self, name: str, new: Ref | None) -> Move | None:
+        """For a ref that follows a remote. Its run is not ours, so it is never in the way."""
+        return self._record(name, self._transaction.ref(name, tracking=True), new, tracking=True)
+
     def move(self, name: str, old: Ref | None, new: Ref | None, replace_run: bool = False) -> Move | None:
         """Compares and swaps. None as `old` makes the ref, and as `new` deletes it."""
         transaction = self._transaction
@@ -95,12 +99,15 @@ class Operation:
             )
         if not replace_run:
             check_idle(name, old)
+        return self._record(name, old, new, tracking=False)
+
+    def _record(self, name: str, old: Ref | None, new: Ref | None, tracking: bool) -> Move | None:
         if old == new:
             return None
-        number = transaction.state().last_move + 1
-        move = Move(number, self._first, int(time.time()), self._command, name, old, new, self._cause)
-        transaction.put_move(move)
-        transaction.put_ref(name, new)
+        number, now = self._transaction.state().last_move + 1, int(time.time())
+        move = Move(number, self._first, now, self._command, name, old, new, self._cause, tracking=tracking)
+        self._transaction.put_move(move)
+        self._transaction.put_ref(name, new, tracking)
         return move
 
 
@@ -141,7 +148,9 @@ def undo(transaction: Transaction, name: str | None, number: int | None) -> list
     made = []
     for move in chosen:
         current = transaction.ref(move.name)
-        if current or move.old:
+        if move.tracking:
+            made.append(operation.move_tracking(move.name, move.old))
+        elif current or move.old:
             made.append(operation.move(move.name, current, move.old))
         transaction.put_move(move._replace(undone=True))
     return [entry_of(move) for move in made if move]
@@ -157,4 +166,9 @@ def rename(transaction: Transaction, old: str, new: str) -> None:
 def delete(transaction: Transaction, names: tuple[str, ...]) -> None:
     operation = Operation(transaction, "ref delete " + " ".join(names))
     for name in dict.fromkeys(names):
-        operation.move(name, existing(transaction, name), None)
+        if transaction.ref(name, tracking=True) and not transaction.ref(name):
+            operation.move_tracking(name, None)
+        else:
+            ref = existing(transaction, name)
+            # A run whose generation is lost can be neither finished nor given up.
+            operation.move(name, ref, None, replace_run=not transaction.has_generation(ref.id))

@@ -1,17 +1,21 @@
 """From `REF`, an id prefix, `REV~N` or `REV@N` to a generation."""
 
 import re
+import sys
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
+from operator import neg
 from time import perf_counter
 from typing import NamedTuple
 
 from .encoding import new_generation
 from .errors import ConflictError, DamageError, InputError, NotFoundError, StorageError
+from .fields import follow_parents
 from .model import Generation
 from .quantities import excerpt, parse_number
 from .refs import unknown_ref
 from .storage.database import Database
-from .storage.records import Snapshot, Transaction
+from .storage.records import GENERATION, Snapshot, Transaction
 from .tree.node import Node
 
 _SHORTEST_PREFIX = 4
@@ -57,17 +61,6 @@ def history(database: Database, revision: Revision) -> Iterator[Revision]:
             yield _stored(database, generation)
 
 
-def _first(
-    database: Database, start: Revision, wanted: Callable[[int, Generation], bool]
-) -> tuple[int, Revision]:
-    """The newest wanted ancestor and how far back it is, or else the import."""
-    with database.read():
-        for back, revision in enumerate(history(database, start)):
-            if wanted(back, revision.generation):
-                break
-    return back, revision
-
-
 def resolve(database: Database, text: str, poll: Callable[[], None] = lambda: None) -> Revision:
     """`poll` is called often while `@N` is computed, and may raise to stop it."""
     if not isinstance(text, str):
@@ -90,8 +83,53 @@ def resolve(database: Database, text: str, poll: Callable[[], None] = lambda: No
     return revision
 
 
+class Line:
+    """One history, read only as far back as it is asked about."""
+
+    def __init__(self, database: Database, head: Revision) -> None:
+        self._database, self._computed = database, head.computed()[::-1]
+        stored = self._computed[-1].computed_from if self._computed else head
+        assert stored is not None
+        self._keys = [GENERATION + bytes.fromhex(stored.generation.id)]
+        self._numbers: list[int] = []
+
+    def _read(self, snapshot: Snapshot, least_number: int = -1, most: int = sys.maxsize) -> None:
+        try:
+            follow_parents(snapshot.get, self._keys, self._numbers, least_number, min(most, sys.maxsize))
+        except ValueError:
+            for _ in snapshot.ancestry(self._keys[0][1:].hex()):  # This names the damage.
+                pass
+            raise
+
+    def _checked(self, snapshot: Snapshot, index: int) -> Revision:
+        """The walk there checks no hash. Damage on it either breaks the walk or shows in its last step."""
+        for key in self._keys[max(index - 1, 0) : index + 1]:
+            generation = snapshot.generation(key[1:].hex())
+        return _stored(self._database, generation)
+
+    def back(self, count: int) -> tuple[int, Revision]:
+        """The ancestor that far back, or else the import, and how far back it is."""
+        if 0 <= count < len(self._computed):
+            return count, self._computed[count]
+        index = count - len(self._computed) if count >= 0 else sys.maxsize
+        with self._database.read() as snapshot:
+            self._read(snapshot, most=index + 1)
+            index = min(index, len(self._numbers) - 1)
+            return index + len(self._computed), self._checked(snapshot, index)
+
+    def base(self, number: int) -> Revision:
+        """The newest ancestor at or before a generation number, or else the import."""
+        for revision in self._computed:
+            if revision.generation.generation <= number:
+                return revision
+        with self._database.read() as snapshot:
+            self._read(snapshot, number)
+            index = bisect_left(self._numbers, -number, key=neg)
+            return self._checked(snapshot, min(index, len(self._numbers) - 1))
+
+
 def _back(database: Database, start: Revision, count: int, text: str) -> Revision:
-    back, revision = _first(database, start, lambda back, _: back == count)
+    back, revision = Line(database, start).back(count)
     if back != count:
         raise NotFoundError(
             f"{excerpt(text)} is outside the history, which goes back {back:,}", "`lifestore log` shows it"
@@ -101,7 +139,7 @@ def _back(database: Database, start: Revision, count: int, text: str) -> Revisio
 
 def at(database: Database, start: Revision, number: int, poll: Callable[[], None] = lambda: None) -> Revision:
     """A history at a generation number, computed from the newest ancestor at or before it."""
-    _, base = _first(database, start, lambda _, generation: generation.generation <= number)
+    base = Line(database, start).base(number)
     parent = base.generation
     if parent.generation > number:
         raise NotFoundError(
@@ -146,13 +184,13 @@ def _offer_edge(database: Database, base: Revision, steps: int, end: Node, secon
     edge, trees = whole_edge(base.generation.rule, base.root, steps, end, int(seconds * 1e6))
     records: dict[bytes, bytes] = {}
     try:
-        with database.write_lock(busy):
+        with database.without_gc(busy):
             unstored(database, trees, records)
             size = added_bytes(records, 0)
             with database.read() as snapshot:
                 room = read_settings(database.folder)["max_edges_size"] - snapshot.state().edge_bytes
             if size < room:
-                database.write(save, records)
+                database.write(save, records, busy)
     except DamageError:
         raise
     except (ConflictError, StorageError):

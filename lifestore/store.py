@@ -13,7 +13,7 @@ from . import refs, revisions
 from .errors import InputError
 from .model import Generation, Ref, check_name
 from .quantities import check_limit
-from .storage import files
+from .storage import files, folders
 from .storage.database import Database
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ class Store:
         """Makes a new store, `.lifestore`, in this folder."""
         folder = Path(path)
         folder = folder if folder.name == files.FOLDER else folder / files.FOLDER
-        Database.create(folder)
+        folders.create(folder)
         return cls(folder)
 
     @classmethod
@@ -62,7 +62,7 @@ class Store:
 
     @property
     def path(self) -> Path:
-        return self._path
+        return self._open.folder if self._open else self._path
 
     @property
     def _database(self) -> Database:
@@ -305,8 +305,9 @@ class Store:
         recompute: bool = False,
         sample: int | None = None,
         repair: bool = False,
+        discard_damaged: bool = False,
     ) -> FsckReport:
-        """Checks everything. Only `repair` writes.
+        """Checks everything. Only `repair` writes, and it keeps the damaged database until `discard_damaged`.
 
         `recompute` also computes edges and generations afresh: all, or a `sample` of so many, or
         the generations in a `revision`'s history. Either of those two implies it.
@@ -314,7 +315,7 @@ class Store:
         from .upkeep.fsck import check
 
         recompute = recompute or revision is not None or sample is not None
-        return check(self._database, recompute, revision, _count(sample), repair)
+        return check(self._database, recompute, revision, _count(sample), repair, discard_damaged)
 
     def stats(self) -> Stats:
         from .upkeep.stats import measure

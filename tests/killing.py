@@ -11,7 +11,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from support import soup
+from support import decay, leaf_key, soup
 
 from lifestore import Pattern, Store
 
@@ -23,7 +23,7 @@ from lifestore.storage import database, environment, files, records
 from lifestore_cli.main import main
 
 driver.CHECKPOINT_SECONDS = 0.03
-database._NODES_PER_COMMIT = environment._BUILD_BATCH = 100
+database._NODES_PER_COMMIT = environment.BUILD_BATCH = 100
 left = int(sys.argv.pop(1))
 
 def count():
@@ -43,6 +43,7 @@ watch(records.Transaction, "finish")  # just before a commit
 watch(files, "note_commit")  # just after one
 watch(environment, "build")
 watch(os, "replace")
+watch(os, "rename")
 watch(shutil, "rmtree")
 print(flush=True)
 main()
@@ -62,6 +63,13 @@ class Scenario:
                 store.evolve("p", to=1000, every=500, new_ref="gone", engine="9-ary")
                 store.evolve("p", to=300)
                 store.delete_ref("gone")
+            if name == "repair":
+                store.evolve("p", to=300, every=100)
+                decay(store, leaf_key(store, "p~1"))
+        if name == "repair":
+            with open(store.path / "data-1/data.mdb", "r+b") as file:
+                file.write(bytes(512))
+            self.damaged = (store.path / "data-1/data.mdb").read_bytes()
         pattern.shift(5, 5).write(self.folder / "soup.rle")
         evolve = ["evolve", "p", "--to", "2500", "--every", "1000", "-m", "note"]
         self.arguments = {
@@ -70,6 +78,7 @@ class Scenario:
             "auto": [*evolve, "--memory", "8M"],
             "import": ["import", str(self.folder / "soup.rle")],
             "gc": ["gc", "--expire-reflog", "now"],
+            "repair": ["fsck", "--repair"],
         }[name]
         process = self.start(0)
         started = time.monotonic()
@@ -83,13 +92,16 @@ class Scenario:
         shutil.rmtree(work, ignore_errors=True)
         shutil.copytree(self.template, work)
         command = [sys.executable, "-c", _DOOMED, str(kill_at), "--store", str(work), *self.arguments]
-        process = subprocess.Popen(command, stdout=subprocess.PIPE)
+        process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
         process.stdout.readline()
         return process
 
     def recover(self):
         """Checks what a kill left, finishes the job, and says how far it had got."""
         with Store.open(self.folder / "work") as store:
+            if self.name == "repair":
+                assert store.fsck(repair=True).ok
+                assert self.damaged in [path.read_bytes() for path in store.path.rglob("data.mdb")]
             assert store.fsck().problems == ()
             found = "a run" if store.runs() else "done" if store.refs() == self.expected else "not begun"
             assert not any(run.alive for run in store.runs())
@@ -121,7 +133,7 @@ class Scenario:
         return ("killed, " if process.returncode else "too late, ") + self.recover()
 
 
-SCENARIOS = ["9-ary", "radix-2", "auto", "import", "gc"]
+SCENARIOS = ["9-ary", "radix-2", "auto", "import", "gc", "repair"]
 
 if __name__ == "__main__":
     generator = random.Random(1)

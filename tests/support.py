@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 
+from lifestore.tree.cells import placed_nodes
+
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 GOLLY_PATTERNS = Path("/usr/share/golly/Patterns")
 LIFESTORE = [sys.executable, "-m", "lifestore_cli"]
@@ -73,7 +75,41 @@ class Cli:
         )
 
 
+def without_root_powers():
+    """The start of a command line whose process has to keep to the permissions of files."""
+    if os.geteuid():
+        return []
+    prefix = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"]
+    if not shutil.which("setpriv") or subprocess.run([*prefix, "true"], capture_output=True).returncode:
+        pytest.skip("root cannot give up its power over permissions here")
+    return prefix
+
+
 def contents(store):
     """Every record of a store, to show that a refused command changed nothing."""
     with store._database.read() as snapshot:
         return dict(snapshot.scan(b""))
+
+
+def tamper(store, change):
+    """Changes raw records, behind the back of every check."""
+    store._database.write(lambda transaction: change(transaction._transaction))
+
+
+def leaf_key(store, revision):
+    return next(placed_nodes(store.pattern(revision)._root, 1))[2].key
+
+
+def flip(store, key):
+    tamper(
+        store, lambda raw: raw.put(key, bytes([*raw.get(key)[:9], raw.get(key)[9] ^ 1, *raw.get(key)[10:]]))
+    )
+
+
+def decay(store, key):
+    """Spoils every copy of a record in the file, those in freed pages too, so that no scan brings it back."""
+    record, path = contents(store)[key], next(store.path.glob("data-*/data.mdb"))
+    data, spoilt = path.read_bytes(), bytes([*record[:9], record[9] ^ 1, *record[10:]])
+    assert record in data
+    with open(path, "r+b") as file:
+        file.write(data.replace(record, spoilt))

@@ -26,7 +26,8 @@ from sharing_support import (
 from support import contents
 
 from lifestore import Box, FormatError, Pattern, Store, sharing
-from lifestore.encoding import encode_generation, encode_ref, new_generation, pack
+from lifestore.encoding import encode_generation, encode_ref, new_generation
+from lifestore.fields import pack
 from lifestore.model import Ref, Run
 from lifestore.tree.geometry import pad
 

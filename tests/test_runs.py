@@ -8,7 +8,7 @@ import sys
 import time
 
 import pytest
-from support import LIFESTORE, Cli, contents, soup
+from support import LIFESTORE, Cli, contents, soup, without_root_powers
 
 from lifestore import ConflictError, Pattern, StoppedError, Store
 from lifestore.runs import driver
@@ -249,11 +249,7 @@ def test_a_full_disk_with_no_lock_file_is_read_and_called_full(tmp_path):
 def test_a_read_only_store_can_be_read(tmp_path):
     with Store.init(tmp_path) as store:
         store.import_pattern("acorn")
-    command = [*LIFESTORE, "--store", str(tmp_path)]
-    if os.geteuid() == 0:  # Root ignores permissions, unless it gives up that power.
-        command = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override", *command]
-        if subprocess.run(f"{' '.join(command[:3])} true", shell=True, capture_output=True).returncode:
-            pytest.skip("root cannot give up its power over permissions here")
+    command = [*without_root_powers(), *LIFESTORE, "--store", str(tmp_path)]
     subprocess.run(["chmod", "-R", "a-w", tmp_path], check=True)
     try:
         for reading in (["show", "acorn@5206", "--json"], ["fsck", "--recompute"], ["status"], ["stats"]):

@@ -8,7 +8,7 @@ import sys
 from dataclasses import replace
 
 import pytest
-from support import contents, soup
+from support import contents, flip, leaf_key, soup, tamper
 
 from lifestore import DamageError, Pattern, StorageError, Store
 from lifestore.encoding import encode_generation, new_generation
@@ -20,21 +20,6 @@ from lifestore.tree.node import pack_record
 
 def disk_use(store):
     return sum(path.stat().st_size for path in store.path.rglob("*") if path.is_file())
-
-
-def tamper(store, change):
-    """Changes raw records, behind the back of every check."""
-    store._database.write(lambda transaction: change(transaction._transaction))
-
-
-def leaf_key(store, revision):
-    return next(placed_nodes(store.pattern(revision)._root, 1))[2].key
-
-
-def flip(store, key):
-    tamper(
-        store, lambda raw: raw.put(key, bytes([*raw.get(key)[:9], raw.get(key)[9] ^ 1, *raw.get(key)[10:]]))
-    )
 
 
 @pytest.fixture
@@ -116,22 +101,6 @@ def test_a_bad_node_is_traced_to_its_refs_and_rebuilt(filled, harm):
     assert filled.fsck(recompute=True).ok
 
 
-def test_a_lost_import_comes_back_with_its_file(filled):
-    flip(filled, leaf_key(filled, "soup~3"))
-    flip(filled, leaf_key(filled, "soup"))
-    assert filled.fsck(repair=True).damaged_refs == ["soup"]
-    filled.import_pattern(Pattern(soup(1, 150)), "again")
-    assert filled.fsck(repair=True, recompute=True).ok
-
-
-def test_a_lost_history_can_be_deleted(filled):
-    flip(filled, leaf_key(filled, "soup~3"))
-    filled.delete_ref("soup")
-    assert filled.fsck(repair=True).ok
-    filled.gc()
-    assert list(filled.refs()) == ["glider"]
-
-
 def test_a_bad_ref_comes_back_from_the_reflog(filled, tmp_path):
     expected = filled.refs()
     flip(filled, b"rsoup")
@@ -162,21 +131,6 @@ def test_a_forged_generation_is_caught_by_recomputing(filled, cli):
     assert filled.fsck("soup").ok
     assert filled.fsck(sample=2).recomputed == 2
     assert cli.json("fsck", "--recompute", "forged", status=1)["damaged_refs"] == ["forged"]
-
-
-def test_a_database_that_went_back_says_so(tmp_path):
-    data = tmp_path / ".lifestore/data-1/data.mdb"
-    with Store.init(tmp_path) as store:
-        store.import_pattern("acorn")
-        old = data.read_bytes()
-        store.evolve("acorn")
-    data.write_bytes(old.ljust(data.stat().st_size, b"\0"))
-    with Store.open(tmp_path) as store:
-        with pytest.raises(DamageError, match="gone back"):
-            store.show("acorn")
-        assert not store.fsck().ok
-        assert store.fsck(repair=True).ok
-        assert store.show("acorn").generation == 0
 
 
 @pytest.mark.parametrize("name", ["data-1/data.mdb", "data-1/commits", "current", "format"])

@@ -1,9 +1,11 @@
+from typing import Any
+
 import click
 
 import lifestore
 
 from ..options import NUMBER, json_option, open_store
-from ..output import paint, plural, print_json, safe
+from ..output import note, paint, plural, print_json, safe
 
 _MOST_LISTED = 50
 
@@ -14,9 +16,14 @@ _MOST_LISTED = 50
     "--recompute", is_flag=True, help="Also compute edges and generations afresh: all, or REV's history."
 )
 @click.option("--sample", type=NUMBER, help="Recompute only N of them, chosen at random.")
-@click.option("--repair", is_flag=True, help="Drop bad edges, and rebuild what an intact ancestor allows.")
+@click.option("--repair", is_flag=True, help="Save all that can be read, and recompute what ancestors allow.")
+@click.option(
+    "--discard-damaged",
+    is_flag=True,
+    help="Delete the databases that repairs kept, and accept any loss.",
+)
 @json_option
-def command(revision: str | None, recompute: bool, sample: int | None, repair: bool, as_json: bool) -> None:
+def command(revision: str | None, as_json: bool, **options: Any) -> None:
     """Check the store, and name the refs that any damage touches.
 
     \b
@@ -25,9 +32,10 @@ def command(revision: str | None, recompute: bool, sample: int | None, repair: b
       lifestore fsck --recompute --sample 20
       lifestore fsck --repair
 
-    It rehashes everything, and writes only with --repair. The exit status is 1 if problems remain.
+    It rehashes everything, and only reads unless told otherwise. A repair keeps the damaged database.
+    The exit status is 1 if problems remain.
     """
-    report = open_store().fsck(revision, recompute=recompute, sample=sample, repair=repair)
+    report = open_store().fsck(revision, **options)
     if as_json:
         print_json(report.to_json())
     else:
@@ -44,10 +52,19 @@ def command(revision: str | None, recompute: bool, sample: int | None, repair: b
             + f", and recomputed {report.recomputed:,}" * bool(report.recomputed)
             + ": no problems" * report.ok
         )
+    for folder in report.kept:
+        note(f"a damaged database is kept in {folder}, until `lifestore fsck --discard-damaged`")
     if not report.ok:
         touched = f", touching {', '.join(report.damaged_refs[:10])}" if report.damaged_refs else ""
-        advice = "import or fetch what is lost and repair again, or delete its refs and repair again"
         raise lifestore.DamageError(
             f"the store has {plural(len(report.problems), 'problem')}{touched}",
-            advice if repair else "add --repair to mend what can be mended",
+            _advice(report, options["repair"]),
         )
+
+
+def _advice(report: lifestore.FsckReport, has_repaired: bool) -> str:
+    if all(problem.kept for problem in report.problems):
+        return "look over `lifestore ref`; fetch or restore what is missing, then add --discard-damaged"
+    if has_repaired:
+        return "import or fetch what is lost and repair again, or delete its refs and repair again"
+    return "add --repair to mend what can be mended"

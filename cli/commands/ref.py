@@ -91,7 +91,7 @@ def rename(old: str, new: str, as_json: bool) -> None:
 @click.argument("names", metavar="NAME...", nargs=-1, required=True)
 @json_option
 def delete(names: tuple[str, ...], as_json: bool) -> None:
-    """Delete refs. Their histories stay until the reflog expires.
+    """Delete refs, also such as origin/acorn. Their histories stay until the reflog expires.
 
     \b
       lifestore ref delete early late

@@ -33,6 +33,8 @@ def command(as_json: bool) -> None:
             f"{plural(stats.nodes, 'node')}, {plural(stats.generations, 'generation')}",
         ),
     ]
+    if stats.bytes_damaged:
+        rows.append(("damaged", size(stats.bytes_damaged), "kept by repairs, until `fsck --discard-damaged`"))
     print_table(rows, "<><")
     if stats.nodes_shared:
         tenths = 10 * stats.nodes_unshared // stats.nodes_shared

@@ -8,6 +8,7 @@ from .tables import BIRTH, MOORE, SURVIVAL, by_count
 
 _TWO_STATES_3X3 = 1
 _UNBOUNDED_PLANE = 0
+NEWER_RELEASE = "a newer lifestore may have written it"
 
 
 @final
@@ -52,13 +53,14 @@ class Rule:
 
     @classmethod
     def decode(cls, data: bytes) -> "Rule":
-        newer = "a newer lifestore may have written it"
         if data and data[0] != _TWO_STATES_3X3:
-            raise RuleError(f"rules of family {data[0]} are not supported", newer)
+            raise RuleError(f"rules of family {data[0]} are not supported", NEWER_RELEASE)
         if len(data) > 65 and data[65] != _UNBOUNDED_PLANE:
-            raise RuleError(f"bounded grids (here of kind {data[65]}) are not supported", newer)
+            raise RuleError(f"bounded grids (here of kind {data[65]}) are not supported", NEWER_RELEASE)
         if len(data) != 66:
             raise RuleError(f"an encoded rule is 66 bytes, not {len(data)}", "the data is damaged")
+        if data[1] & 1:
+            raise RuleError("B0 rules are not supported", NEWER_RELEASE)
         return cls(int.from_bytes(data[1:65], "little"))
 
     def __eq__(self, other: object) -> bool:

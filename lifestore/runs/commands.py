@@ -115,7 +115,7 @@ def evolve(
             command = f"evolve {revision} --to {run.target}" + f" --every {run.every}" * bool(run.every)
             command += " --until-stable" * run.until_stable + f" --as {name}" * bool(new_ref)
             change = (name, None if new_ref else ref, started)
-            with database.write_lock(poll):
+            with database.without_gc(poll):
                 commit(database, base.computed(), [change], command, "run" if is_needed else "command")
         return _drive(database, name, started, controls) if is_needed else Evolved(**vars(base.generation))
 

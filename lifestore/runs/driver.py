@@ -120,29 +120,28 @@ class Driver:
         return self._settled_at is not None or self._saver.anchor.generation == self._run.target
 
     def _leap(self) -> None:
-        """Goes as far as stored edges of whole states lead. The lock keeps gc from taking their trees."""
-        saver = self._saver
-        if self._run.until_stable or self._edges.is_empty():
-            return
-        with self._database.write_lock(self._poll):
-            root = self._database.root(saver.head)
-            while not self._is_done():
-                stop = self._next_stop()
-                root, taken = self._edges.leap(root, stop - saver.head.generation)
-                reached = saver.head.generation + sum(edge.steps for edge in taken)
-                self._leaps += len(taken)
-                self._leapt_seconds += sum(edge.cost for edge in taken) / 1e6
-                if reached < stop:
-                    if taken:
-                        saver.add_checkpoint(root, reached)
-                    break
-                self._arrive(root, stop)
-                if self._wants_stop():
-                    break
-            if self._is_done():
-                self._finish()
-            elif self._leaps:
-                self._save()
+        """Goes as far as stored edges of whole states lead."""
+        has_more = not self._run.until_stable and not self._edges.is_empty()
+        while has_more and not self._is_done():
+            with self._database.without_gc(self._poll):  # Or it might take the edges' trees.
+                before, deadline = self._saver.head, perf_counter() + CHECKPOINT_SECONDS / 2
+                while has_more and not self._is_done() and perf_counter() < deadline:
+                    has_more = self._leap_to_next_stop() and not self._wants_stop()
+                if self._saver.head != before:
+                    self._save(lambda: None, finished=self._is_done())
+            self._poll()
+
+    def _leap_to_next_stop(self) -> bool:
+        head, stop = self._saver.head, self._next_stop()
+        root, taken = self._edges.leap(self._database.root(head), stop - head.generation)
+        reached = head.generation + sum(edge.steps for edge in taken)
+        self._leaps += len(taken)
+        self._leapt_seconds += sum(edge.cost for edge in taken) / 1e6
+        if reached == stop:
+            self._arrive(root, stop)
+        elif taken:
+            self._saver.add_checkpoint(root, reached)
+        return reached == stop
 
     def _compute(self) -> None:
         if self._is_done():
@@ -212,24 +211,24 @@ class Driver:
     def _poll(self) -> None:
         if self._wants_stop():
             raise _Stop
-        if self._controls.progress and self._evolution and (now := perf_counter()) >= self._next_progress:
+        if self._controls.progress and (now := perf_counter()) >= self._next_progress:
             self._next_progress = now + _PROGRESS_SECONDS
             self._controls.progress(self._report(self._evolution, now - self._started))
 
-    def _report(self, evolution: Evolution, seconds: float) -> Progress:
+    def _report(self, evolution: Evolution | None, seconds: float) -> Progress:
         run = self._run
-        generation = run.start + evolution.position
+        generation = run.start + evolution.position if evolution else self._saver.head.generation
         return Progress(
             self._name,
             generation,
             run.target,
-            share=evolution.position / (run.target - run.start),
+            share=(generation - run.start) / max(run.target - run.start, 1),
             rate=(generation - self._first_generation) / seconds,
             population=self._saver.head.population,
-            memory=evolution.memory,
+            memory=evolution.memory if evolution else 0,
             seconds=seconds,
-            engine=evolution.engine,
-            over_memory=evolution.over_cap,
+            engine=evolution.engine if evolution else "stored edges",
+            over_memory=bool(evolution and evolution.over_cap),
         )
 
     def _add_checkpoint(self, is_stopping: bool = False) -> None:

@@ -1,6 +1,7 @@
 """Writes a run's progress to the store, within its shares of time and disk."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from time import perf_counter
 
 from ..encoding import new_generation
@@ -17,6 +18,11 @@ _EDGE_SHARE = 0.04  # of the time spent computing
 _MAX_EDGE_SECONDS = 0.4  # at one checkpoint, so that a stop is quick
 _LEAST_EDGE_COST = 1000
 _CHECKPOINT_PILE = 16 << 20
+_GC_WAIT_SECONDS = 1.0  # A long fetch is not worth waiting for.
+
+
+class _Postponed(Exception):
+    pass
 
 
 class Saver:
@@ -79,7 +85,7 @@ class Saver:
                 move_run(transaction, self._name, self._ref, new_ref, f"resume {self._name}")
             return added
 
-        with database.write_lock(waiting):
+        with database.without_gc(waiting):
             started = perf_counter()
             unstored(database, self._trees, records)
             for_good = len(records)
@@ -89,7 +95,7 @@ class Saver:
             edges = self._edges + (self._inner_edges(evolution, records) if evolution else [])
             edge_bytes = added_bytes(records, for_states)
             if edges or new_ref != self._ref:
-                self.edges_saved += database.write(change, records)
+                self.edges_saved += database.write(change, records, waiting)
         self._last_save = perf_counter()
         if len(records) > 1000:
             self._seconds_per_node = (self._last_save - started) / len(records)
@@ -135,7 +141,12 @@ class Saver:
         if is_due():
             from ..upkeep.gc import collect
 
-            with self._database.write_lock(poll):
-                if is_due():  # Unless another run has just done it.
-                    collect(self._database, max_edges_size=budget // 2, poll=poll)
+            def waiting() -> None:
+                poll()
+                if perf_counter() > deadline or not is_due():  # Another run may have done it.
+                    raise _Postponed
+
+            deadline = perf_counter() + _GC_WAIT_SECONDS
+            with suppress(_Postponed):
+                collect(self._database, max_edges_size=budget // 2, poll=poll, waiting=waiting)
             self._last_save = perf_counter()

@@ -7,16 +7,18 @@ from itertools import islice
 from pathlib import Path
 from typing import Self, TypeVar
 
-from ..encoding import decode_edge, decode_generation, pack
+from ..ancestry import Ancestry
+from ..encoding import decode_edge, decode_generation
 from ..errors import NotFoundError
-from ..invariants import generation_fault, run_fault
+from ..fields import pack
+from ..invariants import generation_fault
 from ..model import Edge, Generation
 from ..storage.database import Database
 from ..storage.files import file_errors
 from ..storage.records import Snapshot, Transaction
 from ..stored_edges import stored_size
 from ..tree.geometry import MAX_LEVEL
-from ..tree.node import EMPTY_HASH, Node, key_level, node_key, unpack_record
+from ..tree.node import EMPTY_HASH, Node, Remembering, key_level, node_key, unpack_record
 from .blocks import Block, BlockReader, Kind, items_of, refusing
 from .contents import Contents, fields
 from .edge_sample import check_sample
@@ -138,28 +140,24 @@ class Arrival:
             return self._snapshot.generation(id)
         return decode_generation(self.contents.generations[id])
 
-    def _ancestry(self, id: str | None) -> Iterator[Generation]:
-        while id is not None:
-            yield (generation := self._generation(id))
-            id = generation.parent
-
     def _check_histories(self) -> None:
         earlier: set[str] = set()
+        # Neighbours in a history share nodes, and each is the other's parent.
+        source, load = Remembering(self._history_record, 1 << 15), lru_cache(16)(self._generation)
         for id in self.contents.generations:
-            generation, what = self._generation(id), f"generation {id[:12]}"
+            generation, what = load(id), f"generation {id[:12]}"
             parent = generation.parent
             if parent and parent not in earlier and not self._is_stored(parent):
                 raise ValueError(f"{what} has a parent that is missing")
-            root = _present(
-                self._history_record, generation.level, bytes.fromhex(generation.root), f"{what} has a root"
-            )
-            if fault := generation_fault(generation, root, self._generation(parent) if parent else None):
+            root = _present(source, generation.level, bytes.fromhex(generation.root), f"{what} has a root")
+            if fault := generation_fault(generation, root, load(parent) if parent else None):
                 raise ValueError(f"{what} {fault}")
             earlier.add(id)
             if len(earlier) % 256 == 0:
                 tell(self._progress, "checking", len(earlier), len(self.contents.generations))
+        ancestry = Ancestry(self._generation)
         for name, ref in self.contents.refs.items():
-            if fault := run_fault(ref, self._ancestry):
+            if fault := ancestry.run_fault(ref):
                 raise ValueError(f"ref {name!r} {fault}")
 
     def store(self, database: Database, tally: Tally) -> None:
@@ -180,7 +178,7 @@ class Arrival:
             with database.read() as snapshot:
                 missing = [self.contents.generations[id] for id in ids if not snapshot.has_generation(id)]
             if missing:
-                database.write(partial(_put, list(map(decode_generation, missing)), [], 0))
+                database.write(partial(_put, missing, [], 0))
             tally.generations += len(missing)
         for edges in _batches(self._edges):
             database.write(partial(_put, [], edges, 0))
@@ -188,16 +186,15 @@ class Arrival:
         tally.edges_checked += self.edges_checked
 
 
-def _put(generations: list[Generation], edges: list[Edge], edge_bytes: int, transaction: Transaction) -> None:
-    for generation in generations:
-        transaction.put_generation(generation)
+def _put(generations: list[bytes], edges: list[Edge], edge_bytes: int, transaction: Transaction) -> None:
+    transaction.put_encoded_generations(generations)
     for edge in edges:
         transaction.put_edge(edge)
     transaction.count(edge_bytes=edge_bytes)
 
 
 def receive(database: Database, reader: BlockReader, edges: bool, tally: Tally, progress: OnProgress) -> None:
-    """Checks and stores a bundle. The caller holds the write lock until its refs have moved."""
+    """Checks and stores a bundle. The caller keeps gc out until its refs have moved."""
     # Beside the store there has to be room anyway, whereas /tmp may be memory.
     with file_errors(database.folder), Arrival(database, progress, database.folder) as arrival:
         arrival.check(reader, edges)

@@ -12,6 +12,7 @@ from typing import IO, NamedTuple
 
 from blake3 import blake3
 
+from ..encoding import TooNew
 from ..errors import FormatError
 
 VERSION = 1
@@ -47,6 +48,8 @@ class Block(NamedTuple):
 def refusing(name: str) -> Iterator[None]:
     try:
         yield
+    except TooNew as error:
+        raise FormatError(f"{name} is too new: {error}", "upgrade lifestore; no ref was moved") from None
     except ValueError as error:
         raise FormatError(f"{name} is damaged: {error}", "get a fresh copy of it; no ref was moved") from None
 

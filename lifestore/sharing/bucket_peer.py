@@ -2,13 +2,14 @@
 
 import random
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
+from ..ancestry import Ancestry
 from ..errors import ConflictError
 from ..storage.records import Snapshot
 from .blocks import BlockReader
-from .forward import Head, head_of
+from .forward import Head, Histories
 from .index import INDEX, MAX_INDEX_BYTES, Index, Pack, decode_index, encode_index
 from .moving import Updates
 from .packing import packed
@@ -53,8 +54,9 @@ class BucketSource(Source):
         providers = {head: n for n, pack in reversed(list(enumerate(packs))) for head in pack.heads}
         wanted = [*heads, *(id for n in chosen for id in packs[n].needs)]
         with job.database.read() as snapshot:
+            is_whole = Ancestry(snapshot.whole_generation).is_whole
             while wanted:
-                if not snapshot.has_generation(id := wanted.pop()) and providers[id] not in chosen:
+                if not is_whole(id := wanted.pop()) and providers[id] not in chosen:
                     chosen.add(providers[id])
                     wanted += packs[providers[id]].needs
         return [packs[n] for n in sorted(chosen)]
@@ -74,8 +76,8 @@ class BucketSource(Source):
 class BucketTarget(BucketSource, Target):
     _shelf: WritableShelf
 
-    def head(self, name: str) -> Head:
-        return self._index.refs[name]
+    def heads(self, names: list[str]) -> Mapping[str, Head]:
+        return self._index.refs
 
     def may_have(self, ours: Snapshot, id: str) -> bool:
         return id in reached(ours, self._index.heads())
@@ -87,7 +89,8 @@ class BucketTarget(BucketSource, Target):
         unsent = sorted(set(heads) - set(self._index.heads()))
         with job.database.read() as snapshot:
             check_stored(snapshot, heads)
-            moved = {name: head_of(snapshot, new) for name, (_, new, _) in updates.items() if new}
+            head_of = Histories(snapshot).head
+            moved = {name: head_of(new) for name, (_, new, _) in updates.items() if new}
             held = reached(snapshot, self._index.heads())
             replaced = [update.old.id for update in updates.values() if update.old and not update.forced]
             histories.choose(snapshot, unsent, Holdings(held, replaced), job.progress)

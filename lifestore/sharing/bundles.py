@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import IO
 
 from ..encoding import encode_generation
-from ..errors import FormatError, InputError, NotFoundError
+from ..errors import FormatError, InputError, NotFoundError, os_hint
 from ..model import Ref
 from ..refs import unknown_ref
 from ..revisions import resolve
@@ -69,7 +69,7 @@ def _appearing_whole(path: Path) -> Iterator[IO[bytes]]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise FormatError(f"cannot write {path}: {error.strerror}", "check the path and the disk") from None
+        raise FormatError(f"cannot write {path}: {error.strerror}", os_hint(error)) from None
     finally:
         if not is_special:
             with suppress(OSError):
@@ -113,7 +113,9 @@ def open_bundle(path: PathLike) -> Iterator[IO[bytes]]:
         file = open(path, "rb")  # noqa: SIM115
     except OSError as error:
         kind = NotFoundError if isinstance(error, FileNotFoundError) else FormatError
-        raise kind(f"cannot read {os.fspath(path)}: {error.strerror}", "give the path of a bundle") from None
+        raise kind(
+            f"cannot read {os.fspath(path)}: {error.strerror}", os_hint(error, "give the path of a bundle")
+        ) from None
     with file:
         yield file
 

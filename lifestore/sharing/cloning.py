@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from ..errors import ConflictError, InputError, StorageError
-from ..storage import files, locks
+from ..errors import ConflictError, InputError
+from ..storage import files, folders, locks
 from ..store import PathLike, Store
 from .bundles import name_list
 from .config import add_remote
@@ -18,8 +18,6 @@ from .moving import Update, move_refs
 from .node_table import scratch_errors
 from .peer import Job
 from .reports import OnProgress, Tally, Transfer
-
-_DRAFT = ".lifestore-clone"
 
 
 def clone_folder(source: PathLike) -> Path:
@@ -38,14 +36,12 @@ def _check_free(folder: Path) -> None:
 @contextmanager
 def _draft_in(folder: Path) -> Iterator[Path]:
     """Where the store is built, so that it appears whole. Only downloads outlast a failure."""
-    draft = folder / _DRAFT
+    draft = folder / folders.CLONE_DRAFT
     made = [path for path in (folder, *folder.parents) if not os.path.exists(path)]
     try:
         (draft / "locks").mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise StorageError(
-            f"cannot make a store in {folder}: {error.strerror}", "choose another folder"
-        ) from None
+        raise folders.cannot_make(folder, error) from None
 
     def busy() -> None:
         raise ConflictError(f"another clone is at work in {folder}", "wait for it, or choose another folder")
@@ -84,7 +80,9 @@ def clone(
         with Store.init(draft) as store, ExitStack() as resources:
             job = Job(store._database, edges, Tally(), progress, resources)
             bring(job, peer, wanted, draft / DOWNLOADS)
-            job.database.write(lambda transaction: move_refs(transaction, updates, f"clone {url}"))
+            job.database.write(
+                lambda transaction: move_refs(job.database, transaction, updates, f"clone {url}")
+            )
             track(job.database, "origin", wanted)
             add_remote(store, "origin", url)
             transfer = report(job, url, updates)

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 from blake3 import blake3
 
-from ..encoding import decode_generation, decode_ref, integer, unpack
+from ..encoding import TooNew, decode_generation, decode_ref
 from ..errors import InputError
+from ..fields import integer, unpack
 from ..model import Ref, check_name
 from .blocks import Block, BlockReader, Kind, items_of, refusing
 from .reports import Bundle
@@ -75,6 +76,8 @@ class Contents:
         id = blake3(item).hexdigest()
         try:
             decode_generation(item)
+        except TooNew as error:
+            raise TooNew(f"this release cannot read generation {id[:12]} ({error})") from None
         except ValueError as error:
             raise ValueError(f"generation {id[:12]} is malformed ({error})") from None
         if id in self.generations:

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
+from ..ancestry import Ancestry
 from ..errors import ConflictError, FormatError, NotFoundError
-from ..invariants import run_fault
 from ..model import Ref
 from ..quantities import excerpt
 from ..storage import locks
@@ -18,8 +18,8 @@ from .blocks import refusing
 from .bundles import name_list
 from .config import UNNAMED, find_remote, label_of
 from .connecting import open_source
-from .forward import head_of, is_forward, refusal
-from .moving import Update, Updates, changes_of, holding_runs, move_refs
+from .forward import Histories, refusal
+from .moving import Update, Updates, changes_of, move_refs
 from .node_table import scratch_errors
 from .peer import Job, Source
 from .reports import OnProgress, Remote, Tally, Transfer
@@ -38,11 +38,11 @@ def wanted_refs(source: Source, names: list[str]) -> dict[str, Ref]:
 
 
 def bring(job: Job, source: Source, wanted: Mapping[str, Ref], downloads: Path) -> None:
-    """Stores the histories of those refs, and keeps the write lock until the job ends."""
+    """Stores the histories of those refs, and keeps gc out until the job ends."""
     database = job.database
     try:
         readers = source.gather(job, [ref.id for ref in wanted.values()], downloads)
-        job.resources.enter_context(database.write_lock())
+        job.resources.enter_context(database.without_gc())
         for reader in readers:
             receive(database, reader, job.edges, job.tally, job.progress)
     except FormatError:
@@ -50,13 +50,14 @@ def bring(job: Job, source: Source, wanted: Mapping[str, Ref], downloads: Path) 
         raise
     shutil.rmtree(downloads, ignore_errors=True)
     with database.read() as snapshot, refusing(source.label):
+        ancestry = Ancestry(snapshot.generation)
         for name, ref in wanted.items():
             if not snapshot.has_generation(ref.id):
                 raise ConflictError(
                     f"the generation of ref {name!r} did not arrive from {source.label}",
                     "run the command again, in case a gc took it meanwhile",
                 )
-            if fault := run_fault(ref, snapshot.ancestry):
+            if fault := ancestry.run_fault(ref):
                 raise ValueError(f"ref {name!r} {fault}")
 
 
@@ -120,14 +121,14 @@ def fetch(
 def _pull_updates(
     snapshot: Snapshot, wanted: Mapping[str, Ref], label: str, force: bool, named: bool
 ) -> Updates:
-    updates, refused = {}, []
+    updates, refused, histories = {}, [], Histories(snapshot)
     for name, new in wanted.items():
         old = snapshot.ref(name)
         if old == new:
             continue
-        if old is None or is_forward(snapshot, ours := head_of(snapshot, old), new):
+        if old is None or histories.is_forward(ours := histories.head(old), new):
             updates[name] = Update(old, new)
-        elif is_forward(snapshot, theirs := head_of(snapshot, new), old) and not (force and named):
+        elif histories.is_forward(theirs := histories.head(new), old) and not (force and named):
             continue
         elif force:
             updates[name] = Update(old, new, forced=True)
@@ -160,6 +161,5 @@ def pull(
             updates = _pull_updates(snapshot, wanted, label, force, bool(names))
         if updates:
             command = " ".join(["pull", *["--force"] * force, label, *names])
-            with holding_runs(job.database, updates):
-                job.database.write(lambda transaction: move_refs(transaction, updates, command))
+            job.database.write(lambda transaction: move_refs(job.database, transaction, updates, command))
         return report(job, label, updates)

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from blake3 import blake3
 
-from ..encoding import pack
+from ..ancestry import Ancestry, Link
 from ..errors import ConflictError
-from ..model import Generation, Ref, Run
+from ..fields import pack
+from ..model import Ref, Run
 from ..storage.records import Snapshot
 
 
@@ -22,40 +23,43 @@ class Head(NamedTuple):
     """A hash of the last import or edit. Heads with one seed are moments of one evolution."""
 
 
-def head_of(snapshot: Snapshot, ref: Ref) -> Head:
-    head = snapshot.generation(ref.id)
-    anchor = head.parent if head.parent and ref.run and ref.run.is_checkpoint(head) else head.id
-    start = next(generation for generation in snapshot.ancestry(ref.id) if generation.kind != "evolve")
-    seed = pack(start.rule.encode(), start.level, bytes.fromhex(start.root), start.generation)
-    return Head(ref, head.generation, anchor, blake3(seed).hexdigest())
-
-
 def _stage(ref: Ref) -> int:
     """Of refs on one generation: a run that got there, then no run, then a run that starts there."""
     return 1 if ref.run is None else 2 if ref.run.base == ref.id else 0
 
 
-def _is_next_stop(run: Run, anchor: Generation, added: Generation) -> bool:
+def _is_next_stop(run: Run, anchor: Link, added: Link) -> bool:
     stop = min(run.target, anchor.generation + run.every) if run.every else run.target
     return added.kind == "evolve" and (
         added.generation == stop or (run.until_stable and added.generation < stop)
     )
 
 
-def is_forward(snapshot: Snapshot, old: Head, new: Ref) -> bool:
-    """Whether going from `old` to a different, stored ref loses nothing but a checkpoint."""
-    if new.id == old.ref.id:
-        return _stage(new) > _stage(old.ref)
-    run, child = old.ref.run, None
-    for generation in snapshot.ancestry(new.id):
-        if generation.id == old.ref.id and _stage(old.ref) < 2:
+class Histories:
+    """A store's histories, for comparing many refs."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot, self._ancestry = snapshot, Ancestry(snapshot.generation)
+
+    def head(self, ref: Ref) -> Head:
+        head = self._snapshot.generation(ref.id)
+        anchor = head.parent if head.parent and ref.run and ref.run.is_checkpoint(head) else head.id
+        start = self._snapshot.generation(self._ancestry.link(ref.id).seed)
+        seed = pack(start.rule.encode(), start.level, bytes.fromhex(start.root), start.generation)
+        return Head(ref, head.generation, anchor, blake3(seed).hexdigest())
+
+    def is_forward(self, old: Head, new: Ref) -> bool:
+        """Whether going from `old` to a different, stored ref loses nothing but a checkpoint."""
+        if new.id == old.ref.id:
+            return _stage(new) > _stage(old.ref)
+        if _stage(old.ref) < 2 and self._ancestry.path(old.ref.id, new.id):
             return True
-        if generation.id == old.anchor:
-            if run is None or child is None or child.generation < old.generation:
-                return False
-            return new.run == run or _is_next_stop(run, generation, child)
-        child = generation
-    return False
+        run, path = old.ref.run, self._ancestry.path(old.anchor, new.id)
+        if run is None or path is None or new.id == old.anchor:
+            return False
+        anchor, last = path
+        child = self._ancestry.at_depth(last, anchor.depth + 1)
+        return child.generation >= old.generation and (new.run == run or _is_next_stop(run, anchor, child))
 
 
 def refusal(name: str, remote: str, ours: Head, theirs: Head, is_behind: bool, others: int) -> ConflictError:

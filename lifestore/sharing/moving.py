@@ -1,7 +1,6 @@
 """Moving a store's own refs at the end of a transfer."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from ..model import Ref
@@ -21,17 +20,15 @@ class Update(NamedTuple):
 Updates = Mapping[str, Update]
 
 
-@contextmanager
-def holding_runs(database: Database, updates: Updates) -> Iterator[None]:
-    """Refuses a ref whose run is alive, and keeps anyone from resuming the others."""
-    with ExitStack() as stack:
-        for name, update in updates.items():
-            if update.old and update.old.run:
-                stack.enter_context(locks.hold_run(database.folder, name))
-        yield
+def check_no_live_runs(database: Database, updates: Updates) -> None:
+    """A run that is resumed just after this finds its ref moved, and stops."""
+    for name, update in updates.items():
+        if update.old and update.old.run and locks.is_running(database.folder, name):
+            raise locks.run_is_alive(name)
 
 
-def move_refs(transaction: Transaction, updates: Updates, command: str) -> None:
+def move_refs(database: Database, transaction: Transaction, updates: Updates, command: str) -> None:
+    check_no_live_runs(database, updates)
     operation = Operation(transaction, command)
     for name, (old, new, _) in updates.items():
         operation.move(name, old, new, replace_run=True)

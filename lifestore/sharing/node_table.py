@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from ..errors import StorageError
+from ..errors import StorageError, os_hint
+from ..storage.files import FULL_DISK
 from ..tree.geometry import side
 from ..tree.node import pack_record
 from .node_codec import find
@@ -22,9 +23,9 @@ def scratch_errors() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise StorageError(
-            f"cannot use a temporary file: {error.strerror or error}", "set TMPDIR to a folder with more room"
-        ) from error
+        elsewhere = "set TMPDIR to a folder with more room"
+        hint = elsewhere if error.errno in FULL_DISK else os_hint(error, elsewhere)
+        raise StorageError(f"cannot use a temporary file: {error.strerror or error}", hint) from error
 
 
 @dataclass

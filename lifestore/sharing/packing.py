@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
-from ..encoding import encode_edge, encode_ref, pack
+from ..encoding import encode_edge, encode_ref
+from ..fields import pack
 from ..model import Edge, Ref
 from .blocks import Block, Kind, item_blocks, write_blocks
 from .node_codec import encode_nodes

@@ -43,7 +43,7 @@ class Target(Source):
     """A place to push to as well."""
 
     @abstractmethod
-    def head(self, name: str) -> Head: ...
+    def heads(self, names: list[str]) -> Mapping[str, Head]: ...
 
     @abstractmethod
     def may_have(self, ours: Snapshot, id: str) -> bool:

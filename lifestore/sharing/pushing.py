@@ -12,7 +12,7 @@ from .bundles import local_refs, name_list
 from .config import UNNAMED, find_remote, label_of
 from .connecting import open_target
 from .fetching import track, wanted_refs
-from .forward import Head, head_of, is_forward, refusal
+from .forward import Head, Histories, refusal
 from .moving import Update, Updates, changes_of
 from .node_table import scratch_errors
 from .peer import Job, Target
@@ -22,17 +22,18 @@ from .reports import OnProgress, Tally, Transfer
 def _is_behind(snapshot: Snapshot, target: Target, ours: Head, theirs: Head) -> bool:
     """Whether a pull would move our ref forward. Without their history that is a guess."""
     if snapshot.has_generation(theirs.ref.id):
-        return is_forward(snapshot, ours, theirs.ref)
+        return Histories(snapshot).is_forward(ours, theirs.ref)
     is_same_run = theirs.ref.run is not None and theirs.ref.run == ours.ref.run
     return theirs.generation >= ours.generation and (is_same_run or target.may_have(snapshot, ours.ref.id))
 
 
 def _updates(snapshot: Snapshot, target: Target, refs: Mapping[str, Ref], force: bool) -> Updates:
-    updates, refused = {}, []
+    updates, refused, histories = {}, [], Histories(snapshot)
+    heads = target.heads([name for name, old in target.refs.items() if refs.get(name, old) != old])
     for name, new in refs.items():
         if (old := target.refs.get(name)) == new:
             continue
-        if old is None or is_forward(snapshot, target.head(name), new):
+        if old is None or histories.is_forward(heads[name], new):
             updates[name] = Update(old, new)
         elif force:
             updates[name] = Update(old, new, forced=True)
@@ -40,7 +41,7 @@ def _updates(snapshot: Snapshot, target: Target, refs: Mapping[str, Ref], force:
             refused.append(name)
     if refused:
         name = refused[0]
-        ours, theirs = head_of(snapshot, refs[name]), target.head(name)
+        ours, theirs = histories.head(refs[name]), heads[name]
         is_behind = _is_behind(snapshot, target, ours, theirs)
         raise refusal(name, target.label, ours, theirs, is_behind, others=len(refused) - 1)
     return updates

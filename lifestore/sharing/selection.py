@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 from blake3 import blake3
 
-from ..encoding import encode_edge, encode_generation
+from ..encoding import encode_edge
 from ..errors import ConflictError
 from ..model import Edge, Generation
 from ..storage.records import Snapshot
@@ -111,7 +111,7 @@ class Selection:
                     self.bases.add(generation.id)
                 if generation.id in held or generation.id in self.generations:
                     break
-                newest_first.append((generation.id, encode_generation(generation)))
+                newest_first.append((generation.id, snapshot.encoded_generation(generation)))
                 roots.add(_root(generation))
             self.generations.update(reversed(newest_first))
         return roots

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from ..errors import RemoteError
+from ..errors import RemoteError, os_hint
 from ..storage.files import sync_folder
 from .blocks import chunks_of
 
@@ -52,7 +52,7 @@ class FolderShelf(WritableShelf):
         except OSError as error:
             raise RemoteError(
                 f"cannot use {error.filename or self.url}: {error.strerror}",
-                "check its permissions and its disk",
+                os_hint(error),
             ) from None
 
     def _chunks(self, path: str) -> Iterator[bytes]:

@@ -1,15 +1,16 @@
 """Another store's folder as a remote. What passes between the two is a bundle, checked like any other."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from ..ancestry import Ancestry
 from ..errors import InputError
 from ..storage.database import Database
-from ..storage.records import GENERATION, Snapshot
+from ..storage.records import GENERATION, Snapshot, Transaction
 from .arrival import receive
 from .blocks import BlockReader
-from .forward import Head, head_of
-from .moving import Updates, holding_runs, move_refs
+from .forward import Head, Histories
+from .moving import Updates, check_no_live_runs, move_refs
 from .packing import packed_quickly
 from .peer import Job, Target
 from .selection import Holdings, Selection, check_stored, edge_key
@@ -21,10 +22,11 @@ class StorePeer(Target):
         with database.read() as snapshot:
             self.refs = snapshot.refs()
 
-    def head(self, name: str) -> Head:
+    def heads(self, names: list[str]) -> Mapping[str, Head]:
         with self._database.read() as snapshot:
-            check_stored(snapshot, [self.refs[name].id])
-            return head_of(snapshot, self.refs[name])
+            check_stored(snapshot, [self.refs[name].id for name in names])
+            histories = Histories(snapshot)
+            return {name: histories.head(self.refs[name]) for name in names}
 
     def may_have(self, ours: Snapshot, id: str) -> bool:
         with self._database.read() as snapshot:
@@ -35,9 +37,10 @@ class StorePeer(Target):
         if sender is receiver:
             raise InputError(f"{self.label} is this very store", "name another one")
         with receiver.read() as snapshot:
-            if not job.edges and all(map(snapshot.has_generation, heads)):
+            is_whole = Ancestry(snapshot.whole_generation).is_whole
+            if not job.edges and all(map(is_whole, heads)):
                 return []
-            ids = [key[1:].hex() for key, _ in snapshot.scan(GENERATION)]
+            ids = [id for key, _ in snapshot.scan(GENERATION) if is_whole(id := key[1:].hex())]
             refs = [*snapshot.refs().values(), *snapshot.refs(tracking=True).values()]
             edges = set(map(edge_key, snapshot.edges())) if job.edges else None
         selection = job.resources.enter_context(Selection())
@@ -55,10 +58,15 @@ class StorePeer(Target):
 
     def accept(self, job: Job, heads: list[str], updates: Updates) -> None:
         database, command = self._database, f"push from {job.database.folder.parent}"
-        with holding_runs(database, updates), database.write_lock():
+
+        def move(transaction: Transaction) -> None:
+            move_refs(database, transaction, self.still_due(updates, transaction.refs()), command)
+
+        check_no_live_runs(database, updates)
+        with database.without_gc():
             with database.read() as snapshot:
                 due = self.still_due(updates, snapshot.refs())
             for reader in self._missing(job, job.database, database, heads):
                 receive(database, reader, job.edges, job.tally, job.progress)
             if due:
-                database.write(lambda transaction: move_refs(transaction, due, command))
+                database.write(move)

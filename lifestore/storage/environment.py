@@ -1,24 +1,48 @@
 """Opening and building LMDB environments, around the ways in which LMDB crashes or keeps silent."""
 
 import errno
+import fcntl
 import mmap
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from itertools import islice
 from pathlib import Path
+from typing import TypeVar
 
 import lmdb
 
 from ..errors import StorageError
 from . import files, locks, pages
-from .files import ruined
+from .lock_file import LockFile
 
-_LOCK_FILE_BYTES = 32768
+T = TypeVar("T")
+Record = tuple[bytes, bytes]
+
 _MAP_SLACK = 32 << 20
-_BUILD_BATCH = 20_000
+BUILD_BATCH = 20_000
 _PAGE_CHECKS = 5
-ALWAYS_CHECKED_BYTES = 16 << 20
+
+
+def _lmdb_failure(error: lmdb.Error, folder: Path) -> Exception:
+    code = getattr(error, "code", 0)
+    if code == errno.EIO:  # LMDB reports a short write so.
+        return files.disk_full()
+    if isinstance(error, lmdb.ReadonlyError):
+        return files.read_only(folder)
+    if code == errno.EAGAIN:
+        return StorageError(
+            f"another process with the same process id, {os.getpid()}, has the store open",
+            "it is in another container: let them share process ids, as with `docker run --pid=host`,"
+            " or give each its own clone",
+        )
+    if isinstance(error, lmdb.ReadersFullError):
+        return StorageError("too many processes are reading the store", "close some, and try again")
+    if isinstance(error, lmdb.MemoryError):
+        return StorageError(f"cannot map the store's database: {error}", "raise the limit on virtual memory")
+    if code > 0 and code != errno.EINVAL:  # The system refused, which says nothing about the data.
+        return OSError(code, os.strerror(code))
+    return files.damaged(f"its database is unreadable ({error})")
 
 
 @contextmanager
@@ -27,154 +51,172 @@ def lmdb_errors(folder: Path) -> Iterator[None]:
         try:
             yield
         except lmdb.Error as error:
-            code = getattr(error, "code", 0)
-            if code in (*files.FULL_DISK, errno.EIO):  # LMDB reports a short write as EIO.
-                raise files.disk_full() from error
-            if isinstance(error, lmdb.ReadonlyError) or code == errno.EROFS:
-                raise files.read_only(folder) from error
-            if isinstance(error, lmdb.MemoryError | lmdb.ReadersFullError | lmdb.LockError):
-                raise StorageError(
-                    f"cannot use the store's database: {error}", "check the limits on memory and processes"
-                ) from error
-            raise files.damaged(f"its database is unreadable ({error})") from error
-
-
-def _reserve_lock_file(database: Path) -> bool:
-    """LMDB maps its lock file, which is a SIGBUS if the disk then has no room for it."""
-    try:
-        descriptor = os.open(database / "lock.mdb", os.O_RDWR | os.O_CREAT, 0o666)
-    except OSError:
-        return False
-    try:
-        if hasattr(os, "posix_fallocate"):
-            os.posix_fallocate(descriptor, 0, _LOCK_FILE_BYTES)
-        elif os.fstat(descriptor).st_size == 0:
-            os.write(descriptor, bytes(_LOCK_FILE_BYTES))
-    except OSError as error:
-        return error.errno not in files.FULL_DISK
-    finally:
-        os.close(descriptor)
-    return True
-
-
-def _open(database: Path, size: int, writable: bool, sync: bool = True) -> lmdb.Environment:
-    return lmdb.open(
-        str(database),
-        map_size=size + size // 4 + _MAP_SLACK,
-        readonly=not writable,
-        lock=writable,
-        sync=sync,
-        create=False,
-        mode=0o666,
-        lib_version=0,
-    )
-
-
-def open_environment(database: Path) -> lmdb.Environment:
-    """Read-only if the folder is. Raises FileNotFoundError if there is no database."""
-    noted = files.noted_commit(database)
-    size = os.stat(database / "data.mdb").st_size
-    if size == 0 or (noted and size < noted.size):
-        raise ruined("its database file is cut short" if size else "its database file is empty")
-    writable = os.access(database / "data.mdb", os.W_OK) and _reserve_lock_file(database)
-    try:
-        return _open(database, size, writable)
-    except lmdb.MemoryError:
-        if has_sound_pages(database):
-            raise
-        raise files.unsound_pages() from None
+            raise _lmdb_failure(error, folder) from error
 
 
 @contextmanager
-def _mapped(database: Path) -> Iterator[mmap.mmap]:
+def mapped(database: Path) -> Iterator[mmap.mmap]:
     try:
-        with open(database / "data.mdb", "rb") as file:
-            mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        with open(database / files.DATA, "rb") as file:
+            data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     except (FileNotFoundError, ValueError):
-        raise ruined("its database file is missing or empty") from None
-    with mapped:
-        yield mapped
+        raise files.ruined("its database file is missing or empty") from None
+    with data:
+        yield data
 
 
 def has_sound_pages(database: Path) -> bool:
     """The caller's read transaction keeps writers from reusing the pages meanwhile."""
     for _ in range(_PAGE_CHECKS):
-        with _mapped(database) as file:
-            meta = pages.newest_meta(file)
-            if pages.read_pages(file, meta):
+        with mapped(database) as file:
+            metas = pages.metas(file)
+            if pages.is_sound(file, metas):
                 return True
-            if pages.newest_meta(file) == meta and file.size() == len(file):  # Or a commit got in the way.
+            if pages.metas(file) == metas and file.size() == len(file):  # Or a commit got in the way.
                 break
     return False
 
 
-def is_worth_checking(database: Path) -> bool:
-    """A large file is checked only once something other than lifestore has written to it."""
-    noted, status = files.noted_commit(database), os.stat(database / "data.mdb")
-    if status.st_size <= ALWAYS_CHECKED_BYTES or noted is None:
-        return True
-    is_foreign = noted.modified != status.st_mtime_ns and os.access(database, os.W_OK)
-    return (
-        is_foreign and not locks.is_held(database.parent, "write") and files.noted_commit(database) == noted
-    )
+def _check_metas(database: Path) -> None:
+    """LMDB acts on them as it opens the file."""
+    with mapped(database) as file:
+        if not any(pages.are_sound_metas(pages.metas(file), file.size()) for _ in range(_PAGE_CHECKS)):
+            raise files.unsound_pages()
 
 
-def note_as_checked(database: Path) -> None:
-    """So that a large store is not checked again and again after a copy or a kill."""
+class Environment:
+    """One open database. It is read-only, and this process a guest, if its files cannot be written."""
 
-    def busy() -> None:
-        raise BlockingIOError
+    def __init__(self, folder: Path, is_new: bool = False) -> None:
+        """Raises FileNotFoundError if there is no database. A new one is not synced until asked."""
+        self.folder, size = folder, 0
+        if not is_new:
+            noted, size = files.noted_commit(folder), os.stat(folder / files.DATA).st_size
+            if size == 0:
+                raise files.ruined("its database file is empty")
+            if noted and size < noted.size:
+                raise files.damaged("its database file is cut short", files.SALVAGE)
+            _check_metas(folder)
+        with ExitStack() as stack:
+            may_write = is_new or os.access(folder / files.DATA, os.W_OK)
+            self._lock_file = LockFile.reserve(folder) if may_write else None
+            if self._lock_file:
+                stack.callback(self._lock_file.close)
+            elif is_new:
+                raise files.disk_full()
+            self._lmdb = stack.enter_context(
+                lmdb.open(
+                    os.fsencode(folder),  # Only bytes need not be UTF-8.
+                    map_size=size + size // 4 + _MAP_SLACK,
+                    readonly=not self.is_writable,
+                    lock=self.is_writable,
+                    sync=not is_new,
+                    create=False,
+                    mode=0o666,
+                    lib_version=0,
+                )
+            )
+            if self._lock_file:
+                self._lock_file.find_semaphores()
+            # Guests hold a shared lock on this while they read.
+            self._guests = os.open(folder / files.DATA, os.O_RDONLY)
+            stack.callback(os.close, self._guests)
+            self._resources = stack.pop_all()
 
-    with suppress(OSError, StorageError):
-        if os.stat(database / "data.mdb").st_size > ALWAYS_CHECKED_BYTES:
-            with locks.hold(database.parent, "write", busy):
-                if noted := files.noted_commit(database):
-                    files.note_commit(database, noted.commit)
+    def close(self) -> None:
+        self._resources.close()
 
+    @property
+    def is_writable(self) -> bool:
+        return self._lock_file is not None
 
-def _put_all(environment: lmdb.Environment, batch: list[tuple[bytes, bytes]], append: bool) -> int:
-    while True:
+    def size(self) -> int:
+        return (self._lmdb.info()["last_pgno"] + 1) * self._lmdb.stat()["psize"]
+
+    def _grow_map(self) -> None:
+        size = self._lmdb.info()["map_size"]
+        self._lmdb.set_mapsize(size + size // 2)
+
+    def _clear_dead_readers(self) -> int:
+        with self._lock_file.reader_table(self.folder) if self._lock_file else nullcontext():
+            return self._lmdb.reader_check()
+
+    def _begin(self, write: bool = False) -> "lmdb.Transaction[bytes]":
+        while True:
+            try:
+                if write or not (self._lock_file and self._lock_file.has_semaphores):
+                    return self._lmdb.begin(write=write)
+                with self._lock_file.reader_table(self.folder):
+                    return self._lmdb.begin()
+            except lmdb.MapResizedError:
+                size = self._lmdb.info()["map_size"]
+                self._lmdb.set_mapsize(0)
+                if self._lmdb.info()["map_size"] <= size:
+                    self._grow_map()
+            except lmdb.ReadersFullError:
+                if not self._clear_dead_readers():
+                    raise
+
+    def begin_reading(self) -> "lmdb.Transaction[bytes]":
+        """One at a time. Give it to `end_reading`."""
+        if self.is_writable:
+            return self._begin()
+        locks.wait_for_lock(self._guests, fcntl.LOCK_SH)
         try:
-            with environment.begin(write=True) as transaction:
-                return transaction.cursor().putmulti(batch, append=append)[1]
-        except lmdb.MapFullError:
-            grow_map(environment)
+            while True:
+                transaction = self._begin()
+                if transaction.id() == self._lmdb.info()["last_txnid"]:  # Or its meta page may be torn.
+                    return transaction
+                transaction.abort()
+        except BaseException:
+            fcntl.flock(self._guests, fcntl.LOCK_UN)
+            raise
+
+    def end_reading(self, transaction: "lmdb.Transaction[bytes]") -> None:
+        transaction.abort()
+        if not self.is_writable:
+            fcntl.flock(self._guests, fcntl.LOCK_UN)
+
+    @contextmanager
+    def _sparing_guests(self, lock_file: LockFile) -> Iterator[None]:
+        """A guest that comes later reads the last commit, whose pages the next one leaves alone anyway."""
+        with ExitStack() as stack:
+            has_guests = not locks.try_lock(self._guests, fcntl.LOCK_EX)
+            if has_guests and not lock_file.hold_all_pages(stack.enter_context(self._begin()).id()):
+                locks.wait_for_lock(self._guests, fcntl.LOCK_EX)
+            fcntl.flock(self._guests, fcntl.LOCK_UN)
+            yield
+
+    def commit(self, change: "Callable[[lmdb.Transaction[bytes]], T]") -> T:
+        """The caller keeps other writers out. `change` is run again if the map has to grow."""
+        assert self._lock_file is not None
+        self._lock_file.free_writer(self._lmdb.info()["last_txnid"])
+        self._clear_dead_readers()
+        while True:
+            try:
+                with self._sparing_guests(self._lock_file), self._begin(write=True) as transaction:
+                    return change(transaction)
+            except lmdb.MapFullError:
+                self._grow_map()
+
+    def put_all(self, records: list[Record], append: bool = False) -> int:
+        """Commits them, and says how many were new."""
+        return self.commit(lambda raw: raw.cursor().putmulti(records, overwrite=False, append=append)[1])
+
+    def sync(self) -> None:
+        self._lmdb.sync(True)
 
 
-def copy_records(database: Path, target: Path) -> lmdb.Environment:
-    """A scratch database of all the records that can be got out of a damaged one."""
-    copy = _open(target, 0, writable=True, sync=False)
-    batch: list[tuple[bytes, bytes]] = []
-
-    def keep(key: bytes, record: bytes) -> None:
-        batch.append((key, record))
-        if len(batch) == _BUILD_BATCH:
-            _put_all(copy, batch, append=False)
-            batch.clear()
-
-    with _mapped(database) as file:
-        pages.read_pages(file, pages.newest_meta(file), keep)
-    _put_all(copy, batch, append=False)
-    return copy
-
-
-def grow_map(environment: lmdb.Environment) -> None:
-    size = environment.info()["map_size"]
-    environment.set_mapsize(size + size // 2)
-
-
-def build(database: Path, items: Iterable[tuple[bytes, bytes]], commit: int) -> None:
+def build(database: Path, items: Iterable[Record], commit: int) -> None:
     """Makes a new, durable database with full pages, from items in key order."""
     database.mkdir()
-    if not _reserve_lock_file(database):
-        raise files.disk_full()
     remaining = iter(items)
-    with _open(database, 0, writable=True, sync=False) as environment:
-        while batch := list(islice(remaining, _BUILD_BATCH)):
+    with closing(Environment(database, is_new=True)) as environment:
+        while batch := list(islice(remaining, BUILD_BATCH)):
             # Appending skips keys that are out of order, and says nothing.
-            if _put_all(environment, batch, append=True) != len(batch):
+            if environment.put_all(batch, append=True) != len(batch):
                 raise files.damaged("its keys are out of order")
-        environment.sync(True)
+        environment.sync()
     files.note_commit(database, commit)
     with open(database / files.COMMITS, "rb") as note:
         os.fsync(note.fileno())

@@ -9,14 +9,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from ..errors import DamageError, NotFoundError, StorageError
+from ..errors import DamageError, NotFoundError, StorageError, os_hint
 
 FOLDER = ".lifestore"
 FORMAT_VERSION = 1
-MARKER, POINTER, COMMITS = "format", "current", "commits"
+MARKER, POINTER, COMMITS, DATA = "format", "current", "commits", "data.mdb"
 
 _COMMITS = struct.Struct("<QQq")
 FULL_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+NOT_ALLOWED = (errno.EROFS, errno.EACCES, errno.EPERM)
+SALVAGE = "`lifestore fsck --repair` saves what it can, and keeps the damaged database"
 
 
 def damaged(problem: str, hint: str = "run `lifestore fsck` to see what it touches") -> DamageError:
@@ -28,7 +30,17 @@ def ruined(problem: str) -> DamageError:
 
 
 def unsound_pages() -> DamageError:
-    return damaged("the pages of its database do not fit together")
+    return damaged("the pages of its database do not fit together", SALVAGE)
+
+
+def too_new(problem: str) -> StorageError:
+    return StorageError(f"the store is too new: {problem}", "upgrade lifestore; nothing was changed")
+
+
+def moved(folder: Path) -> NotFoundError:
+    return NotFoundError(
+        f"the store {folder} was moved, replaced or deleted while it was open", "open it again"
+    )
 
 
 def disk_full() -> StorageError:
@@ -49,11 +61,11 @@ def file_errors(folder: Path) -> Iterator[None]:
     except OSError as error:
         if error.errno in FULL_DISK:
             raise disk_full() from error
-        if error.errno in (errno.EROFS, errno.EACCES, errno.EPERM) and os.access(folder, os.R_OK | os.X_OK):
+        path = error.filename or folder
+        is_readable = os.access(path if os.path.exists(path) else folder, os.R_OK)
+        if error.errno in NOT_ALLOWED and is_readable and os.access(folder, os.X_OK):
             raise read_only(folder) from error
-        raise StorageError(
-            f"cannot use {error.filename or folder}: {error.strerror}", "check the path and its permissions"
-        ) from error
+        raise StorageError(f"cannot use {path}: {error.strerror}", os_hint(error)) from error
 
 
 def _is_store(folder: Path) -> bool:
@@ -84,7 +96,7 @@ def _read(folder: Path, name: str) -> bytes:
         try:
             return (folder / name).read_bytes()
         except FileNotFoundError:
-            raise ruined(f"its file `{name}` is missing") from None
+            return b""
 
 
 def check_format(folder: Path) -> None:
@@ -95,7 +107,10 @@ def check_format(folder: Path) -> None:
         or not words[1].isdigit()
         or not 0 < len(words[1].lstrip(b"0")) < 9
     ):
-        raise ruined(f"its file `{MARKER}` is unreadable")
+        raise damaged(
+            f"its file `{MARKER}` is missing or unreadable",
+            f"copy that file from a new store into {folder}, then run `lifestore fsck`",
+        )
     if int(words[1]) > FORMAT_VERSION:
         raise StorageError(
             f"the store has format {int(words[1])}, and this lifestore reads up to format {FORMAT_VERSION}",
@@ -106,7 +121,7 @@ def check_format(folder: Path) -> None:
 def current_database(folder: Path) -> str:
     name = _read(folder, POINTER).decode("ascii", "replace").strip()
     if not (name.startswith("data-") and name[5:].isdigit()):
-        raise ruined(f"its file `{POINTER}` is unreadable")
+        raise damaged(f"its file `{POINTER}` is missing or unreadable", SALVAGE)
     return name
 
 
@@ -138,7 +153,7 @@ class Noted(NamedTuple):
 
 
 def note_commit(database: Path, commit: int) -> None:
-    status = os.stat(database / "data.mdb")
+    status = os.stat(database / DATA)
     data = _COMMITS.pack(commit, status.st_size, status.st_mtime_ns)
     descriptor = os.open(database / COMMITS, os.O_WRONLY | os.O_CREAT, 0o666)
     try:  # In place, which works on a full disk too.

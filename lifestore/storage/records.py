@@ -1,16 +1,18 @@
 """The typed records of one transaction. All are checked as they load. docs/format.md has the keys."""
 
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple, TypeVar
 
 import lmdb
 from blake3 import blake3
 
-from .. import encoding
+from .. import encoding, fields
+from ..errors import StorageError
 from ..model import Edge, Generation, Move, Ref
 from ..rules import Rule
-from .files import damaged
+from ..tree.node import node_key
+from .files import damaged, too_new
 
 T = TypeVar("T")
 
@@ -41,10 +43,23 @@ def unseal(key: bytes, record: bytes | None, decode: Callable[[bytes], T], what:
         raise damaged(f"{what} is missing")
     if record != seal(key, record[:-4]):
         raise damaged(f"{what} fails its checksum")
+    return _decoded(decode, record[:-4], what)
+
+
+def _decoded(decode: Callable[[bytes], T], data: bytes, what: str) -> T:
     try:
-        return decode(record[:-4])
+        return decode(data)
+    except encoding.TooNew as error:
+        raise too_new(f"this release cannot read {what} ({error})") from None
     except ValueError as error:
         raise damaged(f"{what} is malformed ({error})") from None
+
+
+def unknown_record(key: bytes, record: bytes) -> StorageError:
+    """Decay does not leave a checksum that fits."""
+    if record == seal(key, record[:-4]) or blake3(record).digest() == key[1:]:
+        return too_new(f"this release does not know records of kind {key[:1].decode('latin-1')!r}")
+    return damaged(f"a record has the unknown key {key[:12].hex()}")
 
 
 def ref_weight(key: bytes, record: bytes) -> int:
@@ -52,15 +67,19 @@ def ref_weight(key: bytes, record: bytes) -> int:
 
 
 def state_record(state: State) -> tuple[bytes, bytes]:
-    return STATE, seal(STATE, encoding.pack(*state))
+    return STATE, seal(STATE, fields.pack(*state))
 
 
 def generation_record(generation: Generation) -> tuple[bytes, bytes]:
     return GENERATION + bytes.fromhex(generation.id), encoding.encode_generation(generation)
 
 
+def ref_key(name: str, tracking: bool) -> bytes:
+    return (TRACKING if tracking else REF) + name.encode(errors="replace")[:500]
+
+
 def ref_record(name: str, ref: Ref, tracking: bool = False) -> tuple[bytes, bytes]:
-    key = (TRACKING if tracking else REF) + name.encode()
+    key = ref_key(name, tracking)
     return key, seal(key, encoding.encode_ref(ref))
 
 
@@ -74,16 +93,27 @@ def move_record(move: Move) -> tuple[bytes, bytes]:
     return key, seal(key, encoding.encode_move(move))
 
 
+def ledger_records(
+    state: State, refs: Mapping[bytes, bytes], moves: Iterable[Move]
+) -> list[tuple[bytes, bytes]]:
+    """These refs and reflog entries in key order, with a state record that counts just them."""
+    entries = {move.number: move_record(move) for move in moves}
+    state = state._replace(
+        refs=len(refs),
+        ref_sum=sum(ref_weight(*item) for item in refs.items()),
+        moves=len(entries),
+        last_move=max([state.last_move, *entries]),
+    )
+    return sorted([*refs.items(), *entries.values(), state_record(state)])
+
+
 def read_generation(key: bytes, record: bytes | None) -> Generation:
     what = f"generation {key[1:7].hex()}"
     if record is None:
         raise damaged(f"{what} is missing")
     if blake3(record).digest() != key[1:]:
         raise damaged(f"{what} does not match its id")
-    try:
-        return encoding.decode_generation(record)
-    except ValueError as error:
-        raise damaged(f"{what} is malformed ({error})") from None
+    return _decoded(encoding.decode_generation, record, what)
 
 
 def read_ref(key: bytes, record: bytes) -> tuple[str, Ref]:
@@ -100,11 +130,11 @@ def read_move(key: bytes, record: bytes) -> Move:
     return unseal(key, record, lambda data: encoding.decode_move(number, data), f"reflog entry {number}")
 
 
-def _decode_state(data: bytes) -> State:
-    fields = [encoding.integer(field) for field in encoding.unpack(data)]
-    if len(fields) != len(State._fields):
-        raise ValueError("it has the wrong number of fields")
-    return State(*fields)
+def read_state(record: bytes | None) -> State:
+    def decode(data: bytes) -> State:
+        return State(*map(fields.integer, encoding.known_fields(data, len(State._fields))))
+
+    return unseal(STATE, record, decode, "its state record")
 
 
 class Snapshot:
@@ -122,11 +152,20 @@ class Snapshot:
                     return
                 yield key, record
 
+    def check_kinds(self) -> None:
+        """Refuses a database with records that this release would pass over."""
+        cursor, start = self._transaction.cursor(), b"\0"
+        while cursor.set_range(start):
+            key = cursor.key()
+            if key[:1] not in (EDGE, GENERATION, MOVE, NODE, REF, TRACKING) and key != STATE:
+                raise unknown_record(*cursor.item())
+            start = STATE + b"\0" if key == STATE else bytes([key[0] + 1])
+
     def entry_count(self) -> int:
         return self._transaction.stat()["entries"]
 
     def state(self) -> State:
-        return unseal(STATE, self.get(STATE), _decode_state, "its state record")
+        return read_state(self.get(STATE))
 
     def has_generation(self, id: str) -> bool:
         return self.get(GENERATION + bytes.fromhex(id)) is not None
@@ -135,12 +174,25 @@ class Snapshot:
         key = GENERATION + bytes.fromhex(id)
         return read_generation(key, self.get(key))
 
+    def encoded_generation(self, generation: Generation) -> bytes:
+        return self.get(GENERATION + bytes.fromhex(generation.id)) or encoding.encode_generation(generation)
+
     def ancestry(self, id: str | None) -> Iterator[Generation]:
         """A generation, then its parents back to the import."""
         while id is not None:
             generation = self.generation(id)
             yield generation
             id = generation.parent
+
+    def whole_generation(self, id: str) -> Generation:
+        """One that has its cells too. A repair can leave a generation without them."""
+        generation = self.generation(id)
+        if (
+            generation.population
+            and self.get(node_key(generation.level, bytes.fromhex(generation.root))) is None
+        ):
+            raise damaged(f"the cells of generation {id[:12]} are missing")
+        return generation
 
     def ids_starting(self, prefix: str) -> Iterator[str]:
         for key, _ in self.scan(GENERATION + bytes.fromhex(prefix[: len(prefix) // 2 * 2])):
@@ -149,7 +201,7 @@ class Snapshot:
 
     def ref(self, name: str, tracking: bool = False) -> Ref | None:
         """A local ref, or a remote-tracking one such as `origin/acorn`."""
-        key = (TRACKING if tracking else REF) + name.encode(errors="replace")[:500]
+        key = ref_key(name, tracking)
         record = self.get(key)
         return None if record is None else read_ref(key, record)[1]
 
@@ -164,7 +216,7 @@ class Snapshot:
             raise damaged("its refs fail their checksum")
 
     def edge(self, rule: Rule, level: int, start: bytes, steps: int) -> Edge | None:
-        key = EDGE + encoding.edge_prefix(rule, level, start) + encoding.pack(steps)
+        key = EDGE + encoding.edge_prefix(rule, level, start) + fields.pack(steps)
         record = self.get(key)
         return None if record is None else read_edge(key, record)
 
@@ -206,6 +258,9 @@ class Transaction(Snapshot):
     def put_generation(self, generation: Generation) -> None:
         self._transaction.put(*generation_record(generation), overwrite=False)
 
+    def put_encoded_generations(self, encoded: Iterable[bytes]) -> None:
+        self.put_nodes(sorted((GENERATION + blake3(data).digest(), data) for data in encoded))
+
     def put_edge(self, edge: Edge) -> bool:
         """False if the edge was stored already."""
         key, record = edge_record(edge._replace(commit=self._state.commit))
@@ -216,7 +271,7 @@ class Transaction(Snapshot):
 
     def put_ref(self, name: str, ref: Ref | None, tracking: bool = False) -> None:
         """Sets or deletes a ref with no checks and no reflog. Local refs move through `refs.Operation`."""
-        key = (TRACKING if tracking else REF) + name.encode()
+        key = ref_key(name, tracking)
         if (old := self._transaction.pop(key)) is not None:
             self.count(refs=-1, ref_sum=-ref_weight(key, old))
         if ref is not None:

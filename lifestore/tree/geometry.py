@@ -3,7 +3,8 @@
 from functools import cache
 from typing import NamedTuple
 
-from .node import Node, empty, join
+from .extent import margins
+from .node import EMPTY_HASH, Node, empty, join
 
 TILE = 16
 MAX_LEVEL = 640
@@ -11,6 +12,8 @@ MAX_LEVEL = 640
 
 A walk that recurses must use one Python frame for each level, so no comprehension around the call.
 """
+
+_FOUR_EMPTY = 4 * EMPTY_HASH
 
 
 class Box(NamedTuple):
@@ -59,34 +62,15 @@ def pad(node: Node, level: int) -> Node:
 
 def as_root(node: Node) -> Node:
     """The root of the state that a centred node holds: the same cells at the lowest level."""
-    while node.level > 1:
-        children = node.children
-        if any(children[:4]) or any(children[5:]):
-            break
-        node = children[4]
+    while node.level > 1 and (body := node.body).startswith(_FOUR_EMPTY) and body.endswith(_FOUR_EMPTY):
+        node = node.children[4]
     return pad(node, 1)
-
-
-def _extreme(root: Node, vertical: bool, last: bool) -> int:
-    """The first or last column (or row) with a live cell, following only the nodes that line it."""
-    position, lining = corner(root.level), {root}
-    for level in reversed(range(root.level)):
-        lanes: list[set[Node]] = [set(), set(), set()]
-        for node in lining:
-            for index, child in enumerate(node.children):
-                if child:
-                    lanes[index // 3 if vertical else index % 3].add(child)
-        lane = (max if last else min)(lane for lane in range(3) if lanes[lane])
-        position += lane * side(level)
-        lining = lanes[lane]
-    bits = 0
-    for tile in lining:
-        bits |= int.from_bytes(tile.hash, "little")
-    line, stride = (0xFFFF, TILE) if vertical else (int("0001" * TILE, 16), 1)
-    return position + (max if last else min)(n for n in range(TILE) if bits >> n * stride & line)
 
 
 def bounding_box(root: Node) -> Box | None:
     if not root:
         return None
-    return Box(*(_extreme(root, vertical, last) for last in (False, True) for vertical in (False, True)))
+    left, top, right, bottom = margins(root)
+    first = corner(root.level)
+    last = first + side(root.level) - 1
+    return Box(first + left, first + top, last - right, last - bottom)

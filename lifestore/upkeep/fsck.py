@@ -1,15 +1,18 @@
 """fsck: surveys a store, recomputes its claims if asked, and hands it to the repair if asked."""
 
 import random
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
 from ..errors import DamageError
 from ..model import Edge, Generation
 from ..revisions import resolve
-from ..storage import files, records
+from ..storage import folders, records
 from ..storage.database import Database
-from ..storage.salvage import salvage
+from ..storage.scanning import damaged_database
+from .salvage import salvage
 from .survey import Problem, Survey, describe
 
 
@@ -24,6 +27,8 @@ class FsckReport:
     recomputed: int
     problems: tuple[Problem, ...]
     repairs: tuple[str, ...]
+    kept: tuple[str, ...] = ()
+    """The folders of the damaged databases that repairs have set aside."""
 
     @property
     def ok(self) -> bool:
@@ -79,44 +84,72 @@ def _false_claims(
 
 
 def _mark(survey: Survey, false_claims: list[Edge | Generation]) -> None:
+    edges = set(survey.edges) if false_claims else ()
     for claim in false_claims:
         if isinstance(claim, Generation) and claim.id in survey.generations:
             survey.break_generation(claim.id, "is not what its parent evolves into")
-        elif isinstance(claim, Edge) and claim in survey.edges:
+        elif isinstance(claim, Edge) and claim in edges:
             survey.bad_edges.add(claim)
             survey.note(
                 f"the edge from node {claim.start[:8].hex()} of level {claim.level} gives a wrong result"
             )
 
 
+@contextmanager
+def _surveying(database: Database) -> Iterator[Survey]:
+    """Of the database itself, or if LMDB cannot be trusted with it, of what could be saved from it."""
+    faults: list[str] = []
+    with ExitStack() as stack:
+        try:
+            with database.read(all_pages=True):
+                pass
+        except DamageError as error:
+            faults.append(describe(error))
+        try:
+            snapshot = stack.enter_context(database.read(checked=False))
+        except DamageError:
+            snapshot, account = stack.enter_context(salvage(damaged_database(database.folder), False))
+            faults += account.losses
+        survey = Survey(snapshot)
+        for fault in faults:
+            survey.note_unsound(fault)
+        yield survey
+
+
+def _discard_damaged(database: Database) -> list[str]:
+    with database.alone():
+        with database.read(all_pages=True):  # Or what is discarded may be the better copy.
+            pass
+        return [f"discarded {kept.folder}" for kept in folders.discard_kept(database.folder)]
+
+
 def check(
-    database: Database, recompute: bool, revision: str | None, sample: int | None, repair: bool
+    database: Database, recompute: bool, revision: str | None, sample: int | None, repair: bool, discard: bool
 ) -> FsckReport:
     head = None
     if revision is not None:
         found = resolve(database, revision)
         head = computed[0].generation.parent if (computed := found.computed()) else found.generation.id
-    repairs: list[str] = []
+    repairs = _discard_damaged(database) if discard else []
     recomputed, false_claims = 0, list[Edge | Generation]()
-    for is_first in (True, False):
-        try:
-            with database.read():
-                overall = None
-        except DamageError as error:
-            overall = describe(error)
-        with salvage(database) as (snapshot, is_sound):
-            survey = Survey(snapshot)
-            if overall or not is_sound:
-                survey.note(overall or describe(files.unsound_pages()))
-            if recompute and is_first:
-                recomputed, false_claims = _false_claims(survey, head, sample)
-            _mark(survey, false_claims)
-        problems = survey.problems()
-        if not (repair and problems and is_first):
-            break
+    with _surveying(database) as survey:
+        if recompute:
+            recomputed, false_claims = _false_claims(survey, head, sample)
+        _mark(survey, false_claims)
+    if repair and survey.problems():
         from .repair import mend
 
-        repairs = mend(database, lambda survey: _mark(survey, false_claims))  # noqa: B023
+        repairs += mend(database, survey, lambda survey: _mark(survey, false_claims))
+        with _surveying(database) as survey:
+            _mark(survey, false_claims)
+    kept: list[folders.Kept] = []
+    with suppress(DamageError):
+        kept = folders.kept(database.folder)
+    losses = [
+        Problem(f"a repair could not account for every ref: {loss}", kept=str(each.folder))
+        for each in kept
+        for loss in each.losses
+    ]
     counts = survey.counts
     return FsckReport(
         counts[records.NODE],
@@ -124,6 +157,7 @@ def check(
         counts[records.GENERATION],
         counts[records.REF] + counts[records.TRACKING],
         recomputed,
-        tuple(problems),
+        (*survey.problems(), *losses),
         tuple(repairs),
+        tuple(str(each.folder) for each in kept),
     )

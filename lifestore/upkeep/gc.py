@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
+from itertools import starmap
 from typing import Any
 
 from ..errors import DamageError
 from ..model import Edge, Move, Ref
-from ..storage import records
+from ..storage import files, folders, locks, records
 from ..storage.database import Database
 from ..storage.records import Snapshot
 from ..storage.settings import read_settings
@@ -115,27 +116,37 @@ def collect(
     expire_reflog: float | None = None,
     max_edges_size: int | None = None,
     poll: Callable[[], None] = lambda: None,
+    waiting: Callable[[], None] | None = None,
 ) -> GcReport:
     settings = read_settings(database.folder)
     expiry = settings["reflog_expiry"] if expire_reflog is None else expire_reflog
     budget = settings["max_edges_size"] if max_edges_size is None else max_edges_size
-    with nullcontext() if dry_run else database.write_lock(poll):
-        before = database.file_size()
-        database.check_pages()
-        with database.read() as snapshot:
+    with nullcontext() if dry_run else database.alone(waiting or poll):
+        with database.read(all_pages=True) as snapshot:
+            before = database.file_size()
             try:
+                snapshot.check_kinds()
+                generations = sum(
+                    1 for _ in starmap(records.read_generation, snapshot.scan(records.GENERATION))
+                )
                 plan = _Plan(snapshot, expiry, budget, poll)
             except DamageError as error:
                 raise DamageError(
                     error.message, "gc changed nothing; run `lifestore fsck --repair` first"
                 ) from None
             state = snapshot.state()
-            generations, edges = (
-                sum(1 for _ in snapshot.scan(kind)) for kind in (records.GENERATION, records.EDGE)
-            )
+            edges = sum(1 for _ in snapshot.scan(records.EDGE))
             nodes = snapshot.entry_count() - generations - edges - state.moves - state.refs - 1
             if not dry_run:
-                database.replace(plan.items(), state.commit)
+                folder = database.folder
+                folders.switch(
+                    folder, folder / files.current_database(folder), plan.items(), state.commit, None
+                )
+                locks.remove_run_locks(
+                    folder, but_of=(name for name, ref in snapshot.refs().items() if ref.run)
+                )
+                folders.remove_abandoned_drafts(folder.parent)
+                folders.remove(folder / folders.SCRATCH)
         after = plan.size * 21 // 20 + 12288 if dry_run else database.file_size()
     return GcReport(
         dry_run,

@@ -1,126 +1,148 @@
-"""Mends a damaged store by building a new database of what is sound, plus what can be computed again.
+"""Mends a damaged store: saves its sound records, computes lost states again, and lets go of lost ends.
 
-It never drops a ref, or a generation in a ref's history. A tree that cannot be rebuilt is removed down
-to its sound parts, so that importing or fetching the same cells again restores it.
+It never drops a ref, or a generation in a ref's history, and it keeps the damaged database. A tree that
+cannot be rebuilt is removed down to its sound parts, so that importing or fetching its cells restores it.
 """
 
 import heapq
+import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 
 from ..engine.recompute import Recomputer
-from ..errors import DamageError
-from ..model import Move, Ref
-from ..storage import records
+from ..model import Generation, Move, Ref
+from ..storage import files, folders, records
 from ..storage.database import Database
-from ..storage.salvage import salvage
-from ..tree.node import Node, gather_records
+from ..storage.environment import Record
+from ..storage.scanning import damaged_database
+from ..stored_edges import unstored
+from .salvage import salvage
 from .survey import Survey, root_key
 
+Mark = Callable[[Survey], None]
+"""Tells a survey of the claims that recomputing has proved false."""
 
-def _items(
-    survey: Survey,
-    dropped: set[bytes],
-    added: dict[bytes, bytes],
-    refs: dict[tuple[bool, str], Ref],
-    moves: list[Move],
-) -> tuple[Iterator[tuple[bytes, bytes]], int]:
-    """A new database's records in key order, and its commit count."""
-    state = records.State()
-    with suppress(DamageError):
-        state = survey.snapshot.state()
-    ref_records = [records.ref_record(name, ref, tracking) for (tracking, name), ref in refs.items()]
-    state = state._replace(
-        refs=len(refs),
-        ref_sum=sum(records.ref_weight(*item) for item in ref_records),
-        moves=len(moves),
-        last_move=max([state.last_move, *(move.number for move in moves)]),
-    )
-    rewritten = sorted(
-        [*ref_records, *map(records.move_record, moves), records.state_record(state), *added.items()]
-    )
-
-    def kept() -> Iterator[tuple[bytes, bytes]]:
-        for key, record in survey.snapshot.scan(b""):
-            is_copied = key[:1] in (records.NODE, records.EDGE, records.GENERATION)
-            if is_copied and key not in dropped and key not in added:
-                yield key, record
-
-    return heapq.merge(kept(), rewritten), state.commit
+_COMMAND = "fsck --repair"
 
 
-def _drop_bad_records(database: Database, survey: Survey) -> list[str]:
-    """Bad pages and refs keep the store from opening, so this comes before all else."""
-    refs, done = dict(survey.refs), ["rebuilt the database from its sound records"]
-    for name, ref in {move.name: move.new for move in sorted(survey.moves)}.items():
-        if ref and (False, name) not in refs:
-            refs[False, name] = ref
-            done.append(f"restored ref {name!r} from the reflog")
-    database.replace(*_items(survey, survey.bad_records, {}, refs, survey.moves))
-    return done
-
-
-def _rebuild_trees(survey: Survey, needed: set[str], added: dict[bytes, bytes]) -> list[str]:
-    """Computes broken states from their nearest sound ancestors, and adds their nodes."""
-
-    def is_sound(key: bytes) -> bool:
-        return key in added or (key not in survey.broken_nodes and survey.snapshot.get(key) is not None)
-
-    def source(key: bytes) -> bytes | None:
-        return added.get(key) or survey.snapshot.get(key)
-
-    done, recomputer = [], Recomputer()
-    broken = [
-        g for id, g in survey.generations.items() if id in needed and root_key(g) in survey.broken_nodes
+def _ending_at(refs: dict[tuple[bool, str], Ref], moves: list[Move], last_number: int) -> list[Move]:
+    """The reflog, with an entry added for each ref that is no longer where its last one leaves it."""
+    last = {move.name: move.new for move in moves if not move.tracking}
+    changed = [(name, old, new) for name, old in last.items() if (new := refs.get((False, name))) != old]
+    first = max([last_number, *(move.number for move in moves)]) + 1
+    return moves + [
+        Move(number, first, int(time.time()), _COMMAND, *change, cause="undo")
+        for number, change in enumerate(changed, first)
     ]
-    for generation in sorted(broken, key=lambda generation: generation.generation):
-        parent = survey.generations.get(generation.parent or "")
-        if generation.kind == "evolve" and parent and not is_sound(root_key(generation)):
-            start = Node(parent.level, bytes.fromhex(parent.root), source)
-            if start and not is_sound(start.key):
-                continue
-            root = recomputer.state(generation.rule, start, generation.generation - parent.generation)
-            if root.key == root_key(generation):
-                gather_records(root, is_sound, added)
-                done.append(f"recomputed generation {generation.id[:12]}")
-        if is_sound(root_key(generation)):
-            del survey.broken_generations[generation.id]
-    return done
 
 
-def _mend_contents(database: Database, survey: Survey) -> list[str]:
-    def reach(*refs: Ref | None) -> set[str]:
-        return {id for ref in refs if ref for id in survey.lineage(ref.id)}
-
-    of_refs = reach(*survey.refs.values())
-    added: dict[bytes, bytes] = {}
-    done = _rebuild_trees(
-        survey, of_refs | reach(*(r for move in survey.moves for r in (move.old, move.new))), added
+def _items(survey: Survey, dropped: set[bytes], moves: list[Move]) -> Iterator[Record]:
+    """A new database's records, in key order."""
+    state = survey.snapshot.state()
+    refs = dict(records.ref_record(name, ref, tracking) for (tracking, name), ref in survey.refs.items())
+    contents = (
+        (key, record)
+        for key, record in survey.snapshot.scan(b"")
+        if key[:1] in (records.NODE, records.EDGE, records.GENERATION) and key not in dropped
     )
-    broken = survey.broken_generations.keys() - of_refs
-    lost = {id for id in survey.generations if not broken.isdisjoint(survey.lineage(id))} if broken else set()
-    moves = [
-        move for move in survey.moves if not any(r and r.id in lost | broken for r in (move.old, move.new))
+    ledger = records.ledger_records(state, refs, _ending_at(survey.refs, moves, state.last_move))
+    return heapq.merge(contents, ledger)
+
+
+def _unnamed_tips(survey: Survey) -> list[Generation]:
+    """The ends of whole histories that neither a ref nor the reflog leads to, but for old checkpoints."""
+    named = survey.reach(survey.all_refs())
+    furthest: dict[str | None, int] = {}
+    for generation in survey.generations.values():
+        furthest[generation.parent] = max(furthest.get(generation.parent, 0), generation.generation)
+    return [
+        generation
+        for id, generation in survey.generations.items()
+        if id not in named and id not in furthest and not survey.first_broken(id)
+        if generation.kind != "evolve" or generation.generation == furthest[generation.parent]
     ]
-    dropped = {*survey.bad_records, *survey.broken_nodes}
-    dropped |= {records.edge_record(edge)[0] for edge in survey.bad_edges}
-    dropped |= {records.GENERATION + bytes.fromhex(id) for id in lost}
-    if dropped or added or len(moves) < len(survey.moves):
-        database.replace(*_items(survey, dropped, added, survey.refs, moves))
-    counts = {
-        "bad edges": len(survey.bad_edges),
-        "broken generations that no ref reaches": len(lost),
-        "reflog entries that led to those": len(survey.moves) - len(moves),
-    }
-    return done + [f"dropped {what}: {count:,}" for what, count in counts.items() if count]
 
 
-def mend(database: Database, mark_false_claims: Callable[[Survey], None]) -> list[str]:
-    """Says what it did, line by line."""
-    with database.write_lock():
-        with salvage(database) as (snapshot, _):
-            done = _drop_bad_records(database, Survey(snapshot))
-        with salvage(database) as (snapshot, _):
+def _save_sound_records(database: Database, mark: Mark) -> list[str]:
+    with database.alone():
+        damaged = damaged_database(database.folder)
+        with salvage(damaged, is_alone=True) as (snapshot, account):
             survey = Survey(snapshot)
-            mark_false_claims(survey)
-            return done + _mend_contents(database, survey)
+            mark(survey)
+            done = [f"rebuilt the database from its sound records, with {len(survey.refs):,} refs"]
+            for tip in _unnamed_tips(survey) if account.losses else ():
+                survey.refs.setdefault((False, name := f"recovered/{tip.id[:12]}"), Ref(tip.id))
+                done.append(f"named {name!r} a history that no ref led to, at generation {tip.generation:,}")
+            if (lost_moves := account.state.moves - len(account.moves)) > 0:
+                done.append(f"went without reflog entries that could not be read: {lost_moves:,}")
+            if survey.bad_edges:
+                done.append(f"dropped bad edges: {len(survey.bad_edges):,}")
+            dropped = {*survey.bad_records, *survey.broken_nodes}
+            dropped |= {records.edge_record(edge)[0] for edge in survey.bad_edges}
+            items = _items(survey, dropped, survey.moves)
+            folders.switch(database.folder, damaged, items, account.state.commit, account.losses)
+    return done
+
+
+def _survey(database: Database, mark: Mark) -> Survey:
+    with database.read() as snapshot:
+        survey = Survey(snapshot)
+        mark(survey)
+    return survey
+
+
+def _recompute_states(database: Database, survey: Survey) -> list[str]:
+    """From their nearest sound ancestors. That can take as long as the run, so others may write."""
+
+    def is_stored(generation: Generation) -> bool:
+        return not generation.population or database.record(root_key(generation)) is not None
+
+    def store(_: records.Transaction) -> None:
+        nodes.clear()
+
+    needed = survey.reach(survey.all_refs()) & survey.broken_generations.keys() & survey.generations.keys()
+    recomputer, count = Recomputer(), 0
+    nodes: dict[bytes, bytes] = {}
+    for generation in sorted(map(survey.generations.__getitem__, needed), key=lambda g: g.generation):
+        parent = survey.generations.get(generation.parent or "")
+        if generation.kind == "evolve" and parent and is_stored(parent) and not is_stored(generation):
+            steps = generation.generation - parent.generation
+            root = recomputer.state(generation.rule, database.root(parent), steps)
+            if root.key == root_key(generation):
+                with database.without_gc():
+                    unstored(database, [root], nodes)
+                    database.write(store, nodes)
+                count += 1
+    return [f"recomputed generations: {count:,}"] if count else []
+
+
+def _lost_ends(survey: Survey) -> tuple[set[str], list[Move]]:
+    """The broken histories that no ref has, and the reflog entries that do not lead to them."""
+    of_refs = survey.reach(survey.refs.values())
+    lost = {id for id in survey.generations.keys() | survey.broken_generations.keys() if id not in of_refs}
+    lost = {id for id in lost if (broken := survey.first_broken(id)) and broken not in of_refs}
+    return lost, [m for m in survey.moves if not any(ref and ref.id in lost for ref in (m.old, m.new))]
+
+
+def _drop_lost_ends(database: Database, mark: Mark) -> list[str]:
+    with database.alone(), database.read() as snapshot:
+        survey = _survey(database, mark)
+        lost, moves = _lost_ends(survey)
+        if not (lost & survey.generations.keys()) and len(moves) == len(survey.moves):
+            return []
+        items = _items(survey, {records.GENERATION + bytes.fromhex(id) for id in lost}, moves)
+        old = database.folder / files.current_database(database.folder)
+        folders.switch(database.folder, old, items, snapshot.state().commit, losses=[])
+    return [
+        f"dropped broken generations that no ref reaches: {len(lost & survey.generations.keys()):,}",
+        f"dropped reflog entries that led to those: {len(survey.moves) - len(moves):,}",
+    ]
+
+
+def mend(database: Database, survey: Survey, mark: Mark) -> list[str]:
+    """Says what it did, line by line."""
+    done = []
+    if survey.needs_rebuilding:
+        done += _save_sound_records(database, mark)
+        survey = _survey(database, mark)
+    done += _recompute_states(database, survey)
+    return done + (_drop_lost_ends(database, mark) if _lost_ends(survey)[0] else [])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from operator import add
 from typing import Any
 
-from ..storage import records
+from ..storage import folders, records
 from ..storage.database import Database
 from ..storage.settings import read_settings
 from ..storage.walk import walk
@@ -34,6 +34,8 @@ class Stats:
     """The nodes of the refs' histories."""
     nodes_unshared: int
     """How many they would be if no node were used twice, in one state or between states."""
+    bytes_damaged: int = 0
+    """The damaged databases that repairs have set aside."""
 
     def to_json(self) -> dict[str, Any]:
         return vars(self) | {"nodes_unshared": str(self.nodes_unshared)}
@@ -74,4 +76,5 @@ def measure(database: Database) -> Stats:
             read_settings(database.folder)["max_edges_size"],
             shared,
             unshared,
+            sum(kept.size for kept in folders.kept(database.folder)),
         )

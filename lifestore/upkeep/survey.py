@@ -4,9 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 from .. import invariants
+from ..ancestry import Ancestry
 from ..errors import DamageError
 from ..model import Edge, Generation, Move, Ref
 from ..storage import records
@@ -20,9 +22,11 @@ class Problem:
 
     description: str
     refs: tuple[str, ...] = ()
+    kept: str | None = None
+    """If a repair could not account for something, the folder of the database that may still hold it."""
 
     def to_json(self) -> dict[str, Any]:
-        return {"description": self.description, "refs": list(self.refs)}
+        return {"description": self.description, "refs": list(self.refs), "kept": self.kept}
 
 
 def describe(error: DamageError) -> str:
@@ -48,7 +52,11 @@ class Survey:
         """Nodes with something bad or missing at or beneath them, and the descriptions of that."""
         self.broken_generations: dict[str, set[str]] = defaultdict(set)
         self.bad_edges: set[Edge] = set()
+        self.is_unsound = False
+        """Whether the database as a whole fails a check."""
         self._touched: dict[str, set[str]] = {}
+        self._first_broken: dict[str, str | None] = {}
+        self._has_broken_trees = False
         self._read_records()
         self._spread_node_damage()
         self._check_generations()
@@ -65,6 +73,15 @@ class Survey:
         self._touched.setdefault(description, set()).update(refs)
         return description
 
+    def note_unsound(self, description: str) -> None:
+        self.is_unsound = True
+        self.note(description)
+
+    @property
+    def needs_rebuilding(self) -> bool:
+        """False if all that is wrong is what a history lacks."""
+        return bool(self.is_unsound or self.bad_records or self.bad_edges or self._has_broken_trees)
+
     def _read_records(self) -> None:
         readers: dict[bytes, Callable[[bytes, bytes], object]] = {
             records.NODE: self._read_node,
@@ -80,7 +97,7 @@ class Survey:
             self.counts[kind] += 1
             try:
                 if kind not in readers or (kind == records.STATE and key != kind):
-                    raise DamageError(f"a record has the unknown key {key[:12].hex()}")
+                    raise records.unknown_record(key, record)
                 readers[kind](key, record)
             except DamageError as error:
                 self.bad_records.add(key)
@@ -93,10 +110,10 @@ class Survey:
         try:
             state = self.snapshot.state()
             if state.moves != self.counts[records.MOVE]:
-                self.note("entries of its reflog are missing")
+                self.note_unsound("entries of its reflog are missing")
             self.snapshot.check_refs()
         except DamageError as error:
-            self.note(describe(error))
+            self.note_unsound(describe(error))
 
     def _read_generation(self, key: bytes, record: bytes) -> None:
         self.generations[key[1:].hex()] = records.read_generation(key, record)
@@ -115,6 +132,7 @@ class Survey:
             unpack_record(key, record)
             if node.level < 1:
                 raise
+            self._has_broken_trees = True
             if self._is_whole([node]):
                 self._is_whole(node.children)
             return
@@ -162,6 +180,7 @@ class Survey:
 
     def break_generation(self, id: str, fault: str) -> None:
         self.broken_generations[id].add(self.note(f"generation {id[:12]} {fault}"))
+        self._first_broken.clear()
 
     def _missing_generation(self, id: str) -> None:
         if id not in self.generations and id not in self.broken_generations:
@@ -173,12 +192,12 @@ class Survey:
                 self.bad_edges.add(edge)
 
     def _check_refs(self) -> None:
-        for ref in (*self.refs.values(), *(ref for move in self.moves for ref in (move.old, move.new))):
-            if ref:
-                self._missing_generation(ref.id)
+        for ref in self.all_refs():
+            self._missing_generation(ref.id)
+        ancestry = Ancestry(self.snapshot.generation)
         for (_, name), ref in self.refs.items():
             with suppress(DamageError):  # A generation that does not load is noted already.
-                if fault := invariants.run_fault(ref, self.snapshot.ancestry):
+                if fault := ancestry.run_fault(ref):
                     self.note(f"ref {name!r} {fault}", name)
 
     def lineage(self, id: str | None) -> Iterable[str]:
@@ -187,10 +206,32 @@ class Survey:
             yield id
             id = self.generations[id].parent if id in self.generations else None
 
+    def all_refs(self) -> list[Ref]:
+        """Those of now, and those that the reflog remembers."""
+        return [*self.refs.values(), *(ref for move in self.moves for ref in (move.old, move.new) if ref)]
+
+    def reach(self, refs: Iterable[Ref]) -> set[str]:
+        found: set[str] = set()
+        for ref in refs:
+            found.update(list(takewhile(lambda id: id not in found, self.lineage(ref.id))))
+        return found
+
+    def first_broken(self, id: str | None) -> str | None:
+        """The newest broken generation of a history."""
+        known, passed, found = self._first_broken, [], None
+        for ancestor in self.lineage(id):
+            if ancestor in self.broken_generations or ancestor in known:
+                found = known.get(ancestor, ancestor)
+                break
+            passed.append(ancestor)
+        known.update(dict.fromkeys(passed, found))
+        return found
+
     def problems(self) -> list[Problem]:
-        if self.broken_generations:
-            for (_, name), ref in self.refs.items():
-                for id in self.lineage(ref.id):
-                    for description in self.broken_generations.get(id, ()):
-                        self.note(description, name)
+        for (_, name), ref in self.refs.items() if self.broken_generations else ():
+            id: str | None = ref.id
+            while id := self.first_broken(id):
+                for description in self.broken_generations[id]:
+                    self.note(description, name)
+                id = self.generations[id].parent if id in self.generations else None
         return [Problem(description, tuple(sorted(refs))) for description, refs in self._touched.items()]
