@@ -6,16 +6,16 @@ from pathlib import Path
 from Cython.Build import cythonize
 from setuptools import Extension, find_packages, setup
 
-ENGINE = Path("lifestore/engine")
+HASHLIFE = Path("lifestore/engine/hashlife")
 
 
 def extension(source: Path) -> Extension:
-    uses_kernel = source == ENGINE / "hashlife.pyx"
+    uses_kernel = source == HASHLIFE / "workers.pyx"
     return Extension(
         ".".join(source.with_suffix("").parts),
-        [str(source), *([str(ENGINE / "kernel.c")] if uses_kernel else [])],
-        depends=[str(header) for header in ENGINE.glob("*.h")] if uses_kernel else [],
-        include_dirs=[str(ENGINE)],
+        [str(source), *([str(HASHLIFE / "kernel.c")] if uses_kernel else [])],
+        depends=[str(header) for header in HASHLIFE.glob("*.h")] if uses_kernel else [],
+        include_dirs=[str(HASHLIFE)],
         extra_compile_args=["-O3", "-fno-strict-aliasing", "-g1"],
     )
 

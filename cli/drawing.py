@@ -58,9 +58,7 @@ def _print(lines: list[str], captions: list[str]) -> None:
 def _scale_caption(drawn: Sketch, what: str) -> list[str]:
     if drawn.scale == 1:
         return []
-    digits = str(drawn.scale)
-    side = f"{drawn.scale:,}" if len(digits) < 13 else f"about {digits[0]}.{digits[1]}e{len(digits) - 1}"
-    return [paint(f"each {what} is {side} cells wide", "dim")]
+    return [paint(f"each {what} is {lifestore.format_number(drawn.scale)} cells wide", "dim")]
 
 
 def print_pattern(pattern: lifestore.Pattern, region: lifestore.Box | None) -> None:

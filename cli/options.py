@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 import lifestore
+from lifestore import format_number
 
 from .output import note
 
@@ -25,7 +26,8 @@ def mention_checkpoint(store: lifestore.Store, revision: str) -> None:
         if run.checkpoint and (
             revision == run.ref or (len(revision) > 3 and run.checkpoint.startswith(revision))
         ):
-            note(f"branching from a checkpoint of the run of {run.ref}, at generation {run.generation:,}")
+            generation = format_number(run.generation)
+            note(f"branching from a checkpoint of the run of {run.ref}, at generation {generation}")
 
 
 class Parsed(click.ParamType):  # type: ignore[type-arg]  # Generic only in the newest click.

@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, TextIO
+from typing import TextIO
 
 import click
 
-if TYPE_CHECKING:
-    import lifestore
+import lifestore
+from lifestore import format_number
 
 
 def has_colour(stream: TextIO | None = None) -> bool:
@@ -87,8 +87,8 @@ def box(bounds: lifestore.Box | None) -> str:
 def summary(name: str, generation: lifestore.Generation) -> str:
     """The line that a command prints when it has moved a ref."""
     return (
-        f"{paint(safe(name), 'green')} is at generation {generation.generation:,}, "
-        f"population {generation.population:,} ({short(generation.id)})"
+        f"{paint(safe(name), 'green')} is at generation {format_number(generation.generation)}, "
+        f"population {format_number(generation.population)} ({short(generation.id)})"
     )
 
 

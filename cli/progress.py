@@ -1,48 +1,43 @@
-"""A run's progress on the terminal."""
+"""Showing the progress of whatever a command computes, if that is slow and there is a terminal."""
 
-from datetime import timedelta
+from __future__ import annotations
 
-from rich.console import Console
-from rich.live import Live
-from rich.progress_bar import ProgressBar
-from rich.table import Table
-from rich.text import Text
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 import lifestore
 
-from .output import safe, size
+from .output import warn
+
+if TYPE_CHECKING:
+    from .progress_display import Display
+
+QUIET_SECONDS = 0.5  # Shorter work shows no progress, and never loads the library for it.
 
 
-def _brief(number: float) -> str:
-    return f"{number:,.0f}" if number < 10**12 else f"{number:.3e}" if number < 10**308 else "over 1e+308"
+@contextmanager
+def progress_shown() -> Iterator[None]:
+    """Print results after the block, which clears the display."""
+    display: Display | None = None
+    started, has_warned = time.monotonic(), False
 
+    def show(progress: lifestore.Progress) -> None:
+        nonlocal display, has_warned
+        if progress.over_memory and not has_warned:
+            has_warned = True
+            warn("the state alone needs more memory than is allowed, so the work takes what it must")
+        if sys.stderr.isatty() and time.monotonic() - started > QUIET_SECONDS:
+            from .progress_display import Display
 
-class RunDisplay:
-    def __init__(self) -> None:
-        self._live = Live(
-            console=Console(stderr=True), auto_refresh=False, transient=True, redirect_stdout=False
-        )
-        self._live.start()
+            display = display or Display()
+            display.show(progress)
 
-    def show(self, progress: lifestore.Progress) -> None:
-        top = Table.grid(padding=(0, 1))
-        top.add_row(
-            Text(safe(progress.ref), "green"),
-            ProgressBar(total=1, completed=progress.share, width=20),
-            f"{progress.share:.1%}",
-            f"generation {_brief(progress.generation)} of {_brief(progress.target)}",
-        )
-        details = (
-            f"{_brief(progress.rate)} gen/s",
-            f"population {_brief(progress.population)}",
-            size(progress.memory),
-            str(timedelta(seconds=int(progress.seconds))),
-            progress.engine,
-        )
-        both = Table.grid()
-        both.add_row(top)
-        both.add_row(Text("  ".join(details), "dim"))
-        self._live.update(both, refresh=True)
-
-    def close(self) -> None:
-        self._live.stop()
+    try:
+        with lifestore.computing(progress=show):
+            yield
+    finally:
+        if display:
+            display.close()

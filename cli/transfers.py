@@ -10,14 +10,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from lifestore import sharing
+from lifestore import format_number, sharing
 
 from .output import hint, paint, plural, print_json, print_table, safe, short, size
+from .progress import QUIET_SECONDS
 
 if TYPE_CHECKING:
     from rich.progress import Progress
-
-_QUIET_SECONDS = 0.5  # A shorter transfer shows no progress, and never loads the library for it.
 
 taking_edges_option = click.option(
     "--edges/--no-edges", default=None, help="Take its edges too. Default: only from a trusted remote."
@@ -30,7 +29,7 @@ class _Display:
         self._bar: Progress | None = None
 
     def show(self, progress: sharing.TransferProgress) -> None:
-        if time.monotonic() - self._started < _QUIET_SECONDS:
+        if time.monotonic() - self._started < QUIET_SECONDS:
             return
         bar = self._bar = self._bar or self._start()
         write = size if progress.stage == "downloading" else "{:,}".format
@@ -72,12 +71,13 @@ def _row(change: sharing.RefChange) -> tuple[str, ...]:
     name = paint(safe(change.ref), "green")
     if change.new is None:
         return "deleted", name, "", ""
+    assert change.generation is not None
     verb = "new" if change.old is None else "forced" if change.forced else "moved"
     return (
         verb,
         name,
         short(change.new),
-        f"generation {change.generation:,}" + ", unfinished" * change.unfinished,
+        f"generation {format_number(change.generation)}" + ", unfinished" * change.unfinished,
     )
 
 

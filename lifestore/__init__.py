@@ -24,12 +24,14 @@ from .errors import (
     StoppedError,
     StorageError,
 )
-from .quantities import parse_duration, parse_number, parse_size
+from .quantities import format_number, parse_duration, parse_number, parse_size
 from .version import VERSION as __version__
 
 _MODULES = {
     "Box": "tree.geometry",
     "Diff": "diff",
+    "ENGINES": "engine.steppers",
+    "Edit": "history.edits",
     "Evolved": "runs.reports",
     "FsckReport": "upkeep.fsck",
     "GcReport": "upkeep.gc",
@@ -37,21 +39,25 @@ _MODULES = {
     "Pattern": "pattern",
     "PatternWarning": "pattern",
     "Problem": "upkeep.survey",
-    "Progress": "runs.reports",
-    "ReflogEntry": "refs",
+    "Progress": "model",
+    "ReflogEntry": "history.refs",
     "Rule": "rules",
     "RunStatus": "runs.reports",
     "Stats": "upkeep.stats",
     "Store": "store",
+    "computing": "engine.context",
 }
 
 if TYPE_CHECKING:
     from .diff import Diff
-    from .model import Generation
+    from .engine.context import computing
+    from .engine.steppers import ENGINES
+    from .history.edits import Edit
+    from .history.refs import ReflogEntry
+    from .model import Generation, Progress
     from .pattern import Pattern, PatternWarning
-    from .refs import ReflogEntry
     from .rules import Rule
-    from .runs.reports import Evolved, Progress, RunStatus
+    from .runs.reports import Evolved, RunStatus
     from .store import Store
     from .tree.geometry import Box
     from .upkeep.fsck import FsckReport
@@ -72,10 +78,12 @@ else:
 
 
 __all__ = [
+    "ENGINES",
     "Box",
     "ConflictError",
     "DamageError",
     "Diff",
+    "Edit",
     "Evolved",
     "FormatError",
     "FsckReport",
@@ -99,6 +107,8 @@ __all__ = [
     "StorageError",
     "Store",
     "__version__",
+    "computing",
+    "format_number",
     "parse_duration",
     "parse_number",
     "parse_size",

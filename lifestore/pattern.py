@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from numpy import bool_
     from numpy.typing import ArrayLike, NDArray
 
+    from .engine.edges import EdgeSource
     from .formats.document import Document
 
 Region = tuple[int, int, int, int]
@@ -39,11 +40,13 @@ class Pattern:
     combine cells and keep the rest from the left side. Patterns are equal when their cells and rules are.
     """
 
-    __slots__ = ("_comments", "_generation", "_root", "_rule")
+    __slots__ = ("_comments", "_edges", "_generation", "_root", "_rule")
     _root: Node
     _rule: Rule
     _generation: int
     _comments: str
+    _edges: EdgeSource | None
+    """What its store knows of its rule, if it came from one."""
 
     def __init__(
         self, cells: Iterable[Cell] = (), rule: str | Rule = LIFE, *, generation: int = 0, comments: str = ""
@@ -55,18 +58,20 @@ class Pattern:
             raise InputError("a generation cannot be negative", "generations count up from 0")
         if not isinstance(comments, str):
             raise InputError("comments must be one string", "join the lines with '\\n'")
-        self._comments = comments
+        self._comments, self._edges = comments, None
         self._root = cells._root if isinstance(cells, Pattern) else from_cells(map(_cell, cells))
 
     @classmethod
-    def _of(cls, root: Node, rule: Rule, generation: int = 0, comments: str = "") -> Pattern:
+    def _of(
+        cls, root: Node, rule: Rule, generation: int = 0, comments: str = "", edges: EdgeSource | None = None
+    ) -> Pattern:
         pattern = object.__new__(cls)
-        pattern._root, pattern._rule = root, rule
+        pattern._root, pattern._rule, pattern._edges = root, rule, edges
         pattern._generation, pattern._comments = generation, comments
         return pattern
 
     def _with(self, root: Node) -> Pattern:
-        return Pattern._of(root, self._rule, self._generation, self._comments)
+        return Pattern._of(root, self._rule, self._generation, self._comments, self._edges)
 
     # Reading and writing
 
@@ -270,9 +275,9 @@ class Pattern:
         return f"<Pattern of {cells}{where}, {self._rule}, generation {self._generation:,}>"
 
     def _repr_png_(self) -> bytes:
-        from .formats.thumbnail import thumbnail
+        from .pictures.picture import thumbnail
 
-        return thumbnail(self._root)
+        return thumbnail(self)
 
 
 def _warn(doubts: list[str]) -> None:

@@ -1,4 +1,4 @@
-"""Exact numbers, sizes and durations, as people type them."""
+"""Exact numbers, sizes and durations, as people type and read them."""
 
 import re
 
@@ -9,6 +9,7 @@ LIMIT = 10**300
 
 _DIGITS = r"(?:[0-9]{1,3}(?:,[0-9]{3})+|[0-9]+(?:_[0-9]+)*)"
 _DECIMAL = r"([0-9]{1,20}(?:\.[0-9]{1,20})?)"
+_MOST_DIGITS = 24
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 
 
@@ -53,6 +54,23 @@ def parse_number(text: str) -> int:
         if remainder:
             raise InputError(f"{excerpt(text)} is not a whole number", "numbers are exact integers")
     return check_limit(-value if sign == "-" else value, excerpt(text))
+
+
+def format_number(number: int) -> str:
+    """For a status line: all the digits up to 24 of them, then `10^300`, `2.5e40` or `about 1.302e57`."""
+    digits, sign = str(abs(number)), "-" * (number < 0)
+    if len(digits) <= _MOST_DIGITS:
+        return f"{number:,}"
+    leading, power = digits.rstrip("0"), len(digits) - 1
+    if leading == "1":
+        return f"{sign}10^{power}"
+    return "about " * (len(leading) > 4) + f"{sign}{leading[0]}.{leading[1:4]}".rstrip(".") + f"e{power}"
+
+
+def at_suffix(number: int) -> str:
+    """`@` and a generation, for a command in a hint. `N` stands for a number that is too long to type."""
+    text = format_number(number).replace(",", "")
+    return "@N" if text.startswith("about") else f"@{text}"
 
 
 def parse_size(text: str) -> int:

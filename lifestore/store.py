@@ -2,45 +2,41 @@
 
 from __future__ import annotations
 
-import os
-import re
 from collections.abc import Callable, Mapping
 from itertools import islice
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Self, final
 
-from . import refs, revisions
 from .errors import InputError
-from .model import Generation, Ref, check_name
+from .history import refs
+from .history.lineage import Lineage
+from .history.revisions import pattern_of, resolve
+from .model import Generation
 from .quantities import check_limit
 from .storage import files, folders
 from .storage.database import Database
+from .storage.handle import PathLike, StoreHandle, database_of
 
 if TYPE_CHECKING:
     from .diff import Diff
-    from .engine.evolution import Engine
+    from .history.refs import ReflogEntry
+    from .model import Progress
     from .pattern import Pattern, Region
-    from .refs import ReflogEntry
     from .rules import Rule
-    from .runs.reports import Evolved, Progress, RunStatus
+    from .runs.reports import Evolved, RunStatus
+    from .runs.settling import Settling
     from .upkeep.fsck import FsckReport
     from .upkeep.gc import GcReport
     from .upkeep.stats import Stats
 
-PathLike = str | os.PathLike[str]
-
 
 @final
-class Store:
+class Store(StoreHandle):
     """A folder of evolutions. Get one from `init`, `open` or `find`, and close it or use `with`.
 
     A `revision` is a ref, an id or its start, `REV~N` for N parents back, or `REV@N` for generation N.
     Threads may share a store, and processes may share its folder. Do not carry it across a fork.
     """
-
-    def __init__(self, path: PathLike) -> None:
-        self._open: Database | None = Database.open(files.locate(Path(path)))
-        self._path = self._open.folder
 
     @classmethod
     def init(cls, path: PathLike = ".") -> Self:
@@ -61,25 +57,8 @@ class Store:
         return cls(files.discover(Path(start).resolve()))
 
     @property
-    def path(self) -> Path:
-        return self._open.folder if self._open else self._path
-
-    @property
     def _database(self) -> Database:
-        if self._open is None:
-            raise InputError("the store is closed", "open it again")
-        return self._open
-
-    def close(self) -> None:
-        if self._open is not None:
-            self._open.close()
-            self._open = None
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
+        return database_of(self)
 
     def __repr__(self) -> str:
         return f"Store({str(self.path)!r})"
@@ -87,19 +66,15 @@ class Store:
     # Reading
 
     def show(self, revision: str) -> Generation:
-        return revisions.resolve(self._database, revision).generation
+        return resolve(self._database, revision).generation
 
     def log(self, revision: str, limit: int | None = None) -> list[Generation]:
         """A revision and its ancestors, newest first."""
-        start = revisions.resolve(self._database, revision)
-        with self._database.read():
-            return [
-                found.generation for found in islice(revisions.history(self._database, start), _count(limit))
-            ]
+        return Lineage(self._database, resolve(self._database, revision)).generations(_count(limit))
 
     def pattern(self, revision: str) -> Pattern:
         """A revision's cells. They load as they are needed, so use them while the store is open."""
-        return _pattern_of(revisions.resolve(self._database, revision))
+        return pattern_of(self._database, resolve(self._database, revision))
 
     def diff(self, before: str, after: str) -> Diff:
         from .diff import compare
@@ -132,63 +107,33 @@ class Store:
 
         By default the ref is named after the file, and the message is its comments.
         """
-        from .pattern import Pattern
+        from .history.imports import import_source
 
-        if ref is None and not isinstance(source, str | os.PathLike):
-            raise InputError("this pattern has no name to give its ref", "name the ref with --as")
-        name = self.default_ref(source) if ref is None else ref  # type: ignore[arg-type]
-        with self._database.read() as snapshot:
-            refs.check_free(snapshot, name)
-        pattern = source.replace(rule=rule) if isinstance(source, Pattern) else Pattern.read(source, rule)
-        return self.import_patterns({name: pattern.replace(comments=message)})[name]
+        return import_source(self._database, source, ref, rule, message)
 
     def import_patterns(self, patterns: Mapping[str, Pattern]) -> dict[str, Generation]:
         """Makes a new ref of each pattern: all or none, and one `undo` takes them back."""
-        from .commits import commit
-        from .encoding import new_generation
+        from .history.imports import import_patterns
 
-        made = {
-            check_name(name): revisions.Revision(
-                new_generation("import", p.rule, p._root, p.generation, None, p.comments), p._root
-            )
-            for name, p in patterns.items()
-        }
-        changes = [(name, None, Ref(revision.generation.id)) for name, revision in made.items()]
-        command = f"import --as {next(iter(made))}" if len(made) == 1 else f"import ({len(made)} patterns)"
-        commit(self._database, list(made.values()), changes, command)
-        return {name: revision.generation for name, revision in made.items()}
+        return import_patterns(self._database, patterns)
 
     @staticmethod
     def default_ref(source: PathLike) -> str:
         """The name that an import of this file, built-in pattern or apgcode gets unless it is given one."""
-        name = re.sub(
-            r"(?<=.)(\.[A-Za-z][A-Za-z0-9]{0,4})?(\.gz)?$", "", Path(source).name, count=1, flags=re.I
-        )
-        name = re.sub(r"\.{2,}", ".", re.sub(r"[^\w.+-]+", "-", name)).strip(".+-")
-        return name.encode()[:120].decode(errors="ignore") or "pattern"
+        from .history.imports import default_ref
+
+        return default_ref(source)
 
     def edit(
         self, ref: str, change: Callable[[Pattern], Pattern], message: str = "", new_ref: str | None = None
     ) -> Generation:
-        """Adds what `change` makes of a ref's cells and rule. With `new_ref`, branches from any revision."""
-        from .commits import commit
-        from .encoding import new_generation
-        from .pattern import Pattern
+        """Adds what `change`, an `Edit` or a function, makes of a ref's pattern.
 
-        with self._database.read() as snapshot:
-            old = refs.existing(snapshot, ref) if new_ref is None else None
-            refs.check_idle(ref, old)
-            if new_ref is not None:
-                refs.check_free(snapshot, new_ref)
-        base = revisions.resolve(self._database, ref if old is None else old.id)
-        changed, parent = change(_pattern_of(base)), base.generation
-        if not isinstance(changed, Pattern):
-            raise InputError(f"the change gave a {type(changed).__name__}", "it has to return a Pattern")
-        edited = new_generation("edit", changed.rule, changed._root, parent.generation, parent.id, message)
-        made = [*base.computed(), revisions.Revision(edited, changed._root)]
-        command = f"edit {ref}" + (f" --as {new_ref}" if new_ref else "")
-        commit(self._database, made, [(new_ref or ref, old, Ref(edited.id))], command)
-        return edited
+        With `new_ref`, it branches from any revision.
+        """
+        from .history.edits import add_edit
+
+        return add_edit(self._database, ref, change, message, new_ref)
 
     # Runs
 
@@ -204,7 +149,7 @@ class Store:
         message: str = "",
         memory: int | None = None,
         threads: int | None = None,
-        engine: Engine = "auto",
+        engine: str = "auto",
         time_limit: float | None = None,
         progress: Callable[[Progress], None] | None = None,
         should_stop: Callable[[], bool] | None = None,
@@ -214,11 +159,12 @@ class Store:
         With no target it finishes the ref's unfinished run, or else leaps from generation g to 3g+9.
         At `time_limit` seconds, or once `should_stop()`, it saves and raises StoppedError. Ctrl-C saves too.
         """
-        from .runs import commands, driver
+        from .engine.context import new_context
+        from .runs import commands
 
         request = commands.Request(to, steps, every, until_stable, message)
-        controls = driver.controls(memory, threads, engine, time_limit, progress, should_stop)
-        return commands.evolve(self._database, ref, new_ref, request, controls)
+        context = new_context(memory, threads, engine, time_limit, progress, should_stop)
+        return commands.evolve(self._database, ref, new_ref, request, context, _settling)
 
     def resume(
         self,
@@ -226,16 +172,17 @@ class Store:
         *,
         memory: int | None = None,
         threads: int | None = None,
-        engine: Engine = "auto",
+        engine: str = "auto",
         time_limit: float | None = None,
         progress: Callable[[Progress], None] | None = None,
         should_stop: Callable[[], bool] | None = None,
     ) -> Evolved:
         """Finishes a ref's unfinished run."""
-        from .runs import commands, driver
+        from .engine.context import new_context
+        from .runs import commands
 
-        controls = driver.controls(memory, threads, engine, time_limit, progress, should_stop)
-        return commands.resume(self._database, ref, controls)
+        context = new_context(memory, threads, engine, time_limit, progress, should_stop)
+        return commands.resume(self._database, ref, context, _settling)
 
     def abandon(self, ref: str) -> Generation:
         """Gives up a ref's unfinished run. The ref stays at its last checkpoint."""
@@ -257,15 +204,9 @@ class Store:
 
     def set_ref(self, name: str, revision: str) -> Generation:
         """Makes a ref, or moves it."""
-        from .commits import commit
+        from .history.commits import set_ref
 
-        with self._database.read() as snapshot:
-            old = snapshot.ref(check_name(name))
-            refs.check_idle(name, old)
-        target = revisions.resolve(self._database, revision)
-        change = (name, old, Ref(target.generation.id))
-        commit(self._database, target.computed(), [change], f"ref set {name} {revision}")
-        return target.generation
+        return set_ref(self._database, name, revision)
 
     def rename_ref(self, old: str, new: str) -> None:
         self._database.write(lambda transaction: refs.rename(transaction, old, new))
@@ -344,8 +285,8 @@ def _count(value: int | None) -> int | None:
     return value if value is None else min(value, 2**62)
 
 
-def _pattern_of(revision: revisions.Revision) -> Pattern:
-    from .pattern import Pattern
+def _settling() -> Settling:
+    from .analysis.settling import first_settled, is_settled
+    from .runs.settling import Settling
 
-    generation = revision.generation
-    return Pattern._of(revision.root, generation.rule, generation.generation, generation.message)
+    return Settling(is_settled, first_settled)

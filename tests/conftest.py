@@ -24,9 +24,9 @@ def cli(tmp_path, store):
 @pytest.fixture
 def eager_edges(monkeypatch):
     """Saves and looks for all costly edges, so that what is reused does not hang on the machine's speed."""
-    from lifestore.engine import lane
+    from lifestore.engine import nine_ary
     from lifestore.runs import saver
 
     monkeypatch.setattr(saver, "_EDGE_SHARE", 1000)
     monkeypatch.setattr(saver, "_MAX_EDGE_SECONDS", 1000)
-    monkeypatch.setattr(lane, "_ASKING_SLICE", lane._SHORTEST_SLICE)
+    monkeypatch.setattr(nine_ary, "_LONGEST_SLICE", nine_ary._SHORTEST_SLICE)

@@ -6,9 +6,8 @@ from pathlib import Path
 
 from hypothesis import settings
 from hypothesis import strategies as st
-from support import bgolly
+from support import advance, bgolly
 
-from lifestore.engine.advance import advance
 from lifestore.pattern import Pattern
 
 INPUTS = Path(__file__).parent / "inputs"

@@ -2,6 +2,7 @@
 
 import json
 import os
+import pty
 import random
 import shutil
 import subprocess
@@ -11,6 +12,10 @@ from pathlib import Path
 
 import pytest
 
+from lifestore.engine.context import Context
+from lifestore.engine.resources import Resources
+from lifestore.engine.trajectory import Trajectory
+from lifestore.engine.watch import Watch
 from lifestore.tree.cells import placed_nodes
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
@@ -50,6 +55,15 @@ def naive(cells, table, steps):
     return set(cells)
 
 
+def context_of(*limits, **named):
+    """For the engine alone: by default one thread."""
+    return Context(Resources(*limits, **named), Watch())
+
+
+def advance(root, rule, steps, **limits):
+    return Trajectory(root, rule, context_of(**limits)).at(steps)
+
+
 class Cli:
     """Runs `lifestore` in a folder, and fails the test on any other exit status than the expected one."""
 
@@ -73,6 +87,26 @@ class Cli:
         return subprocess.Popen(
             [*LIFESTORE, *map(str, arguments)], cwd=self.folder, env=self.env, **pipes | options
         )
+
+
+def on_terminal(cli, *arguments, meanwhile=lambda process, screen: None, **variables):
+    """All that a command shows on a terminal. `meanwhile` is called whenever there is more."""
+    master, terminal = pty.openpty()
+    cli.env = (
+        {name: value for name, value in cli.env.items() if name != "NO_COLOR"} | {"TERM": "xterm"} | variables
+    )
+    process = cli.start(*arguments, stdout=terminal, stderr=terminal, stdin=subprocess.DEVNULL)
+    os.close(terminal)
+    output = b""
+    try:
+        while data := os.read(master, 65536):
+            output += data
+            meanwhile(process, output.decode(errors="replace"))
+    except OSError:  # How Linux reports that the other end is closed.
+        pass
+    os.close(master)
+    process.wait()
+    return output.decode()
 
 
 def without_root_powers():

@@ -1,12 +1,10 @@
 """The command line's contract, in real processes."""
 
 import os
-import pty
-import subprocess
 
 import pytest
 from lifestore_cli.main import COMMANDS, run
-from support import Cli, contents, soup
+from support import Cli, contents, on_terminal, soup
 
 import lifestore
 
@@ -107,7 +105,16 @@ def test_short_commands_load_nothing_heavy(cli, store):
         lines = cli(*arguments, env=cli.env | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr.splitlines()
         loaded = {line.rpartition("|")[2].strip() for line in lines}
         assert "click" in loaded
-        assert not loaded & {"rich", "numpy", "PIL", "flask", "matplotlib", "obstore", "zstandard"}
+        assert not loaded & {
+            "rich",
+            "numpy",
+            "PIL",
+            "flask",
+            "matplotlib",
+            "obstore",
+            "botocore",
+            "zstandard",
+        }
 
 
 def test_a_closed_pipe_is_silent(cli, store):
@@ -117,24 +124,6 @@ def test_a_closed_pipe_is_silent(cli, store):
     process.stdout.close()
     assert process.stderr.read() == ""
     assert process.wait() == 141
-
-
-def on_terminal(cli, *arguments, **variables):
-    master, terminal = pty.openpty()
-    cli.env = (
-        {name: value for name, value in cli.env.items() if name != "NO_COLOR"} | {"TERM": "xterm"} | variables
-    )
-    process = cli.start(*arguments, stdout=terminal, stderr=terminal, stdin=subprocess.DEVNULL)
-    os.close(terminal)
-    output = b""
-    try:
-        while data := os.read(master, 65536):
-            output += data
-    except OSError:  # How Linux reports that the other end is closed.
-        pass
-    os.close(master)
-    process.wait()
-    return output.decode()
 
 
 def test_colour_only_on_a_terminal_and_messages_stay_text(cli, store):

@@ -96,7 +96,7 @@ def test_repeating_a_stored_run_makes_checkpoints_and_lets_others_write(store, c
     store.import_pattern("glider")
     expected = store.evolve("glider", to=1500, every=1, new_ref="first").id
     monkeypatch.setattr(driver, "CHECKPOINT_SECONDS", 0.02)
-    monkeypatch.setattr(driver, "_PROGRESS_SECONDS", 0)
+    monkeypatch.setattr("lifestore.engine.watch.PROGRESS_SECONDS", 0)
     seen = []
 
     def meanwhile(progress):

@@ -1,26 +1,27 @@
 """The engine against the naive stepper, the reference and bgolly: exact cells at exact positions."""
 
 import random
+from functools import partial
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import GOLLY_PATTERNS, bgolly, golly_pattern, naive, needs_golly, soup
+from support import GOLLY_PATTERNS, advance, bgolly, context_of, golly_pattern, naive, needs_golly, soup
 
-from lifestore import LifestoreError, Pattern, Rule
-from lifestore.engine import evolution as racing
-from lifestore.engine import lane
-from lifestore.engine.advance import advance
+from lifestore import ENGINES, LifestoreError, Pattern, Rule
+from lifestore.engine import radix_2
+from lifestore.engine.chooser import Chooser
 from lifestore.engine.convert import from_quadtree, shift, to_quadtree
-from lifestore.engine.evolution import Evolution, Resources
-from lifestore.engine.hashlife import instruction_sets
+from lifestore.engine.evolution import Evolution
+from lifestore.engine.hashlife.workers import instruction_sets
+from lifestore.engine.policy import Policy
 from lifestore.engine.recompute import Recomputer
 from lifestore.reference import Universe
 from lifestore.rules import LIFE
 from lifestore.tree.cells import from_cells, live_cells
 from lifestore.tree.geometry import pad
 
-STEPPERS = ["9-ary", "radix-2"]
+STEPPERS = ENGINES[1:]
 R_PENTOMINO = {(1, 0), (2, 0), (0, 1), (1, 1), (1, 2)}
 LEAPS = {9: 11, 36: 34, 117: 140, 360: 142, 1089: 127, 3276: 116, 9837: 116, 29520: 116}
 
@@ -65,7 +66,7 @@ def test_the_root_hashes_of_the_format(store, cells, steps, level, root):
 @given(seed=st.integers(0, 10**6), rule=rules, x=offsets, y=offsets, steps=st.integers(0, 40))
 def test_agrees_with_the_naive_stepper(instructions, engine, seed, rule, x, y, steps):
     cells = soup(seed, 1 + seed % 23, 1 + seed % 17, x, y)
-    root = advance(from_cells(cells), rule, steps, Resources(engine=engine, instructions=instructions))
+    root = advance(from_cells(cells), rule, steps, engine=engine, instructions=instructions)
     assert root == from_cells(naive(cells, rule.table, steps))
 
 
@@ -75,7 +76,7 @@ def test_growth_at_the_speed_of_light_from_the_corners_of_a_root(engine, steps):
     # Under this rule each cell is the parity of its four diagonal neighbours, so the corners fly apart.
     rule = Rule(sum((cells & 0b101000101).bit_count() % 2 << cells for cells in range(512)))
     for x, y in ((-16, -16), (31, 31)):
-        evolved = Pattern._of(advance(from_cells([(x, y)]), rule, steps, Resources(engine=engine)), rule)
+        evolved = Pattern._of(advance(from_cells([(x, y)]), rule, steps, engine=engine), rule)
         assert evolved.bbox == (x - steps, y - steps, x + steps, y + steps)
         assert evolved.population == 4 ** steps.bit_count()
 
@@ -84,8 +85,8 @@ def test_growth_at_the_speed_of_light_from_the_corners_of_a_root(engine, steps):
 @settings(max_examples=15)
 @given(seed=st.integers(0, 10**6), a=st.integers(0, 3000), b=st.integers(0, 3000) | st.integers(0, 10**20))
 def test_a_then_b_steps_are_a_plus_b_steps(engine, seed, a, b):
-    root, resources = from_cells(soup(seed, 16, x=seed % 100)), Resources(engine=engine)
-    assert advance(advance(root, LIFE, a, resources), LIFE, b, resources) == advance(root, LIFE, a + b)
+    root, step = from_cells(soup(seed, 16, x=seed % 100)), partial(advance, engine=engine)
+    assert step(step(root, LIFE, a), LIFE, b) == advance(root, LIFE, a + b)
 
 
 def test_the_reference_leaps_as_the_engine_does():
@@ -110,16 +111,15 @@ def test_the_reference_agrees_with_the_naive_stepper(seed, rule, steps):
 @pytest.fixture(scope="module")
 def chaos():
     start = from_cells(soup(5, 500))
-    return start, advance(start, LIFE, 5000, Resources(engine="9-ary"))
+    return start, advance(start, LIFE, 5000, engine="9-ary")
 
 
 @pytest.mark.parametrize("engine", [*STEPPERS, "auto"])
 @pytest.mark.parametrize(("threads", "memory"), [(2, 1 << 30), (7, 1 << 30), (1, 2 << 20), (3, 2 << 20)])
 def test_threads_and_a_memory_cap_change_nothing(chaos, engine, threads, memory):
     peaks = []
-    evolution = Evolution(chaos[0], LIFE, Resources(memory, threads, engine))
-    evolution.between_slices = lambda: peaks.append(evolution.memory)
-    evolution.advance(5000)
+    evolution = Evolution(chaos[0], LIFE, context_of(memory, threads, engine))
+    evolution.advance(5000, lambda: peaks.append(evolution.memory))
     assert evolution.root() == chaos[1]
     assert max(peaks) < 1.25 * memory
     assert max(peaks) > 4 << 20 or memory < 4 << 20, "the cap would not have been reached"
@@ -127,33 +127,34 @@ def test_threads_and_a_memory_cap_change_nothing(chaos, engine, threads, memory)
 
 @pytest.mark.parametrize("engine", STEPPERS)
 def test_a_state_larger_than_the_cap_still_gets_there(chaos, engine):
-    evolution = Evolution(chaos[0], LIFE, Resources(50_000, 2, engine))
+    evolution = Evolution(chaos[0], LIFE, context_of(50_000, 2, engine))
     evolution.advance(300)
     assert evolution.over_cap
     assert evolution.root() == advance(chaos[0], LIFE, 300)
 
 
+def with_policy(monkeypatch, **numbers):
+    monkeypatch.setattr("lifestore.engine.evolution.Chooser", partial(Chooser, policy=Policy(**numbers)))
+
+
 def test_steppers_that_keep_changing_places_give_the_same_state(chaos, monkeypatch):
-    for name, value in {"_FIRST_TRIAL": 0, "_COSTLY_JUMP": 0, "_EVEN_START": -1, "_RACING_SLICE": 0}.items():
-        monkeypatch.setattr(racing, name, value)
-    monkeypatch.setattr(Evolution, "_judge", Evolution._change_places)
-    evolution, leaders = Evolution(chaos[0], LIFE, Resources(threads=2)), []
-    evolution.between_slices = lambda: leaders.append(evolution.engine)
+    with_policy(monkeypatch, first_trial=0, even_start=-1, short_slice=0)
+    monkeypatch.setattr("lifestore.engine.hashlife.stepper._COSTLY_JUMP", 0)
+    monkeypatch.setattr(Chooser, "_judge", Chooser._change_places)
+    evolution, leaders = Evolution(chaos[0], LIFE, context_of(threads=2)), []
     for steps in (1700, 3000, 300):
-        evolution.advance(steps)
+        evolution.advance(steps, lambda: leaders.append(evolution.engine))
     assert "radix-2" in leaders
     assert "9-ary" in leaders[leaders.index("radix-2") :]
     assert evolution.root() == chaos[1]
 
 
 def test_radix_2_gives_up_a_jump_that_takes_too_long(chaos, monkeypatch):
-    monkeypatch.setattr(lane, "GIVE_UP_SECONDS", 0)
-    evolution = Evolution(chaos[0], LIFE, Resources(engine="radix-2"), elapsed=4096, horizon=10**9)
-    monkeypatch.setattr(racing, "_SLICE", 0)
-    positions = set()
-    evolution.poll = lambda: positions.add(evolution.elapsed)
-    evolution.advance(5000)
-    assert min(positions - {4096}) < 4096 + 1000
+    with_policy(monkeypatch, slice=0, short_slice=0)
+    monkeypatch.setattr(radix_2, "GIVE_UP_SECONDS", 0)
+    evolution, positions = Evolution(chaos[0], LIFE, context_of(engine="radix-2")), set()
+    evolution.advance(5000, lambda: positions.add(evolution.elapsed))
+    assert 0 < min(positions - {0}) < radix_2.Radix2.first_jump
     assert evolution.root() == chaos[1]
 
 
@@ -178,8 +179,8 @@ def test_an_inner_edge_is_the_centre_of_the_evolved_node(level, steps):
     start = from_cells(soup(level, 130, x=-60, y=-60) | {(-60 * (level - 1), 0)})
     end = pad(advance(start, LIFE, steps), level + 1).children[4].children[4]
     assert start.level == level
-    assert Recomputer().edge_holds(LIFE, start, steps, end)
-    assert not Recomputer().edge_holds(LIFE, start, steps - 1, end)
+    assert Recomputer(context_of()).edge_holds(LIFE, start, steps, end)
+    assert not Recomputer(context_of()).edge_holds(LIFE, start, steps - 1, end)
 
 
 def test_a_glider_at_the_last_generation(store):
@@ -212,8 +213,8 @@ def test_agrees_with_bgolly_on_its_collection(tmp_path):
         if path.suffix == ".rle" and b"LifeHistory" in path.read_bytes():
             continue
         expected = Pattern.read(bgolly(path, 777, tmp_path / "out.mc"))
-        resources = Resources(engine=STEPPERS[number % 2], threads=1 + number // 2 % 2)
-        assert advance(pattern._root, pattern.rule, 777 - pattern.generation, resources) == expected._root, (
+        limits = {"engine": STEPPERS[number % 2], "threads": 1 + number // 2 % 2}
+        assert advance(pattern._root, pattern.rule, 777 - pattern.generation, **limits) == expected._root, (
             path
         )
         compared += 1

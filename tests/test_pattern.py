@@ -190,4 +190,4 @@ def test_the_notebook_picture_is_small_at_any_size(size):
     image = picture(Pattern.rectangle((0, 0, size, size)).clear((size // 2, 0, size, size // 2)))
     assert 100 < max(image.size) < 450
     quarters = [image.getpixel((image.width * x // 4, image.height * y // 4)) for y in (1, 3) for x in (1, 3)]
-    assert quarters == [1, 0, 1, 1]
+    assert list(map(bool, quarters)) == [True, False, True, True]

@@ -14,9 +14,7 @@ from lifestore import InputError, LimitError, NotFoundError, Pattern
 from lifestore.diff import compare
 from lifestore.pictures import animate, render, sketch
 from lifestore.pictures.framing import Frame
-from lifestore.pictures.playhead import Ancestry, Playhead
 from lifestore.pictures.raster import rasterize
-from lifestore.revisions import resolve
 from lifestore.rules import LIFE
 from lifestore.tree.geometry import corner, side
 from lifestore.tree.node import Node
@@ -179,15 +177,6 @@ def test_a_gif_s_default_range(store):
     store.evolve("blinker", to=9)
     assert animate(store, "blinker", start=0, zoom=1).frames == 10
     assert animate(store, "blinker", start=0, to=3 * 10**9, region=(0, 0, 1, 1), zoom=1).frames == 301
-
-
-def test_the_playhead_gives_what_a_revision_does_also_across_an_edit(store):
-    store.import_pattern("r-pentomino", "r")
-    store.evolve("r", to=10)
-    store.edit("r", lambda cells: cells | Pattern(GLIDER).shift(30, 0))
-    ancestry, playhead = Ancestry(store._database, resolve(store._database, "r")), Playhead(store._database)
-    for number in (*range(20), 12, 500, 600, 601, 601, 10**20, 10**20 + 1):
-        assert playhead.at(ancestry.base(number), number).generation == store.show(f"r@{number}")
 
 
 @pytest.mark.parametrize(

@@ -7,10 +7,10 @@ from itertools import pairwise
 
 import pytest
 from PIL import Image
-from support import contents
 
 from lifestore import Box, InputError, LifestoreError, LimitError, Pattern
-from lifestore.analysis import Sample, plot, sample, timeline
+from lifestore.analysis import Sample, plot, sample
+from lifestore.engine import trajectory
 
 
 def generations(store, **options):
@@ -36,16 +36,16 @@ def test_logarithmic_samples_are_distinct_and_as_many_as_asked(store, start, end
     assert all(first < second for first, second in pairwise(numbers))
 
 
-def test_samples_are_what_revisions_name_and_nothing_is_written(store):
+def test_samples_are_what_revisions_name_and_no_ref_moves(store):
     store.import_pattern("r-pentomino", ref="r")
     store.evolve("r", to=40, every=15)
     store.edit("r", lambda pattern: pattern | Pattern.read("acorn").shift(30, 30))
     store.edit("r", lambda pattern: pattern.replace(rule="HighLife"))
     store.evolve("r", to=73)
     store.edit("r", lambda pattern: pattern.shift(5, 0))
-    before = contents(store)
+    before = store.refs(), store.reflog()
     samples = sample(store, "r", end=100) + sample(store, "r", end=100, count=8)
-    assert contents(store) == before
+    assert (store.refs(), store.reflog()) == before
     for each in samples:
         named = store.show(f"r@{each.generation}")
         assert each == Sample(named.generation, named.population, named.bbox)
@@ -54,12 +54,12 @@ def test_samples_are_what_revisions_name_and_nothing_is_written(store):
 def test_samples_share_one_evolution(store, monkeypatch):
     made = []
 
-    class Counted(timeline.Evolution):
+    class Counted(trajectory.Evolution):
         def __init__(self, *arguments):
             made.append(self)
             super().__init__(*arguments)
 
-    monkeypatch.setattr(timeline, "Evolution", Counted)
+    monkeypatch.setattr(trajectory, "Evolution", Counted)
     store.import_pattern("acorn")
     assert sample(store, "acorn", end=5206)[-1].population == 633
     assert len(made) == 1

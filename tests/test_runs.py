@@ -63,12 +63,10 @@ def test_a_run_stopped_again_and_again_ends_on_the_same_id(store, tmp_path, engi
 
 
 def test_a_run_resumes_from_the_middle_of_a_jump(store, monkeypatch, eager_edges):
-    from lifestore.engine import lane
-
-    monkeypatch.setitem(lane._FIRST_JUMP, 3, 16 * 3**6)
+    monkeypatch.setattr("lifestore.engine.nine_ary.NineAry.first_jump", 16 * 3**6)
     store.import_pattern(Pattern(soup(3, 500)), "p")
     seen = []
-    monkeypatch.setattr(driver, "_PROGRESS_SECONDS", 0)
+    monkeypatch.setattr("lifestore.engine.watch.PROGRESS_SECONDS", 0)
     with pytest.raises(StoppedError):
         store.evolve(
             "p",
@@ -85,7 +83,7 @@ def test_a_run_resumes_from_the_middle_of_a_jump(store, monkeypatch, eager_edges
 
 
 def test_a_resumed_run_starts_on_the_stepper_that_led(store, monkeypatch):
-    monkeypatch.setattr(driver, "_PROGRESS_SECONDS", 0)
+    monkeypatch.setattr("lifestore.engine.watch.PROGRESS_SECONDS", 0)
     store.import_pattern(Pattern(soup(1, 20)), "p")
     stop_part_way(store, "p", to=10**9, engine="radix-2")
     seen = []

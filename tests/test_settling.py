@@ -5,7 +5,7 @@ from itertools import product
 
 import pytest
 from pattern_support import evolved
-from support import naive, soup
+from support import context_of, naive, soup
 
 from lifestore import Pattern, Rule
 from lifestore.analysis.ash import take_apart
@@ -39,7 +39,13 @@ def test_until_stable(store, name, generation, population):
 @pytest.mark.parametrize(("start", "steps"), [(0, 1103), (1102, 1), (1000, 777), (3, 10**30)])
 def test_the_first_generation_does_not_depend_on_the_way_there(start, steps):
     pattern = Pattern.read("r-pentomino")
-    found = first_settled(evolved(pattern, start)._root, pattern.rule, steps, lambda: None)
+    found = first_settled(
+        evolved(pattern, start)._root,
+        pattern.rule,
+        steps,
+        evolved(pattern, start + steps)._root,
+        context_of(),
+    )
     assert found == (1103 - start, evolved(pattern, 1103)._root)
 
 

@@ -6,9 +6,10 @@ import subprocess
 import sys
 
 import pytest
+from sharing_support import checkpoint
 from support import LIFESTORE, naive, soup
 
-from lifestore import Pattern, StoppedError
+from lifestore import Pattern
 from lifestore.rules import LIFE
 
 FAR = 10**300
@@ -71,8 +72,7 @@ def test_show_keeps_a_message_from_steering_the_terminal(store, cli):
 
 def test_show_names_a_checkpoint(store, cli):
     store.import_pattern(Pattern(soup(1, 20), "B2/S"), "seeds")
-    with pytest.raises(StoppedError):
-        store.evolve("seeds", to=10**9, time_limit=0.3)
+    checkpoint(store, "seeds", 30, target=10**9)
     assert store.runs()[0].checkpoint
     assert (
         "checkpoint  of the unfinished run of seeds to generation 1,000,000,000"

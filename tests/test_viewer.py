@@ -12,7 +12,9 @@ import pytest
 from PIL import Image
 from support import soup
 
-from lifestore import ConflictError, InputError, Pattern
+from lifestore import ConflictError, InputError, Pattern, StoppedError
+from lifestore.engine.context import new_context
+from lifestore.engine.evolution import Evolution
 from lifestore.viewer import Viewer
 from lifestore.viewer.states import States
 
@@ -48,10 +50,8 @@ def answer(viewer, path):
 @pytest.fixture
 def computing(monkeypatch):
     """Set once the server is in the middle of a computation."""
-    started, resolve = threading.Event(), States.resolve
-    monkeypatch.setattr(
-        States, "resolve", lambda self, text, poll: resolve(self, text, lambda: (started.set(), poll()))
-    )
+    started, advance = threading.Event(), Evolution.advance
+    monkeypatch.setattr(Evolution, "advance", lambda self, steps: advance(self, steps, started.set))
     return started
 
 
@@ -182,16 +182,11 @@ def test_hanging_up_stops_a_jump_and_stored_states_never_wait_for_it(viewer, com
 
 def test_a_diff_can_be_stopped_and_its_result_outlives_the_request(store):
     ids = [store.import_pattern(Pattern(soup(n, 1300, density=0.003)), f"s{n}").id for n in (1, 2)]
-    states, stop = States(store._database), True
-
-    def poll():
-        if stop:
-            raise InterruptedError
-
-    with pytest.raises(InterruptedError):
-        states.diff(*ids, poll)
+    states, stop = States(store._database, new_context(should_stop=lambda: stop)), True
+    with pytest.raises(StoppedError):
+        states.diff(*ids)
     stop = False
-    diff = states.diff(*ids, poll)
+    diff = states.diff(*ids)
     stop = True
     assert set(diff.after) - set(diff.before) == set(diff.born_cells)
 

@@ -5,6 +5,7 @@ from lifestore import analysis
 
 from ..options import NUMBER, REGION, json_option, open_store
 from ..output import hint, plural, print_json, print_table
+from ..progress import progress_shown
 
 
 def _heading(dx: int, dy: int) -> str:
@@ -47,8 +48,9 @@ def command(revision: str, max_period: int | None, region: lifestore.Box | None,
 
     It gives the least period of the whole state, its displacement and speed, and its apgcode.
     """
-    pattern = open_store().pattern(revision)
-    result = analysis.analyze(pattern.crop(region) if region else pattern, max_period=max_period)
+    with progress_shown():
+        pattern = open_store().pattern(revision)
+        result = analysis.analyze(pattern.crop(region) if region else pattern, max_period=max_period)
     if as_json:
         print_json(result.to_json())
         return

@@ -1,15 +1,16 @@
 import click
 
 import lifestore
-from lifestore import analysis
+from lifestore import analysis, format_number
 
 from ..options import NUMBER, REGION, json_option, open_store
 from ..output import hint, print_json, safe
+from ..progress import progress_shown
 
 
 def _bounds(least: int | None, most: int | None) -> str:
     limits = (("at least", least), ("at most", most))
-    return " and ".join(f"{word} {limit:,}" for word, limit in limits if limit is not None)
+    return " and ".join(f"{word} {format_number(limit)}" for word, limit in limits if limit is not None)
 
 
 @click.command("bisect")
@@ -63,7 +64,8 @@ def command(
         count = (pattern if second is None else pattern ^ second).population
         return count > 0 if is_plain_difference else (least or 0) <= count and (most is None or count <= most)
 
-    result = analysis.bisect(open_store(), revision, condition, other=other, start=start, end=end)
+    with progress_shown():
+        result = analysis.bisect(open_store(), revision, condition, other=other, start=start, end=end)
     if as_json:
         print_json(result.to_json())
         return
@@ -75,7 +77,8 @@ def command(
             "" if is_plain_difference else f" in {_bounds(least, most)} cells"
         )
     if result.generation is None:
-        print(safe(f"found no generation from {result.start:,} to {result.end:,} at which {claim}"))
+        first, last = format_number(result.start), format_number(result.end)
+        print(safe(f"found no generation from {first} to {last} at which {claim}"))
         hint("--to looks further; a condition that holds only for a while can be missed")
     else:
         print(safe(f"generation {result.generation:,} is the first at which {claim}"))

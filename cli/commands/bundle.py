@@ -4,7 +4,7 @@ from typing import IO
 import click
 
 import lifestore
-from lifestore import sharing
+from lifestore import format_number, sharing
 
 from ..options import json_option, open_store
 from ..output import paint, plural, print_json, print_table, safe, short
@@ -76,8 +76,8 @@ def list_bundle(file: str, as_json: bool) -> None:
         (
             paint(safe(name), "green"),
             short(head.id),
-            f"{head.generation:,}",
-            f"{head.population:,}",
+            format_number(head.generation),
+            format_number(head.population),
             str(head.rule),
             f"unfinished run to {bundle.runs[name]:,}" if name in bundle.runs else "",
         )

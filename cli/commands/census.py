@@ -5,6 +5,7 @@ from lifestore import analysis
 
 from ..options import REGION, json_option, open_store
 from ..output import plural, print_json, print_table
+from ..progress import progress_shown
 
 
 @click.command("census")
@@ -20,9 +21,10 @@ def command(revision: str, region: lifestore.Box | None, as_json: bool) -> None:
 
     Objects that only stand close together count apart: a bi-block is two blocks.
     """
-    pattern = open_store().pattern(revision)
-    pattern = pattern.crop(region) if region else pattern
-    entries = analysis.census(pattern)
+    with progress_shown():
+        pattern = open_store().pattern(revision)
+        pattern = pattern.crop(region) if region else pattern
+        entries = analysis.census(pattern)
     if as_json:
         print_json({"objects": [entry.to_json() for entry in entries]})
         return

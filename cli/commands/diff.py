@@ -6,6 +6,7 @@ import lifestore
 
 from ..options import REGION, json_option, open_store
 from ..output import box, note, paint, plural, print_json, print_table, safe
+from ..progress import progress_shown
 
 
 def _describe(revision: str, pattern: lifestore.Pattern) -> str:
@@ -43,7 +44,8 @@ def command(
     """
     if born and died and os.path.realpath(born) == os.path.realpath(died):
         raise click.UsageError("Give --born and --died different files.")
-    diff = open_store().diff(before, after)
+    with progress_shown():
+        diff = open_store().diff(before, after)
     for path, cells, verb in ((born, diff.born_cells, "were born"), (died, diff.died_cells, "died")):
         if path is not None:
             cells.replace(comments=f"The cells that {verb} from {before} to {after}").write(path)

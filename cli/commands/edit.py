@@ -1,4 +1,3 @@
-import operator
 import re
 import sys
 from collections.abc import Callable
@@ -8,21 +7,22 @@ from typing import Any
 import click
 
 import lifestore
-from lifestore import Pattern
+from lifestore import Edit, Pattern
 
 from ..options import POINT, REGION, Parsed, json_option, mention_checkpoint, open_store
-from ..output import note, print_json, summary, warn
+from ..output import note, print_json, summary
+from ..progress import progress_shown
 
-_MODES = {"or": operator.or_, "xor": operator.xor, "and": operator.and_, "subtract": operator.sub}
+_MODES = ["or", "xor", "and", "subtract"]
 _ANGLES = ["90", "180", "270"]
-_CHANGES: dict[str, Callable[[Pattern, Any], Pattern]] = {
-    "set": lambda cells, area: cells.clear(area) | Pattern.rectangle(area),
-    "clear": Pattern.clear,
-    "crop": Pattern.crop,
-    "shift": lambda cells, distance: cells.shift(*distance),
-    "rotate": lambda cells, angle: cells.rotate(int(angle)),
-    "flip": Pattern.flip,
-    "rule": lambda cells, rule: cells.replace(rule=rule),
+_CHANGES: dict[str, Callable[[Edit, Any], Edit]] = {
+    "set": Edit.set,
+    "clear": Edit.clear,
+    "crop": Edit.crop,
+    "shift": lambda edit, distance: edit.shift(*distance),
+    "rotate": lambda edit, angle: edit.rotate(int(angle)),
+    "flip": Edit.flip,
+    "rule": Edit.rule,
 }
 
 
@@ -31,20 +31,12 @@ class _Placement:
     """A `--place`, and the options that follow it."""
 
     source: str
-    orientations: list[str] = field(default_factory=list)
+    orientations: list[Any] = field(default_factory=list)
     at: tuple[int, int] | None = None
-    mode: str | None = None
+    mode: Any = None
 
-    def apply(self, store: lifestore.Store, cells: Pattern) -> Pattern:
-        placed = self._load(store)
-        if placed.rule not in (cells.rule, Pattern().rule):
-            warn(f"{self.source!r} was made for {placed.rule}, and will run under {cells.rule}")
-        for how in self.orientations:
-            placed = (
-                placed.rotate(int(how)) if how in _ANGLES else placed.flip("x" if how == "flip-x" else "y")
-            )
-        result: Pattern = _MODES[self.mode or "or"](cells, placed.at(*self.at) if self.at else placed)
-        return result
+    def added_to(self, edit: Edit, store: lifestore.Store) -> Edit:
+        return edit.place(self._load(store), at=self.at, orient=self.orientations, mode=self.mode or "or")
 
     def _load(self, store: lifestore.Store) -> Pattern:
         if self.source == "-":
@@ -112,7 +104,7 @@ def _steps(order: list[str], values: dict[str, tuple[Any, ...]]) -> list[tuple[s
 @click.option(
     "--mode",
     multiple=True,
-    type=click.Choice(list(_MODES)),
+    type=click.Choice(_MODES),
     help="After --place: how it combines. Default: or.",
 )
 @click.option("--set", multiple=True, type=_AREA, help="Make a cell or a rectangle live.")
@@ -145,14 +137,15 @@ def command(ref: str, new_ref: str | None, message: str, as_json: bool, **change
         mention_checkpoint(store, ref)
 
     def change(original: Pattern) -> Pattern:
-        cells = original
+        edit = Edit()  # Made only now, so that a wrong ref is refused before a large file is read.
         for name, value in steps:
-            cells = value.apply(store, cells) if name == "place" else _CHANGES[name](cells, value)
-        if cells == original:
+            edit = value.added_to(edit, store) if name == "place" else _CHANGES[name](edit, value)
+        if (cells := edit(original)) == original:
             note("the edit leaves the cells and the rule as they were")
         return cells
 
-    generation = store.edit(ref, change, message, new_ref)
+    with progress_shown():
+        generation = store.edit(ref, change, message, new_ref)
     if as_json:
         print_json(generation.to_json())
     else:

@@ -2,9 +2,12 @@ from typing import Any
 
 import click
 
+from lifestore import format_number
+
 from ..options import NUMBER, mention_checkpoint, open_store
 from ..output import print_json, warn
-from ..running import print_result, run_options, watched
+from ..progress import progress_shown
+from ..running import print_result, run_options, stopping_on_signals
 
 
 @click.command("evolve")
@@ -36,10 +39,10 @@ def command(ref: str, as_json: bool, **options: Any) -> None:
     store = open_store()
     if options["new_ref"]:
         mention_checkpoint(store, ref)
-    with watched() as hooks:
-        result = store.evolve(ref, **options, **hooks)
+    with stopping_on_signals() as should_stop, progress_shown():
+        result = store.evolve(ref, **options, should_stop=should_stop)
     if options["until_stable"] and result.settled_at is None:
-        warn(f"the pattern has not settled by generation {result.generation:,}")
+        warn(f"the pattern has not settled by generation {format_number(result.generation)}")
     if as_json:
         print_json(result.to_json())
     else:

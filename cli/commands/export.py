@@ -5,6 +5,7 @@ import click
 import lifestore
 
 from ..options import REGION, open_store
+from ..progress import progress_shown
 
 _FORMATS = "rle, mc, cells or life106, with .gz after it to compress."
 
@@ -28,4 +29,8 @@ def command(revision: str, output: str, format: str | None, region: lifestore.Bo
     """
     if output == "-" and format and format.lower().endswith(".gz") and sys.stdout.isatty():
         raise click.UsageError("Compressed data is not for a terminal: give -o FILE, or use a pipe.")
-    open_store().export(revision, sys.stdout.buffer if output == "-" else output, format, region)
+    with progress_shown():
+        pattern = open_store().pattern(revision)
+    (pattern.crop(region) if region else pattern).write(
+        sys.stdout.buffer if output == "-" else output, format
+    )

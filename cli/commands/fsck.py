@@ -6,6 +6,7 @@ import lifestore
 
 from ..options import NUMBER, json_option, open_store
 from ..output import note, paint, plural, print_json, safe
+from ..progress import progress_shown
 
 _MOST_LISTED = 50
 
@@ -35,7 +36,8 @@ def command(revision: str | None, as_json: bool, **options: Any) -> None:
     It rehashes everything, and only reads unless told otherwise. A repair keeps the damaged database.
     The exit status is 1 if problems remain.
     """
-    report = open_store().fsck(revision, **options)
+    with progress_shown():
+        report = open_store().fsck(revision, **options)
     if as_json:
         print_json(report.to_json())
     else:

@@ -2,6 +2,7 @@ import click
 
 from ..options import NUMBER, json_option, open_store
 from ..output import print_json, print_table, safe, short
+from ..progress import progress_shown
 
 _MESSAGE_WIDTH = 60
 
@@ -23,7 +24,8 @@ def command(revision: str, limit: int | None, as_json: bool) -> None:
       lifestore log acorn~2 -n 5
     """
     store = open_store()
-    history = store.log(revision, limit)
+    with progress_shown():
+        history = store.log(revision, limit)
     if as_json:
         print_json([generation.to_json() for generation in history])
         return

@@ -10,6 +10,7 @@ from lifestore import analysis
 from ..chart import Series, chart
 from ..options import NUMBER, REGION, json_option, open_store
 from ..output import plural, print_json, safe
+from ..progress import progress_shown
 
 _SUFFIXES = (".png", ".svg", ".pdf", ".csv")
 
@@ -81,9 +82,10 @@ def command(
         raise click.UsageError("Give --csv or --json, not both.")
     if output:
         _check_output(output)
-    samples = analysis.sample(
-        open_store(), revision, start=start, end=end, count=count, log=log, region=region
-    )
+    with progress_shown():
+        samples = analysis.sample(
+            open_store(), revision, start=start, end=end, count=count, log=log, region=region
+        )
     if output and output.suffix.lower() == ".csv":
         output.write_text(_csv(samples))
     elif output:

@@ -1,7 +1,10 @@
 import click
 
+from lifestore import format_number
+
 from ..options import json_option, mention_checkpoint, open_store
 from ..output import hint, paint, print_json, print_table, short, summary
+from ..progress import progress_shown
 
 
 @click.group("ref", invoke_without_command=True)
@@ -40,8 +43,8 @@ def list_refs(as_json: bool) -> None:
             (
                 paint(name, "cyan" if tracking else "green"),
                 short(head.id),
-                f"{head.generation:,}",
-                f"{head.population:,}",
+                format_number(head.generation),
+                format_number(head.population),
                 str(head.rule),
             )
             for name, tracking, head in refs
@@ -62,7 +65,8 @@ def set_ref(name: str, revision: str, as_json: bool) -> None:
       lifestore ref set early acorn@100
     """
     store = open_store()
-    generation = store.set_ref(name, revision)
+    with progress_shown():
+        generation = store.set_ref(name, revision)
     mention_checkpoint(store, revision)
     if as_json:
         print_json({"name": name} | generation.to_json())

@@ -1,16 +1,15 @@
 import os
 import re
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import click
 
 import lifestore
+from lifestore import format_number
 
 from ..options import NUMBER, REGION, Parsed, json_option, open_store
 from ..output import plural, print_json, safe
+from ..progress import progress_shown
 
 
 def _size(text: str) -> tuple[int, int]:
@@ -32,19 +31,6 @@ def _is_gif(output: str, is_diff: bool, has_timing: bool) -> bool:
     if not os.path.isdir(folder := os.path.dirname(output) or "."):
         raise lifestore.InputError(f"there is no folder {folder!r}", "make it, or choose another file")
     return suffix == ".gif"
-
-
-@contextmanager
-def _progress() -> Iterator[Callable[[float], None] | None]:
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("drawing", total=1)
-        yield lambda share: bar.update(task, completed=share)
 
 
 @click.command("render")
@@ -81,21 +67,22 @@ def command(revision: str, output: str, before: str | None, as_json: bool, **opt
         raise click.UsageError("Give --scale or --zoom, not both.")
     is_gif, store = _is_gif(output, before is not None, bool(timing)), open_store()
     if is_gif:
-        with _progress() as progress:
-            picture = animate(store, revision, **timing, **options, progress=progress)
+        with progress_shown():
+            picture = animate(store, revision, **timing, **options)
     else:
         if before is not None or "@" in revision:
             render(lifestore.Pattern(), **options)  # Refuses an absurd size before the long part.
-        picture = render(
-            store.pattern(revision) if before is None else store.diff(before, revision), **options
-        )
+        with progress_shown():
+            picture = render(
+                store.pattern(revision) if before is None else store.diff(before, revision), **options
+            )
     picture.write(output)
     if as_json:
         print_json({"file": output} | picture.to_json())
         return
     frames = f", {plural(picture.frames, 'frame')}" if is_gif else ""
     ratio = (
-        f"{picture.scale:,} cells to a pixel"
+        f"{format_number(picture.scale)} cells to a pixel"
         if picture.scale > 1
         else f"{plural(picture.zoom, 'pixel')} to a cell"
     )

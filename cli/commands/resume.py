@@ -5,7 +5,8 @@ import click
 
 from ..options import open_store
 from ..output import note, print_json
-from ..running import print_result, run_options, watched
+from ..progress import progress_shown
+from ..running import print_result, run_options, stopping_on_signals
 
 
 @click.command("resume")
@@ -25,10 +26,11 @@ def command(ref: str | None, as_json: bool, time_limit: float | None, **options:
     if not names:
         note("there is no run to resume")
     results = []
-    with watched() as hooks:
+    with stopping_on_signals() as should_stop:
         for name in names:
             left = None if time_limit is None else max(0, started + time_limit - time.monotonic())
-            result = store.resume(name, time_limit=left, **options, **hooks)
+            with progress_shown():
+                result = store.resume(name, time_limit=left, **options, should_stop=should_stop)
             results.append({"ref": name} | result.to_json())
             if not as_json:
                 print_result(name, result)

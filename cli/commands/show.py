@@ -4,6 +4,7 @@ import lifestore
 
 from ..options import REGION, json_option, open_store
 from ..output import box, paint, print_json, print_table, safe
+from ..progress import progress_shown
 
 _MESSAGE_LINES = 40
 
@@ -30,7 +31,8 @@ def command(revision: str, region: lifestore.Box | None, no_picture: bool, as_js
       lifestore show acorn@5206 --region -20,-10,19,9
     """
     store = open_store()
-    generation = store.show(revision)
+    with progress_shown():
+        generation = store.show(revision)
     if as_json:
         print_json(generation.to_json())
         return
@@ -56,4 +58,6 @@ def command(revision: str, region: lifestore.Box | None, no_picture: bool, as_js
         from ..drawing import print_pattern
 
         # By id where that is enough, since a run may have moved the ref meanwhile.
-        print_pattern(store.pattern(revision if "@" in revision else generation.id), region)
+        with progress_shown():
+            pattern = store.pattern(revision if "@" in revision else generation.id)
+        print_pattern(pattern, region)

@@ -1,5 +1,7 @@
 import click
 
+from lifestore import format_number
+
 from ..options import json_option, open_store
 from ..output import hint, paint, print_json, print_table
 
@@ -23,8 +25,8 @@ def command(as_json: bool) -> None:
         (
             run.ref,
             paint("alive", "green") if run.alive else paint("stopped", "yellow"),
-            f"{run.generation:,}",
-            f"{run.target:,}" + " or stable" * run.until_stable,
+            format_number(run.generation),
+            format_number(run.target) + " or stable" * run.until_stable,
             f"{(run.generation - run.start) / max(run.target - run.start, 1):.0%}",
         )
         for run in runs

@@ -1,12 +1,19 @@
 """Binary search over generations."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from ..engine.context import new_context
+from ..engine.watch import Task
 from ..errors import InputError
-from ..store import Store
-from .timeline import Timeline, span
+from ..history.revisions import timeline_of
+from .spans import span
+
+if TYPE_CHECKING:
+    from ..store import Store
 
 _DEFAULT_STEPS = 10**6
 
@@ -41,24 +48,31 @@ def bisect(
     if not callable(condition):
         raise InputError("the condition must be a function", "write it like lambda p: p.population > 100")
     names = [revision] if other is None else [revision, other]
-    timelines = [Timeline(store, name, len(names)) for name in names]
+    context = new_context().shared_by(len(names))
+    timelines = [timeline_of(store, name, context) for name in names]
     start, end = span(timelines, start, end, _DEFAULT_STEPS)
 
     def holds(number: int) -> bool:
-        patterns = [timeline.at(number) for timeline in timelines]
+        context.poll()
+        patterns = [timeline.pattern(number) for timeline in timelines]
         if condition(*patterns):
             return True
         for timeline in timelines:
             timeline.keep_latest()
         return False
 
+    with context.watch.task(Task(" and ".join(names), start, end)):
+        return Bisection(_first(holds, start, end), start, end)
+
+
+def _first(holds: Callable[[int], bool], start: int, end: int) -> int | None:
     # Doubling strides come first, so that an early answer costs little however far away the end is.
     low, high = start - 1, start
     while not holds(high):
         if high == end:
-            return Bisection(None, start, end)
+            return None
         low, high = high, min(end, high + max(1, high - start))
     while high - low > 1:
         middle = (low + high) // 2
         low, high = (low, middle) if holds(middle) else (middle, high)
-    return Bisection(high, start, end)
+    return high

@@ -5,6 +5,8 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
+from ..engine.context import new_context
+from ..engine.watch import Task
 from ..errors import InputError, LimitError
 from ..pattern import Pattern
 from . import sparse
@@ -12,7 +14,7 @@ from .apgcodes import apgcode, prefix
 from .arguments import check_pattern
 from .ash import MAX_POPULATION, take_apart
 from .names import name_of
-from .orbits import MAX_PERIOD, Orbit, Orbits
+from .orbits import MAX_PERIOD, Orbit, Orbits, Poll
 from .separation import separate
 
 
@@ -41,14 +43,20 @@ def census(pattern: Pattern) -> list[CensusEntry]:
             f"a census is limited to {MAX_POPULATION:,} live cells, and this state has more",
             "take it of one region at a time, with --region",
         )
-    bodies = take_apart(pattern._root, pattern.rule, lambda: None)
+    context = new_context()
+    with context.watch.task(Task("counting", population=pattern.population)):
+        return _counted(pattern, context.poll)
+
+
+def _counted(pattern: Pattern, poll: Poll) -> list[CensusEntry]:
+    bodies = take_apart(pattern._root, pattern.rule, poll)
     if bodies is None:
         raise InputError(
             "this state has not settled into still lifes, oscillators and escaping ships",
             f"run `lifestore evolve REF --until-stable` first; guns, puffers and periods over {MAX_PERIOD:,}"
             " never settle",
         )
-    orbits = Orbits(pattern.rule, lambda: None, sys.maxsize)
+    orbits = Orbits(pattern.rule, poll, sys.maxsize)
     objects: Counter[Orbit] = Counter()
     for orbit, count in Counter(body.orbit for body in bodies).items():
         for each in separate(orbit, orbits):

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from math import gcd
 from typing import Any, Literal, NamedTuple
 
+from ..engine.context import Context, new_context
 from ..engine.convert import shift
-from ..engine.evolution import Evolution
+from ..engine.trajectory import Trajectory
+from ..engine.watch import Task
 from ..errors import InputError, LimitError
-from ..machine import resources
 from ..pattern import Pattern
 from ..quantities import check_limit
 from ..tree.geometry import Box, bounding_box
@@ -93,42 +94,38 @@ class _Sightings:
         return None
 
 
-def _evolution(pattern: Pattern) -> Evolution:
-    allowed = resources()
-    return Evolution(pattern._root, pattern.rule, allowed._replace(memory=allowed.memory // 2))
+def _trajectory(pattern: Pattern, context: Context) -> Trajectory:
+    return Trajectory(pattern._root, pattern.rule, context.shared_by(2), pattern._edges)
 
 
-def _strides(pattern: Pattern, max_period: int, first: _Sightings) -> Iterator[tuple[int, Node]]:
+def _strides(
+    pattern: Pattern, max_period: int, first: _Sightings, context: Context
+) -> Iterator[tuple[int, Node]]:
     """Ever later states, each no more steps past the last than `first` has states from the start.
 
     So every period is the time from one of those to one of these, and a search to n sees about √n states.
     """
-    near, far = _evolution(pattern), _evolution(pattern)
+    near, far = _trajectory(pattern, context), _trajectory(pattern, context)
     first.add(pattern._root, 0)
     stride, time = 1, 0
     while time < max_period:
         if time >= 4 * stride * stride:
             for early in range(stride, 2 * stride):
-                near.advance(1)
-                first.add(near.root(), early)
+                first.add(near.at(early), early)
             stride *= 2
-        steps = min(stride, max_period - time)
-        far.advance(steps)
-        time += steps
-        yield time, far.root()
+        time += min(stride, max_period - time)
+        yield time, far.at(time)
 
 
-def _comes_back(pattern: Pattern, period: int, dx: int, dy: int) -> bool:
-    evolution = _evolution(pattern)
-    evolution.advance(period)
-    return shift(evolution.root(), -dx, -dy) == pattern._root
+def _comes_back(pattern: Pattern, context: Context, period: int, dx: int, dy: int) -> bool:
+    return shift(_trajectory(pattern, context).at(period), -dx, -dy) == pattern._root
 
 
-def _apgcode(pattern: Pattern, period: int, moves: bool) -> str | None:
+def _apgcode(pattern: Pattern, period: int, moves: bool, context: Context) -> str | None:
     box = pattern.bbox
     if not box or max(box.width, box.height) > apgcodes.MAX_SIDE or pattern.population > apgcodes.MAX_CELLS:
         return None
-    orbits = Orbits(pattern.rule, lambda: None, apgcodes.MAX_CELLS)
+    orbits = Orbits(pattern.rule, context.poll, apgcodes.MAX_CELLS)
     try:
         orbit = orbits.find(joined(islands_of(pattern._root, orbits.poll))[0], period)
     except OutOfWork:
@@ -137,9 +134,9 @@ def _apgcode(pattern: Pattern, period: int, moves: bool) -> str | None:
     return apgcodes.apgcode(phases, moves, pattern.rule, orbits.poll) if phases else None
 
 
-def _periodic(pattern: Pattern, period: int, dx: int, dy: int) -> Analysis:
+def _periodic(pattern: Pattern, context: Context, period: int, dx: int, dy: int) -> Analysis:
     kind: Kind = "spaceship" if dx or dy else "oscillator" if period > 1 else "still life"
-    code = _apgcode(pattern, period, kind == "spaceship")
+    code = _apgcode(pattern, period, kind == "spaceship", context)
     return Analysis(kind, period, (dx, dy), code, code and name_of(code, pattern.rule), period)
 
 
@@ -156,14 +153,20 @@ def analyze(pattern: Pattern, *, max_period: int | None = None) -> Analysis:
         raise LimitError("the longest period is past the limit of 10^12", "give a lower --max-period")
     if not pattern:
         return Analysis("empty", None, None, None, None, 0)
+    context = new_context()
+    with context.watch.task(Task("analyzing", 0, reach)):
+        return _search(pattern, reach, max_period is None, context)
+
+
+def _search(pattern: Pattern, reach: int, may_give_up: bool, context: Context) -> Analysis:
     first = _Sightings()
-    for time, root in _strides(pattern, reach, first):
+    for time, root in _strides(pattern, reach, first, context):
         if not (box := bounding_box(root)):
             break
         if found := first.match(root, box, time):
-            if found[0] == time or _comes_back(pattern, *found):
-                return _periodic(pattern, *found)
+            if found[0] == time or _comes_back(pattern, context, *found):
+                return _periodic(pattern, context, *found)
             break  # It has fallen into a cycle that it is no part of.
-        if max_period is None and root.population > _GROWTH_FACTOR * pattern.population + _GROWTH_MARGIN:
+        if may_give_up and root.population > _GROWTH_FACTOR * pattern.population + _GROWTH_MARGIN:
             return Analysis("unknown", None, None, None, None, time)
     return Analysis("unknown", None, None, None, None, reach)

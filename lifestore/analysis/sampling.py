@@ -1,16 +1,23 @@
 """Population and bounding box over the generations of a history."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from decimal import Context
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from ..engine.context import new_context
+from ..engine.watch import Task
 from ..errors import InputError, LimitError
+from ..history.revisions import timeline_of
 from ..model import box_json
 from ..pattern import Pattern, Region
 from ..quantities import check_limit
-from ..store import Store
 from ..tree.geometry import Box
-from .timeline import Timeline, span
+from .spans import span
+
+if TYPE_CHECKING:
+    from ..store import Store
 
 MAX_SAMPLES = 100_000
 _DEFAULT_STEPS = 1000
@@ -70,11 +77,15 @@ def sample(
         raise LimitError(f"the number of samples is past the limit of {MAX_SAMPLES:,}", "ask for fewer")
     if region is not None:
         Pattern().crop(region)  # Refuses a bad one before any work.
-    timeline = Timeline(store, revision)
+    context = new_context()
+    timeline = timeline_of(store, revision, context)
     start, end = span([timeline], start, end, _DEFAULT_STEPS)
     spacing = _logarithmic if log else _linear
     samples = []
-    for number in range(start, end + 1) if end - start < count else spacing(start, end, count):
-        pattern = timeline.at(number) if region is None else timeline.at(number).crop(region)
-        samples.append(Sample(number, pattern.population, pattern.bbox))
+    with context.watch.task(Task(revision, start, end)) as task:
+        for number in range(start, end + 1) if end - start < count else spacing(start, end, count):
+            pattern = timeline.pattern(number) if region is None else timeline.pattern(number).crop(region)
+            samples.append(Sample(number, pattern.population, pattern.bbox))
+            task.generation = number
+            context.poll()
     return samples

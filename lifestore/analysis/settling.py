@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from ..engine.evolution import Evolution
-from ..machine import resources
+from ..engine.context import Context
+from ..engine.trajectory import Trajectory
 from ..rules import Rule
 from ..tree.node import Node
 from . import sparse
@@ -16,15 +16,11 @@ def is_settled(root: Node, rule: Rule, poll: Poll) -> bool:
     return take_apart(root, rule, poll) is not None
 
 
-def first_settled(unsettled: Node, rule: Rule, steps: int, poll: Poll) -> tuple[int, Node]:
-    """The least number of steps that settles a state, and the result. It must be settled after `steps`."""
-
-    def advanced(root: Node, steps: int) -> Node:
-        evolution = Evolution(root, rule, resources(), None, poll)
-        evolution.advance(steps)
-        return evolution.root()
-
-    low, high, settled = 0, steps, advanced(unsettled, steps)
+def first_settled(
+    unsettled: Node, rule: Rule, steps: int, settled: Node, context: Context
+) -> tuple[int, Node]:
+    """The least number of steps that settles a state, and the result. After `steps` it is `settled`."""
+    low, high, poll, trajectory = 0, steps, context.poll, Trajectory(unsettled, rule, context)
     orbits = Counter(body.orbit for body in take_apart(settled, rule, poll) or ())
 
     def is_settled_at(time: int, root: Node) -> bool:
@@ -35,9 +31,10 @@ def first_settled(unsettled: Node, rule: Rule, steps: int, poll: Poll) -> tuple[
 
     while high - low > 1:
         middle = (low + high) // 2
-        root = advanced(unsettled, middle - low)
+        root = trajectory.at(middle)
         if is_settled_at(middle, root):
             high, settled = middle, root
         else:
-            low, unsettled = middle, root
+            low = middle
+            trajectory.keep_latest()
     return high, settled

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple, Protocol
 
+from ..model import Edge
 from ..tree.geometry import side
 from ..tree.node import Node
 
@@ -13,6 +14,12 @@ class EdgeSource(Protocol):
 
     def find(self, level: int, start: bytes, steps: int) -> Node | None:
         """The centre child of that node after that many steps, if it is known."""
+
+    def leap(self, root: Node, steps: int) -> tuple[Node, list[Edge]]:
+        """Takes a state up to that many steps by stored edges alone. Gives where it got, and by which."""
+
+    def offer(self, start: Node, steps: int, end: Node, seconds: float) -> None:
+        """Saves what a whole state became, if that needs no waiting and there is room."""
 
 
 class Result(NamedTuple):

@@ -1,185 +1,93 @@
-"""Drives HashLife of one radix through jumps, a slice at a time, within a memory cap."""
+"""What the chooser needs of a stepper: a way of taking one state forward, a slice of time at a time."""
 
-import threading
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from time import perf_counter
+from typing import ClassVar, NamedTuple
 
-from .collector import Collection
+from ..rules import Rule
+from .context import Context
 from .edges import EdgeSource, Result
-from .forest import Forest
-from .hashlife import HashLife, Worker
-from .program import Program
-from .roots import NO_LIMIT, Root
-
-_ALONE_SECONDS = 0.002  # Starting threads costs more than they give on a jump shorter than this.
-_MAX_CANDIDATES = 20_000
-
-Task = tuple[int, int, int]
-"""A node's id, the tag of its steps (0 for its level's whole jump), and its level."""
+from .roots import Root
 
 
-class Stepper:
-    def __init__(self, state: Root, program: Program, instructions: str, threads: int) -> None:
-        self.state = state
-        self.forest: Forest = state.forest
-        self.jump = 0
-        """The steps of the jump in hand, or 0 between jumps."""
-        self.jump_seconds = 0.0
-        self.jump_work = 0
-        self.share = 0.0
-        self.least_memory = 0
-        """What the state and the way back into the jump needed at the last collection."""
-        self._engine = HashLife(self.forest, program, instructions)
-        self._workers = [Worker(self._engine) for _ in range(threads)]
-        self._whole_jumps = [0] * (self.forest.leaf_level + 1) + [16]
-        self._tags = {0: 0}
-        self._steps_of_tag = [0]
-        self._jump_tags: list[int] = []
-        self._top: Task = (0, 0, 0)
-        self._last_jump_seconds = 0.0
-        self._costs: dict[Task, int] = {}
-        self._unwound: list[Task] = []
+class Setup(NamedTuple):
+    """What all the steppers of one evolution are given."""
 
-    def begin(self, steps: int) -> None:
-        """Starts a jump of the whole state."""
-        forest, level = self.forest, self.state.level + 1
-        reach = forest.side(self.state.level) + 2 * steps
-        while forest.side(level - 1) < reach:
-            level += 1
-        self.begin_centre(level, steps)
+    rule: Rule
+    context: Context
+    edges: EdgeSource | None
 
-    def begin_centre(self, level: int, steps: int) -> None:
-        """Starts a jump that ends on the centre child of the state padded to this level."""
-        while len(self._whole_jumps) <= level:
-            self._whole_jumps.append(self._whole_jumps[-1] * self.forest.radix)
-        full_rounds, self._jump_tags = [0] * (level + 1), [0] * (level + 1)
-        rest = steps % self._whole_jumps[level]
-        for below in range(level, self.forest.leaf_level, -1):
-            if rest not in self._tags:
-                self._tags[rest] = len(self._steps_of_tag)
-                self._steps_of_tag.append(rest)
-            self._jump_tags[below] = self._tags[rest]
-            if self._whole_jumps[below - 1]:
-                full_rounds[below], rest = divmod(rest, self._whole_jumps[below - 1])
-        self._top = (self.state.padded(level).id, self._jump_tags[level], level)
-        self._engine.aim(self._top[0], level, rest, full_rounds, self._jump_tags)
-        self._last_jump_seconds, self.jump_seconds = self.jump_seconds, 0.0
-        self.jump, self.jump_work, self.share = steps, 0, 0.0
 
-    def give_up(self) -> None:
-        self.jump, self.share, self._unwound = 0, 0.0, []
+class Goal(NamedTuple):
+    """Positions are steps since the start of the run."""
 
-    def work(self, seconds: float, memory: int) -> bool:
-        """Works on the jump for about this long. True once it is done and `state` is its end."""
-        started = perf_counter()
-        root, tag, level = self._top
-        result = self._engine.result(root, tag) if root else 0
-        if result is None:
-            alone = (
-                len(self._workers) > 1 and max(self.jump_seconds, self._last_jump_seconds) < _ALONE_SECONDS
-            )
-            self._open_slice(min(seconds, _ALONE_SECONDS) if alone else seconds, memory)
-            self._run(1 if alone else len(self._workers))
-            self._read_reports()
-            result = self._engine.result(self._top[0], tag)
-        self.jump_seconds += perf_counter() - started
-        if result is None:
-            return False
-        self.state = Root(self.forest, result, level - 1).trimmed()
-        self.give_up()
+    stop: int
+    """The position at which the state is wanted next."""
+    steps: int
+    """How far that is from where it was last wanted. No jump may be longer."""
+    horizon: int
+    """Where the run will end, as far as is known."""
+
+
+class Stepper(ABC):
+    """States come and go as roots of forests, of either radix. What it keeps inside is its own affair."""
+
+    is_native: ClassVar[bool] = False
+    """Whether it works on the store's own tree, so that its states need no converting."""
+
+    def __init__(self, state: Root, position: int, setup: Setup) -> None:
+        self.position = position
+        """The steps that are finished."""
+        self.edges_reused = 0
+
+    @abstractmethod
+    def work(self, goal: Goal, seconds: float, memory: int) -> None:
+        """Works towards the goal for about this long, or to the end of a jump, within this many bytes."""
+
+    @property
+    @abstractmethod
+    def state(self) -> Root:
+        """The state at `position`."""
+
+    @property
+    def first_state(self) -> Root | None:
+        """The state that it was made with, if it still has that."""
+        return None
+
+    @abstractmethod
+    def take_over(self, state: Root, position: int) -> None:
+        """Goes on from a later state, which another stepper has reached."""
+
+    @property
+    def jump(self) -> int:
+        """The steps that it has begun and not finished."""
+        return 0
+
+    @property
+    def share(self) -> float:
+        """An estimate of how much of that jump is done."""
+        return 0.0
+
+    def start_short(self) -> None:  # noqa: B027
+        """Drops the jump in hand, and goes on in jumps that are short at first, so that it can be timed."""
+
+    @property
+    def is_worth_challenging(self) -> bool:
+        """False while its work is so cheap that converting the state for another would cost more."""
         return True
 
-    def _open_slice(self, seconds: float, memory: int) -> None:
-        # With less than twice what it cannot do without, the engine would only collect.
-        def room() -> int:
-            return max(memory, 2 * self.least_memory) - self.forest.memory
+    @property
+    @abstractmethod
+    def memory(self) -> int: ...
 
-        if room() < memory // 64 or not self._engine.allow(seconds, room()):
-            self.collect(memory)
-            if not self._engine.allow(seconds, max(room(), 0)) and not self._engine.allow(
-                seconds, NO_LIMIT // 2
-            ):
-                raise MemoryError
+    @property
+    def least_memory(self) -> int:
+        """The bytes that it cannot do without, as far as it has had to find out."""
+        return 0
 
-    def _run(self, threads: int) -> None:
-        for idle in self._workers[threads:]:
-            idle.clear()
-        helpers = []
-        try:
-            for worker in self._workers[1:threads]:
-                helper = threading.Thread(target=worker.run)
-                helper.start()
-                helpers.append(helper)
-            self._workers[0].run()
-        finally:
-            for helper in helpers:
-                helper.join()
-
-    def _read_reports(self) -> None:
-        unwound: dict[Task, None] = {}
-        for worker in self._workers:
-            share = 0.0
-            self.jump_work += worker.work
-            for node, tag, level, work, done, part in worker.reports():
-                task = (node, tag, level)
-                if self.forest.radix == 3:
-                    self._costs[task] = self._costs.get(task, 0) + work
-                if part:
-                    unwound[task] = None
-                    share = done + part * share
-            self.share = max(self.share, min(share, 1.0))
-        self._unwound = sorted(unwound, key=lambda task: -task[2])
-        if len(self._costs) > _MAX_CANDIDATES:
-            self._costs = dict(self._by_cost()[: _MAX_CANDIDATES // 2])
-
-    def _by_cost(self) -> list[tuple[Task, int]]:
-        return sorted(self._costs.items(), key=lambda item: -item[1])
-
-    def collect(self, memory: int) -> None:
-        collection = Collection(self.forest)
-        root, tag, level = self._top
-        collection.keep_tree(self.state.id, self.state.level)
-        frontier = [root, *(node for worker in self._workers for node in worker.frontier())]
-        collection.keep_results(frontier, self._jump_tags)
-        self.least_memory = collection.kept + self.forest.index_memory
-        collection.keep_best((max(memory, 2 * self.least_memory) - self.forest.index_memory) // 2)
-        collection.sweep()
-
-        def moved(node: int, level: int) -> int:
-            return collection.new_id(node, level) or 0
-
-        self.state = self.state._replace(id=moved(self.state.id, self.state.level))
-        self._top = (moved(root, level), tag, level)
-        self._engine.move_root(self._top[0])
-        self._costs = {
-            (kept, task[1], task[2]): cost
-            for task, cost in self._costs.items()
-            if (kept := moved(task[0], task[2]))
-        }
-        self._workers = [Worker(self._engine) for _ in self._workers]
-
-    def _steps(self, task: Task) -> int:
-        return self._steps_of_tag[task[1]] or self._whole_jumps[task[2]]
-
-    def reuse(self, edges: EdgeSource, least_seconds: float) -> bool:
-        """Asks for the highest node in hand that has proved this costly. True if its edge was stored."""
-        for task in self._unwound:
-            node, tag, level = task
-            if self._costs.get(task, 0) >= least_seconds * 1e9 and self._engine.result(node, tag) is None:
-                end = edges.find(level, self.forest.hash(node, level), self._steps(task))
-                if end is not None:
-                    self._engine.set_result(node, tag, self.forest.load(end))
-                    del self._costs[task]
-                    return True
-        return False
+    def shrink(self, memory: int) -> None:  # noqa: B027
+        """Gives up what it can until it is within this many bytes."""
 
     def harvest(self, is_stored: Callable[[bytes], object], records: dict[bytes, bytes]) -> Iterator[Result]:
-        """The finished edges not yet taken, costliest first. Each adds the nodes it needs to `records`."""
-        for task, cost in self._by_cost():
-            node, tag, level = task
-            result = self._engine.result(node, tag)
-            if result is not None:
-                start = self.forest.gather(node, level, is_stored, records)
-                end = self.forest.gather(result, level - 1, is_stored, records)
-                del self._costs[task]
-                yield Result(level, start, self._steps(task), end, cost // 1000)
+        """Finished inner edges not yet taken, costliest first. Each adds the nodes it needs to `records`."""
+        return iter(())

@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from itertools import count
 from typing import TYPE_CHECKING
 
 from ..errors import InputError, LimitError
 from ..pattern import Pattern, Region
-from ..quantities import check_limit, parse_number
-from .framing import Frame, Framing, brief, enclosing, positive
+from ..quantities import check_limit, format_number
+from .framing import Frame, Framing, enclosing, positive
 from .picture import Picture, Theme, check_theme
 from .raster import rasterize
 
 if TYPE_CHECKING:
-    from ..revisions import Revision
     from ..store import Store
 
 MAX_FRAMES = 10_000
@@ -32,14 +30,14 @@ def _numbers(present: int, start: int | None, to: int | None, every: int | None)
         to = present if first < present else first + (_DEFAULT_FRAMES - 1) * step
     if check_limit(to, "the last generation") < first:
         raise InputError(
-            f"the animation ends at generation {brief(to)}, before it starts at {brief(first)}",
+            f"the animation ends at {format_number(to)}, before it starts at {format_number(first)}",
             "give an earlier start, with --from",
         )
     if every is None:
         step = max(1, -(-(to - first) // _MOST_FRAMES_UNASKED))
     if (frames := (to - first) // step + 1) > MAX_FRAMES:
         raise LimitError(
-            f"{brief(frames)} frames are past the limit of {MAX_FRAMES:,}",
+            f"{format_number(frames)} frames are past the limit of {MAX_FRAMES:,}",
             "take longer steps with --every, or a shorter range",
         )
     return range(first, to + 1, step)
@@ -76,40 +74,41 @@ def animate(
     started earlier, and else after 120 frames. With no `every`, a long range is cut into about 300 steps.
     `progress` is told the share that is done, and may raise to stop the work.
     """
-    from .. import revisions
+    from ..engine.context import new_context
+    from ..engine.watch import Task
+    from ..history.revisions import timeline_until
     from . import images
-    from .playhead import Ancestry, Playhead
 
     framing, colours = Framing(region, size, scale, zoom), images.palette(check_theme(theme), False)
     if positive(fps, "the frame rate") > MAX_FPS:
-        raise LimitError(f"a GIF cannot show {brief(fps)} frames a second", f"the limit is {MAX_FPS}")
-    # A last @N is known without computing it, so an absurd range is refused at once.
-    line, mark, number = revision.rpartition("@") if isinstance(revision, str) else ("", "", "")
-    if mark and "~" not in number:
-        present = parse_number(number)
-        numbers = _numbers(present, start, to, every)
-        head = Ancestry(store._database, revisions.resolve(store._database, line)).base(present)
-    else:
-        head = revisions.resolve(store._database, revision)
-        numbers = _numbers(head.generation.generation, start, to, every)
-    ancestry, playhead, done = Ancestry(store._database, head), Playhead(store._database), count(1)
+        raise LimitError(f"a GIF cannot show {format_number(fps)} frames a second", f"the limit is {MAX_FPS}")
+    context = new_context()
+    timeline, present = timeline_until(store, revision, context)
+    numbers = _numbers(present, start, to, every)
+    task = Task(revision, numbers[0], numbers[-1], share=0.0)
 
-    def states() -> Iterator[Revision]:
-        for number in numbers:
-            yield playhead.at(ancestry.base(number), number)
+    def states(first_share: float, last_share: float) -> Iterator[Pattern]:
+        for done, number in enumerate(numbers, 1):
+            yield timeline.pattern(number)
+            task.generation, task.share = (
+                number,
+                first_share + (last_share - first_share) * done / len(numbers),
+            )
+            context.poll()
             if progress:
-                progress(next(done) / (len(numbers) * (1 if framing.region else 2)))
+                progress(task.share)
 
     # The frames are computed twice, to find their extent and to draw them, rather than all kept.
     content = framing.region
     frame = _checked(framing, framing.frame(enclosing([content]), _ROOM), len(numbers))
-    for state in () if content else states():
-        if state.generation.bbox:
-            content = enclosing([content, state.generation.bbox])
-            frame = _checked(framing, framing.frame(content, _ROOM), len(numbers))
-    pixels = framing.pixels(frame)
-    shades = (rasterize(Pattern._of(state.root, state.generation.rule), frame) for state in states())
-    data = images.gif(
-        (images.to_image(each, frame, pixels, colours) for each in shades), 10 * round(100 / fps)
-    )
+    with context.watch.task(task):
+        for state in () if content else states(0, 0.5):
+            if box := state.bbox:
+                content = enclosing([content, box])
+                frame = _checked(framing, framing.frame(content, _ROOM), len(numbers))
+        pixels = framing.pixels(frame)
+        shades = (rasterize(state, frame) for state in states(task.share or 0, 1))
+        data = images.gif(
+            (images.to_image(each, frame, pixels, colours) for each in shades), 10 * round(100 / fps)
+        )
     return Picture(data, "gif", *pixels, frame.region, frame.scale, frame.zoom, len(numbers))

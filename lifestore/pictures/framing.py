@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..diff import Diff
 from ..errors import InputError, LimitError
 from ..pattern import Pattern, Region, checked_box
-from ..quantities import check_limit
+from ..quantities import check_limit, format_number
 from ..tree.geometry import Box
 
 MAX_SIDE = 16384
@@ -37,15 +37,10 @@ def positive(value: int, what: str) -> int:
     return value
 
 
-def brief(number: int) -> str:
-    """A number for a message, kept short."""
-    return f"{number:,}" if number < 10**12 else f"about 10^{len(str(number)) - 1}"
-
-
 def check_size(width: int, height: int) -> None:
     if max(width, height) > MAX_SIDE or width * height > MAX_PIXELS:
         raise LimitError(
-            f"a picture of {brief(width)} × {brief(height)} pixels is too large",
+            f"a picture of {format_number(width)} × {format_number(height)} pixels is too large",
             f"the limit is {MAX_SIDE:,} a side and 8,192 × 8,192 in all: lower the size, zoom or region",
         )
 

@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..model import box_json
 from ..pattern import Pattern, Region
 from ..tree.geometry import Box
-from .framing import Framing
+from .framing import Frame, Framing
 from .raster import rasterize
 
 if TYPE_CHECKING:
@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
 Theme = Literal["dark", "light"]
 
-_ROOM = (1200, 900)
+_ROOM, _THUMBNAIL_ROOM = (1200, 900), (400, 400)
+_THUMBNAIL_ZOOM = 12
 
 
 @dataclass(frozen=True)
@@ -87,12 +88,22 @@ def render(
     With `size` it has just that width and height, with the region at its centre. `scale` is cells to a
     pixel and `zoom` pixels to a cell; with neither, the region is made to fit.
     """
+    framing, _ = Framing(region, size, scale, zoom), check_theme(theme)
+    frame = framing.frame(framing.content(subject), _ROOM)
+    return _drawn(subject, frame, framing.pixels(frame), theme)
+
+
+def thumbnail(pattern: Pattern) -> bytes:
+    """A small PNG, for notebooks."""
+    framing = Framing(None, None, None, None)
+    frame = framing.frame(framing.content(pattern), _THUMBNAIL_ROOM)
+    frame = frame._replace(zoom=min(frame.zoom, _THUMBNAIL_ZOOM))
+    return _drawn(pattern, frame, framing.pixels(frame), "light").data
+
+
+def _drawn(subject: Pattern | Diff, frame: Frame, pixels: tuple[int, int], theme: Theme) -> Picture:
     from . import images
 
-    framing, colours = (
-        Framing(region, size, scale, zoom),
-        images.palette(check_theme(theme), isinstance(subject, Diff)),
-    )
-    frame = framing.frame(framing.content(subject), _ROOM)
-    image = images.to_image(rasterize(subject, frame), frame, framing.pixels(frame), colours)
+    colours = images.palette(theme, isinstance(subject, Diff))
+    image = images.to_image(rasterize(subject, frame), frame, pixels, colours)
     return Picture(images.png(image), "png", *image.size, frame.region, frame.scale, frame.zoom, 1)

@@ -1,20 +1,24 @@
 """Starting, resuming, listing and abandoning runs."""
 
-from time import perf_counter
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from ..encoding import clean_message
 from ..errors import InputError, LimitError, NotFoundError, StoppedError
+from ..history.refs import check_free, check_idle, existing, move_run
+from ..history.revisions import resolve
 from ..model import Generation, Ref, Run, check_name
-from ..quantities import LIMIT, check_limit
-from ..refs import check_free, check_idle, existing, move_run
-from ..revisions import resolve
+from ..quantities import LIMIT, at_suffix, check_limit, format_number
 from ..storage import locks
 from ..storage.database import Database
 from .reports import Evolved, RunStatus
 
 if TYPE_CHECKING:
-    from .driver import Controls
+    from ..engine.context import Context
+    from .settling import Settling
 
 SETTLING_STEPS = 10**9
 """How far `until_stable` looks when it is given no target."""
@@ -56,9 +60,10 @@ class Request:
             target = min(start + SETTLING_STEPS, LIMIT) if self.until_stable else 3 * start + 9
         check_limit(target, "the target generation")
         if target < start:
+            past, present, at = format_number(target), format_number(start), at_suffix(target)
             raise InputError(
-                f"generation {target:,} is in the past: this history is at {start:,}",
-                f"look at it as REF@{target}, or branch there with `lifestore ref set NEW REF@{target}`",
+                f"generation {past} is in the past: this history is at {present}",
+                f"look at it as REF{at}, or branch there with `lifestore ref set NEW REF{at}`",
             )
         if self.every and not self.until_stable and (target - start) // self.every > MAX_GENERATIONS_ADDED:
             raise LimitError(
@@ -71,32 +76,42 @@ class Request:
         return (self.to is None or self.to >= run.start) and self.run_from(run.base, run.start) == run
 
 
-def _drive(database: Database, name: str, ref: Ref, controls: "Controls") -> Evolved:
+def _drive(
+    database: Database, name: str, ref: Ref, context: Context, settling: Callable[[], Settling]
+) -> Evolved:
     from .driver import Driver
 
-    return Driver(database, name, ref, controls).run()
+    return Driver(database, name, ref, context, settling).run()
+
+
+@contextmanager
+def _before_the_run(context: Context) -> Iterator[None]:
+    """Until a run is recorded there is nothing to resume, so any time limit allows a second for that."""
+    try:
+        with context.watch.overtime(1):
+            yield
+    except StoppedError:
+        raise StoppedError("stopped before the run began", "repeat the command to start it") from None
 
 
 def evolve(
-    database: Database, revision: str, new_ref: str | None, request: Request, controls: "Controls"
+    database: Database,
+    revision: str,
+    new_ref: str | None,
+    request: Request,
+    context: Context,
+    settling: Callable[[], Settling],
 ) -> Evolved:
-    from ..commits import commit
+    """`settling` is called only for a run that needs it, since it is slow to load."""
+    from ..history.commits import commit
 
     name = revision if new_ref is None else check_name(new_ref)
     with database.read() as snapshot:
         ref = existing(snapshot, name) if new_ref is None else snapshot.ref(name)
         if new_ref is not None and not (ref and ref.run):
             check_free(snapshot, name)
-    started_at = perf_counter()
-
-    def poll() -> None:
-        is_late = controls.time_limit is not None and perf_counter() - started_at > max(
-            controls.time_limit, 1
-        )
-        if is_late or (controls.should_stop and controls.should_stop()):
-            raise StoppedError("stopped before the run began", "repeat the command to start it")
-
-    base = resolve(database, revision, poll)
+    with _before_the_run(context):
+        base = resolve(database, revision, context)
     if not (ref and ref.run):
         request.run_from(base.generation.id, base.generation.generation)  # Bad input leaves not even a lock.
     with locks.hold_run(database.folder, name):
@@ -107,7 +122,7 @@ def evolve(
             is_same = ref.run.base == base.generation.id if new_ref else True
             if not is_same or not (request.repeats(ref.run) or (request.is_bare and not new_ref)):
                 check_idle(name, ref)
-            return _drive(database, name, ref, controls)
+            return _drive(database, name, ref, context, settling)
         run = request.run_from(base.generation.id, base.generation.generation)
         is_needed = run.target > run.start or run.until_stable
         started = Ref(run.base, run if is_needed else None)
@@ -115,9 +130,13 @@ def evolve(
             command = f"evolve {revision} --to {run.target}" + f" --every {run.every}" * bool(run.every)
             command += " --until-stable" * run.until_stable + f" --as {name}" * bool(new_ref)
             change = (name, None if new_ref else ref, started)
-            with database.without_gc(poll):
+            with _before_the_run(context), database.without_gc(context.poll):
                 commit(database, base.computed(), [change], command, "run" if is_needed else "command")
-        return _drive(database, name, started, controls) if is_needed else Evolved(**vars(base.generation))
+        return (
+            _drive(database, name, started, context, settling)
+            if is_needed
+            else Evolved(**vars(base.generation))
+        )
 
 
 def _unfinished(database: Database, name: str) -> Ref:
@@ -128,10 +147,10 @@ def _unfinished(database: Database, name: str) -> Ref:
     return ref
 
 
-def resume(database: Database, name: str, controls: "Controls") -> Evolved:
+def resume(database: Database, name: str, context: Context, settling: Callable[[], Settling]) -> Evolved:
     _unfinished(database, name)
     with locks.hold_run(database.folder, name):
-        return _drive(database, name, _unfinished(database, name), controls)
+        return _drive(database, name, _unfinished(database, name), context, settling)
 
 
 def abandon(database: Database, name: str) -> Generation:

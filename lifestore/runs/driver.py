@@ -5,91 +5,75 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from time import perf_counter
-from typing import NamedTuple
 
-from ..engine.evolution import Engine, Evolution, Resources
-from ..errors import InputError, StoppedError
-from ..machine import resources
+from ..engine.context import Context
+from ..engine.evolution import Evolution
+from ..engine.watch import Task
+from ..errors import StoppedError
+from ..history.edges import StoredEdges
 from ..model import Ref
+from ..quantities import format_number
 from ..storage import locks
 from ..storage.database import Database
-from ..stored_edges import StoredEdges
 from ..tree.node import Node
-from .reports import Evolved, Progress
+from .reports import Evolved
 from .saver import Saver
+from .settling import Settling
 
 CHECKPOINT_SECONDS = 2.0
 _CHECKPOINT_SHARE = 0.08  # of the time, at most: a large state is checkpointed less often
-_PROGRESS_SECONDS = 0.1
 _STOP_GRACE_SECONDS = 1.0
 _FIRST_SETTLING_CHECK = 64
-
-
-class Controls(NamedTuple):
-    resources: Resources
-    time_limit: float | None
-    progress: Callable[[Progress], None] | None
-    should_stop: Callable[[], bool] | None
-
-
-def controls(
-    memory: int | None,
-    threads: int | None,
-    engine: Engine,
-    time_limit: float | None,
-    progress: Callable[[Progress], None] | None,
-    should_stop: Callable[[], bool] | None,
-) -> Controls:
-    if time_limit is not None and not time_limit >= 0:
-        raise InputError(f"a time limit cannot be {time_limit}", "give it in seconds")
-    return Controls(resources(memory, threads, engine), time_limit, progress, should_stop)
-
-
-class _Stop(Exception):
-    pass
 
 
 class Driver:
     """The caller holds the ref's run lock."""
 
-    def __init__(self, database: Database, name: str, ref: Ref, controls: Controls) -> None:
+    def __init__(
+        self, database: Database, name: str, ref: Ref, context: Context, settling: Callable[[], Settling]
+    ) -> None:
         assert ref.run is not None
-        self._database, self._name, self._run, self._controls = database, name, ref.run, controls
+        self._database, self._name, self._run, self._settling = database, name, ref.run, settling
+        self._watch, self._poll = context.watch, context.poll
+        # The search for the first settled state needs tables of its own.
+        self._context = context.shared_by(2) if ref.run.until_stable else context
         with database.read() as snapshot:
             head = snapshot.generation(ref.id)
             anchor = snapshot.generation(head.parent) if head.parent and ref.run.is_checkpoint(head) else head
             self._base = snapshot.generation(ref.run.base)
-        self._saver = Saver(database, name, ref, head, anchor)
+        self._saver = Saver(database, name, ref, head, anchor, context.watch)
         self._edges = StoredEdges(database, head.rule)
         self._evolution: Evolution | None = None
         self._anchor_root = database.root(anchor)
-        self._saved_generation = self._first_generation = head.generation
+        self._saved_generation = head.generation
+        self._task = Task(
+            name, ref.run.start, ref.run.target, head.generation, head.population, resumed_at=head.generation
+        )
         self._is_resumed = head.generation > ref.run.start
         self._leaps = 0
         self._leapt_seconds = 0.0
         self._settled_at: int | None = None
-        self._interrupted = False
         self._started = self._segment_started = perf_counter()
-        self._next_progress = self._started + _PROGRESS_SECONDS
         self._next_edges = self._next_state = self._started + CHECKPOINT_SECONDS
 
     def run(self) -> Evolved:
-        with self._deferred_interrupt():
+        with self._deferred_interrupt(), self._watch.task(self._task):
             try:
                 self._leap()
                 self._compute()
                 self._finish()
-            except _Stop:
+            except StoppedError:
                 self._save_for_stop()
-                if self._interrupted:
+                if self._watch.is_interrupted:
                     raise KeyboardInterrupt from None
                 if not self._saver.is_finished:
+                    reached, target = map(format_number, (self._saved_generation, self._run.target))
                     raise StoppedError(
-                        f"stopped at generation {self._saved_generation:,} of {self._run.target:,}",
+                        f"stopped at generation {reached} of {target}",
                         f"go on with `lifestore resume {self._name}`",
                     ) from None
-            with suppress(_Stop):
-                self._saver.keep_to_budget(self._poll)
+            with suppress(StoppedError):
+                self._saver.keep_to_budget()
         reused = self._leaps + (self._evolution.edges_reused if self._evolution else 0)
         return Evolved(
             **vars(self._saver.head),
@@ -105,7 +89,7 @@ class Driver:
         if not is_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
             yield
             return
-        signal.signal(signal.SIGINT, lambda *_: setattr(self, "_interrupted", True))
+        signal.signal(signal.SIGINT, lambda *_: setattr(self._watch, "is_interrupted", True))
         try:
             yield
         finally:
@@ -126,9 +110,11 @@ class Driver:
             with self._database.without_gc(self._poll):  # Or it might take the edges' trees.
                 before, deadline = self._saver.head, perf_counter() + CHECKPOINT_SECONDS / 2
                 while has_more and not self._is_done() and perf_counter() < deadline:
-                    has_more = self._leap_to_next_stop() and not self._wants_stop()
+                    has_more = self._leap_to_next_stop() and not self._watch.wants_stop()
                 if self._saver.head != before:
-                    self._save(lambda: None, finished=self._is_done())
+                    with self._watch.grace():
+                        self._save(finished=self._is_done())
+            self._task.generation = self._saver.head.generation
             self._poll()
 
     def _leap_to_next_stop(self) -> bool:
@@ -152,36 +138,34 @@ class Driver:
             evolution = Evolution(
                 Node(head.level, bytes.fromhex(head.root), snapshot.get),
                 head.rule,
-                self._controls.resources,
+                self._context,
                 self._edges,
-                self._poll,
                 elapsed=head.generation - run.start,
                 horizon=run.target - run.start,
                 last_engine=last_engine,
             )
-        self._evolution = evolution
-        evolution.between_slices = self._checkpoint_if_due
+        self._evolution = self._task.gauge = evolution
+        self._task.generation = run.start
         if run.until_stable:
             self._compute_until_stable(evolution)
         while not self._is_done():
             stop = self._next_stop()
-            evolution.advance(stop - run.start - evolution.elapsed)
+            evolution.advance(stop - run.start - evolution.elapsed, self._checkpoint_if_due)
             self._arrive(evolution.root(self._saver.records), stop)
 
     def _compute_until_stable(self, evolution: Evolution) -> None:
         """Only states that are known to be unsettled are saved, so a resumed run finds the same end."""
-        from ..analysis.settling import first_settled, is_settled
-
+        is_settled, first_settled = self._settling()
         rule, start, unsettled = self._base.rule, self._run.start, evolution.root()
         if evolution.elapsed == 0 and is_settled(unsettled, rule, self._poll):
             self._settled_at = start
         while not self._is_done():
             known, stop = start + evolution.elapsed, self._next_stop()
             steps = min(stop - known, max(evolution.elapsed, _FIRST_SETTLING_CHECK))
-            evolution.advance(steps)
+            evolution.advance(steps, self._checkpoint_if_due)
             root = evolution.root()
             if is_settled(root, rule, self._poll):
-                steps, root = first_settled(unsettled, rule, steps, self._poll)
+                steps, root = first_settled(unsettled, rule, steps, root, self._context)
                 self._settled_at = known + steps
             if self._settled_at is not None or known + steps == stop:
                 self._arrive(root, known + steps)
@@ -203,34 +187,6 @@ class Driver:
             )
         self._anchor_root, self._segment_started, self._leapt_seconds = root, now, 0.0
 
-    def _wants_stop(self) -> bool:
-        _, time_limit, _, should_stop = self._controls
-        is_late = time_limit is not None and perf_counter() - self._started >= time_limit
-        return self._interrupted or is_late or bool(should_stop and should_stop())
-
-    def _poll(self) -> None:
-        if self._wants_stop():
-            raise _Stop
-        if self._controls.progress and (now := perf_counter()) >= self._next_progress:
-            self._next_progress = now + _PROGRESS_SECONDS
-            self._controls.progress(self._report(self._evolution, now - self._started))
-
-    def _report(self, evolution: Evolution | None, seconds: float) -> Progress:
-        run = self._run
-        generation = run.start + evolution.position if evolution else self._saver.head.generation
-        return Progress(
-            self._name,
-            generation,
-            run.target,
-            share=(generation - run.start) / max(run.target - run.start, 1),
-            rate=(generation - self._first_generation) / seconds,
-            population=self._saver.head.population,
-            memory=evolution.memory if evolution else 0,
-            seconds=seconds,
-            engine=evolution.engine if evolution else "stored edges",
-            over_memory=bool(evolution and evolution.over_cap),
-        )
-
     def _add_checkpoint(self, is_stopping: bool = False) -> None:
         if self._evolution is None or self._run.until_stable:
             return
@@ -251,14 +207,17 @@ class Driver:
         self._save()
         if is_state_due:
             self._next_state = started + (seconds + self._saver.state_seconds) / _CHECKPOINT_SHARE
-        self._saver.keep_to_budget(self._poll)
+        self._saver.keep_to_budget()
         self._next_edges = perf_counter() + CHECKPOINT_SECONDS
 
-    def _save(self, waiting: Callable[[], None] | None = None, finished: bool = False) -> None:
-        self._saver.save(self._evolution, waiting or self._poll, finished)
+    def _save(self, finished: bool = False) -> None:
+        self._saver.save(self._evolution, finished)
         if self._evolution and not finished:
             locks.leave_hint(self._database.folder, self._name, self._evolution.engine)
-        self._saved_generation = self._saver.head.generation
+        self._saved_generation, self._task.population = (
+            self._saver.head.generation,
+            self._saver.head.population,
+        )
         self._anchor_root = self._database.root(self._saver.anchor)
 
     def _finish(self) -> None:
@@ -267,15 +226,8 @@ class Driver:
 
     def _save_for_stop(self) -> None:
         """Saves what it quickly can. If a huge state or a long gc is in the way, the last save stands."""
-        deadline = perf_counter() + _STOP_GRACE_SECONDS
-
-        def hurry() -> None:
-            if perf_counter() > deadline:
-                raise _Stop
-
-        if self._evolution:
-            self._evolution.poll = hurry
-        with suppress(_Stop):
-            self._add_checkpoint(is_stopping=True)
-        with suppress(_Stop):
-            self._save(hurry, finished=self._is_done())
+        with self._watch.grace(_STOP_GRACE_SECONDS):
+            with suppress(StoppedError):
+                self._add_checkpoint(is_stopping=True)
+            with suppress(StoppedError):
+                self._save(finished=self._is_done())

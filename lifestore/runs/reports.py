@@ -24,25 +24,6 @@ class Evolved(Generation):
 
 
 @dataclass(frozen=True)
-class Progress:
-    """Where a live run is. Inside a jump, `generation` and `share` are estimates."""
-
-    ref: str
-    generation: int
-    target: int
-    share: float
-    rate: float
-    """Generations a second, since this process took up the run."""
-    population: int
-    """At the last checkpoint."""
-    memory: int
-    seconds: float
-    engine: str
-    over_memory: bool
-    """Whether the state alone needs more memory than the cap allows."""
-
-
-@dataclass(frozen=True)
 class RunStatus:
     """An unfinished run. `checkpoint` is the id of the provisional generation that its ref points at."""
 

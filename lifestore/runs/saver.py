@@ -1,17 +1,17 @@
 """Writes a run's progress to the store, within its shares of time and disk."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from time import perf_counter
 
 from ..encoding import new_generation
 from ..engine.evolution import Evolution
+from ..engine.watch import Watch
+from ..history.edges import added_bytes, unstored, whole_edge
+from ..history.refs import move_run
 from ..model import Edge, Generation, Ref
-from ..refs import move_run
 from ..storage.database import Database
 from ..storage.records import Transaction
 from ..storage.settings import read_settings
-from ..stored_edges import added_bytes, unstored, whole_edge
 from ..tree.node import Node
 
 _EDGE_SHARE = 0.04  # of the time spent computing
@@ -28,7 +28,9 @@ class _Postponed(Exception):
 class Saver:
     """Gathers generations and edges in memory until `save` commits them, with the ref, at once."""
 
-    def __init__(self, database: Database, name: str, ref: Ref, head: Generation, anchor: Generation) -> None:
+    def __init__(
+        self, database: Database, name: str, ref: Ref, head: Generation, anchor: Generation, watch: Watch
+    ) -> None:
         self.head = head
         """What the ref points at, or will after the next save."""
         self.anchor = anchor
@@ -38,7 +40,7 @@ class Saver:
         self.edges_saved = 0
         self.state_seconds = 0.0
         """How much of the last save went to states."""
-        self._database, self._name, self._ref = database, name, ref
+        self._database, self._name, self._ref, self._watch = database, name, ref, watch
         self._generations: list[Generation] = []
         self._trees: list[Node] = []
         self._edges: list[Edge] = []
@@ -68,8 +70,8 @@ class Saver:
         self._edges.append(edge)
         self._trees += trees
 
-    def save(self, evolution: Evolution | None, waiting: Callable[[], None], finished: bool = False) -> None:
-        database = self._database
+    def save(self, evolution: Evolution | None, finished: bool = False) -> None:
+        database, waiting = self._database, self._watch.poll
         self._edge_seconds = min(
             self._edge_seconds + _EDGE_SHARE * (perf_counter() - self._last_save), _MAX_EDGE_SECONDS
         )
@@ -88,9 +90,9 @@ class Saver:
         with database.without_gc(waiting):
             started = perf_counter()
             unstored(database, self._trees, records)
-            for_good = len(records)
+            permanent = len(records)
             unstored(database, [self._checkpoint] if self._checkpoint else [], records)
-            checkpoint_bytes = added_bytes(records, for_good)
+            checkpoint_bytes = added_bytes(records, permanent)
             for_states = len(records)
             edges = self._edges + (self._inner_edges(evolution, records) if evolution else [])
             edge_bytes = added_bytes(records, for_states)
@@ -112,7 +114,7 @@ class Saver:
         if most_nodes <= 0 or not room:
             return edges
         first = before = len(records)
-        with self._database.read() as snapshot:
+        with self._database.read() as snapshot, self._watch.grace():
             for result in evolution.harvest(snapshot.get, records):
                 room -= added_bytes(records, before)
                 if room < 0 or result.cost < _LEAST_EDGE_COST:
@@ -125,9 +127,9 @@ class Saver:
                     break
         return edges
 
-    def keep_to_budget(self, poll: Callable[[], None]) -> None:
+    def keep_to_budget(self) -> None:
         """Collects the store once edges pass their budget, or superseded checkpoints pile up."""
-        budget = read_settings(self._database.folder)["max_edges_size"]
+        budget, poll = read_settings(self._database.folder)["max_edges_size"], self._watch.poll
 
         def is_due() -> bool:
             with self._database.read() as snapshot:

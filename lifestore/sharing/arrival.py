@@ -11,12 +11,12 @@ from ..ancestry import Ancestry
 from ..encoding import decode_edge, decode_generation
 from ..errors import NotFoundError
 from ..fields import pack
+from ..history.edges import stored_size
 from ..invariants import generation_fault
 from ..model import Edge, Generation
 from ..storage.database import Database
 from ..storage.files import file_errors
 from ..storage.records import Snapshot, Transaction
-from ..stored_edges import stored_size
 from ..tree.geometry import MAX_LEVEL
 from ..tree.node import EMPTY_HASH, Node, Remembering, key_level, node_key, unpack_record
 from .blocks import Block, BlockReader, Kind, items_of, refusing

@@ -8,12 +8,13 @@ from typing import IO
 
 from ..encoding import encode_generation
 from ..errors import FormatError, InputError, NotFoundError, os_hint
+from ..history.refs import unknown_ref
+from ..history.revisions import resolve
 from ..model import Ref
-from ..refs import unknown_ref
-from ..revisions import resolve
 from ..storage.database import Database
+from ..storage.handle import PathLike, database_of
 from ..storage.records import Snapshot
-from ..store import PathLike, Store
+from ..store import Store
 from .arrival import Arrival
 from .blocks import BlockReader, chunks_of
 from .contents import read_contents
@@ -86,7 +87,7 @@ def create_bundle(
     progress: OnProgress = None,
 ) -> Bundle:
     """Writes some refs, by default all, with their histories. What `bases` have is left out."""
-    database, size = store._database, 0
+    database, size = database_of(store), 0
     base_ids = [_stored_id(database, base) for base in name_list(bases)]
     opening = _appearing_whole(Path(target)) if isinstance(target, str | os.PathLike) else nullcontext(target)
     with opening as file, Selection() as selection:
@@ -139,7 +140,7 @@ def verify_bundle(
     source: PathLike | IO[bytes], store: Store | None = None, *, progress: OnProgress = None
 ) -> Bundle:
     """Makes every check that a fetch with edges would, and stores nothing. `store` supplies its bases."""
-    database = store._database if store else None
+    database = database_of(store) if store else None
     with scratch_errors(), _reading(source) as reader, Arrival(database, progress) as arrival:
         arrival.check(reader, edges=True)
     return arrival.contents.summary(reader.size)

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from ..errors import ConflictError, InputError
 from ..storage import files, folders, locks
-from ..store import PathLike, Store
+from ..storage.handle import PathLike, database_of
+from ..store import Store
 from .bundles import name_list
 from .config import add_remote
 from .connecting import open_source
@@ -78,7 +79,7 @@ def clone(
         updates = {name: Update(None, ref) for name, ref in wanted.items()}
         draft = outer.enter_context(_draft_in(home))
         with Store.init(draft) as store, ExitStack() as resources:
-            job = Job(store._database, edges, Tally(), progress, resources)
+            job = Job(database_of(store), edges, Tally(), progress, resources)
             bring(job, peer, wanted, draft / DOWNLOADS)
             job.database.write(
                 lambda transaction: move_refs(job.database, transaction, updates, f"clone {url}")

@@ -6,9 +6,10 @@ from typing import Any
 
 from ..errors import ConflictError, InputError, NotFoundError, StorageError
 from ..quantities import excerpt
+from ..storage.handle import PathLike, database_of
 from ..storage.records import Transaction
 from ..storage.settings import change_settings, read_settings
-from ..store import PathLike, Store
+from ..store import Store
 from .locations import is_url, normal_location
 from .reports import Remote
 
@@ -35,7 +36,7 @@ def _unknown(name: str) -> NotFoundError:
 
 
 def list_remotes(store: Store) -> list[Remote]:
-    table = _table(read_settings(store._database.folder))
+    table = _table(read_settings(database_of(store).folder))
     return [Remote(name, entry["url"], entry["trusted"]) for name, entry in sorted(table.items())]
 
 
@@ -56,7 +57,7 @@ def add_remote(store: Store, name: str, url: PathLike, *, trusted: bool = False)
             )
         table[name] = {"url": remote.url, "trusted": remote.trusted}
 
-    change_settings(store._database.folder, change)
+    change_settings(database_of(store).folder, change)
     return remote
 
 
@@ -68,12 +69,12 @@ def trust_remote(store: Store, name: str, trusted: bool = True) -> None:
             raise _unknown(name)
         table[name]["trusted"] = bool(trusted)
 
-    change_settings(store._database.folder, change)
+    change_settings(database_of(store).folder, change)
 
 
 def remove_remote(store: Store, name: str) -> None:
     """Forgets a remote and the refs that follow it."""
-    database = store._database
+    database = database_of(store)
     with database.read() as snapshot:
         following = [ref for ref in snapshot.refs(tracking=True) if ref.partition("/")[0] == name]
     if not following and all(remote.name != name for remote in list_remotes(store)):
@@ -103,7 +104,7 @@ def find_remote(store: Store, given: PathLike | None) -> Remote:
     text = os.fspath(given)
     if is_url(text) or os.path.exists(text):
         return Remote(UNNAMED, normal_location(text), trusted=False)
-    with store._database.read() as snapshot:
+    with database_of(store).read() as snapshot:
         if text and snapshot.ref(text):
             raise NotFoundError(
                 f"{excerpt(text)} is a ref, not a remote", f"name the remote first, as in `origin {text}`"

@@ -9,6 +9,7 @@ from typing import IO
 from urllib.parse import urlsplit
 
 from ..errors import NotFoundError, RemoteError
+from ..storage.handle import database_of
 from ..store import Store
 from .blocks import BlockReader, chunks_of
 from .bucket_peer import BucketSource, BucketTarget
@@ -38,7 +39,7 @@ def _folder(path: Path, label: str, resources: ExitStack) -> Target:
             f"there is no file or folder {path}", "check the path; `lifestore init DIR` makes a store"
         )
     try:
-        return StorePeer(resources.enter_context(Store.open(path))._database, label)
+        return StorePeer(database_of(resources.enter_context(Store.open(path))), label)
     except NotFoundError:
         pass
     # An empty folder becomes a bucket, as does one that a broken first push has left.

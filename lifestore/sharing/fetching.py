@@ -11,8 +11,9 @@ from ..model import Ref
 from ..quantities import excerpt
 from ..storage import locks
 from ..storage.database import Database
+from ..storage.handle import PathLike, database_of
 from ..storage.records import Snapshot, Transaction
-from ..store import PathLike, Store
+from ..store import Store
 from .arrival import receive
 from .blocks import refusing
 from .bundles import name_list
@@ -91,7 +92,7 @@ def _fetch(job: Job, remote: Remote, names: list[str]) -> tuple[dict[str, Ref], 
 
 
 def _job(store: Store, remote: Remote, edges: bool | None, progress: OnProgress) -> Job:
-    return Job(store._database, remote.trusted if edges is None else edges, Tally(), progress, ExitStack())
+    return Job(database_of(store), remote.trusted if edges is None else edges, Tally(), progress, ExitStack())
 
 
 def report(job: Job, label: str, updates: Updates) -> Transfer:

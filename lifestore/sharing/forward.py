@@ -9,6 +9,7 @@ from ..ancestry import Ancestry, Link
 from ..errors import ConflictError
 from ..fields import pack
 from ..model import Ref, Run
+from ..quantities import at_suffix, format_number
 from ..storage.records import Snapshot
 
 
@@ -66,7 +67,7 @@ def refusal(name: str, remote: str, ours: Head, theirs: Head, is_behind: bool, o
     """Explains a ref that is not moved, in a push or a pull alike."""
     pull, push = (f"`lifestore {verb} --force {quote(remote)} {name}`" for verb in ("pull", "push"))
     either = f"take theirs with {pull}, or impose yours with {push}"
-    places = f"{ours.generation:,} here and {theirs.generation:,} in {remote}"
+    places = f"{format_number(ours.generation)} here and {format_number(theirs.generation)} in {remote}"
     if is_behind:
         problem = f"is behind: it is at generation {places}"
         hint = f"catch up with `lifestore pull {quote(remote)} {name}`"
@@ -82,6 +83,6 @@ def refusal(name: str, remote: str, ours: Head, theirs: Head, is_behind: bool, o
         problem = f"is one evolution that stopped at different generations: {places}"
         earlier = min(ours.generation, theirs.generation)
         later = pull if theirs.generation > ours.generation else push
-        hint = f"keep the later one with {later}; {name}@{earlier} still gives the earlier state"
+        hint = f"keep the later one with {later}; {name}{at_suffix(earlier)} still gives the earlier state"
     more = f" (and {others:,} more cannot move)" if others else ""
     return ConflictError(f"ref {name!r} {problem}{more}", hint)

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from ..history.refs import Operation
 from ..model import Ref
-from ..refs import Operation
 from ..storage import locks
 from ..storage.database import Database
 from ..storage.records import Snapshot, Transaction

@@ -6,8 +6,9 @@ from contextlib import ExitStack
 
 from ..errors import InputError
 from ..model import Ref
+from ..storage.handle import PathLike, database_of
 from ..storage.records import Snapshot
-from ..store import PathLike, Store
+from ..store import Store
 from .bundles import local_refs, name_list
 from .config import UNNAMED, find_remote, label_of
 from .connecting import open_target
@@ -61,7 +62,7 @@ def push(
 
     With `delete`, it removes the named refs from the remote instead.
     """
-    found, names, database = find_remote(store, remote), name_list(refs), store._database
+    found, names, database = find_remote(store, remote), name_list(refs), database_of(store)
     if delete and not names:
         raise InputError("no ref is named to delete", "name the remote, then the refs")
     with scratch_errors(), ExitStack() as resources:

@@ -85,8 +85,12 @@ class Database:
         self._environment, self._name, self._checked_commit = None, "", -1
         self._has_sound_pages = None
 
+    @property
+    def is_open(self) -> bool:
+        return self._users > 0
+
     def check_in_place(self) -> None:
-        if not self._users:
+        if not self.is_open:
             raise StorageError("the store is closed", "use its patterns while it is open")
         with files.file_errors(self.folder), suppress(FileNotFoundError, NotADirectoryError):
             if _identity(os.stat(self.folder)) == self._identity:

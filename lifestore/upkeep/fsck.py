@@ -6,9 +6,11 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
+from ..engine.context import Context, new_context
+from ..engine.watch import Task
 from ..errors import DamageError
+from ..history.revisions import resolve
 from ..model import Edge, Generation
-from ..revisions import resolve
 from ..storage import folders, records
 from ..storage.database import Database
 from ..storage.scanning import damaged_database
@@ -44,7 +46,7 @@ class FsckReport:
 
 
 def _false_claims(
-    survey: Survey, head: str | None, sample: int | None
+    survey: Survey, head: str | None, sample: int | None, context: Context
 ) -> tuple[int, list[Edge | Generation]]:
     """How many edges and generations were recomputed, and those that proved wrong."""
     from ..engine.recompute import Recomputer
@@ -79,8 +81,14 @@ def _false_claims(
         start = survey.root(survey.generations[claim.parent or ""])
         return recomputer.state(claim.rule, start, steps) == survey.root(claim)
 
-    recomputer = Recomputer()
-    return len(claims), [claim for claim in sorted(claims, key=order) if not holds(claim)]
+    recomputer, false_claims = Recomputer(context), []
+    with context.watch.task(Task("recomputing", share=0.0)) as task:
+        for done, claim in enumerate(sorted(claims, key=order)):
+            task.share = done / len(claims)
+            context.poll()
+            if not holds(claim):
+                false_claims.append(claim)
+    return len(claims), false_claims
 
 
 def _mark(survey: Survey, false_claims: list[Edge | Generation]) -> None:
@@ -126,20 +134,20 @@ def _discard_damaged(database: Database) -> list[str]:
 def check(
     database: Database, recompute: bool, revision: str | None, sample: int | None, repair: bool, discard: bool
 ) -> FsckReport:
-    head = None
+    head, context = None, new_context()
     if revision is not None:
-        found = resolve(database, revision)
+        found = resolve(database, revision, context)
         head = computed[0].generation.parent if (computed := found.computed()) else found.generation.id
     repairs = _discard_damaged(database) if discard else []
     recomputed, false_claims = 0, list[Edge | Generation]()
     with _surveying(database) as survey:
         if recompute:
-            recomputed, false_claims = _false_claims(survey, head, sample)
+            recomputed, false_claims = _false_claims(survey, head, sample, context)
         _mark(survey, false_claims)
     if repair and survey.problems():
         from .repair import mend
 
-        repairs += mend(database, survey, lambda survey: _mark(survey, false_claims))
+        repairs += mend(database, survey, lambda survey: _mark(survey, false_claims), context)
         with _surveying(database) as survey:
             _mark(survey, false_claims)
     kept: list[folders.Kept] = []

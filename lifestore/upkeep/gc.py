@@ -9,13 +9,13 @@ from itertools import starmap
 from typing import Any
 
 from ..errors import DamageError
+from ..history.edges import stored_size
 from ..model import Edge, Move, Ref
 from ..storage import files, folders, locks, records
 from ..storage.database import Database
 from ..storage.records import Snapshot
 from ..storage.settings import read_settings
 from ..storage.walk import walk
-from ..stored_edges import stored_size
 
 NEEDED = 0
 """The rank of what refs and the reflog reach. Edges rank from 1, the most valuable first."""

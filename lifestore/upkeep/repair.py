@@ -8,13 +8,15 @@ import heapq
 import time
 from collections.abc import Callable, Iterator
 
+from ..engine.context import Context
 from ..engine.recompute import Recomputer
+from ..history.edges import unstored
 from ..model import Generation, Move, Ref
+from ..quantities import format_number
 from ..storage import files, folders, records
 from ..storage.database import Database
 from ..storage.environment import Record
 from ..storage.scanning import damaged_database
-from ..stored_edges import unstored
 from .salvage import salvage
 from .survey import Survey, root_key
 
@@ -71,7 +73,8 @@ def _save_sound_records(database: Database, mark: Mark) -> list[str]:
             done = [f"rebuilt the database from its sound records, with {len(survey.refs):,} refs"]
             for tip in _unnamed_tips(survey) if account.losses else ():
                 survey.refs.setdefault((False, name := f"recovered/{tip.id[:12]}"), Ref(tip.id))
-                done.append(f"named {name!r} a history that no ref led to, at generation {tip.generation:,}")
+                number = format_number(tip.generation)
+                done.append(f"named {name!r} a history that no ref led to, at generation {number}")
             if (lost_moves := account.state.moves - len(account.moves)) > 0:
                 done.append(f"went without reflog entries that could not be read: {lost_moves:,}")
             if survey.bad_edges:
@@ -90,7 +93,7 @@ def _survey(database: Database, mark: Mark) -> Survey:
     return survey
 
 
-def _recompute_states(database: Database, survey: Survey) -> list[str]:
+def _recompute_states(database: Database, survey: Survey, context: Context) -> list[str]:
     """From their nearest sound ancestors. That can take as long as the run, so others may write."""
 
     def is_stored(generation: Generation) -> bool:
@@ -100,7 +103,7 @@ def _recompute_states(database: Database, survey: Survey) -> list[str]:
         nodes.clear()
 
     needed = survey.reach(survey.all_refs()) & survey.broken_generations.keys() & survey.generations.keys()
-    recomputer, count = Recomputer(), 0
+    recomputer, count = Recomputer(context), 0
     nodes: dict[bytes, bytes] = {}
     for generation in sorted(map(survey.generations.__getitem__, needed), key=lambda g: g.generation):
         parent = survey.generations.get(generation.parent or "")
@@ -138,11 +141,11 @@ def _drop_lost_ends(database: Database, mark: Mark) -> list[str]:
     ]
 
 
-def mend(database: Database, survey: Survey, mark: Mark) -> list[str]:
+def mend(database: Database, survey: Survey, mark: Mark, context: Context) -> list[str]:
     """Says what it did, line by line."""
     done = []
     if survey.needs_rebuilding:
         done += _save_sound_records(database, mark)
         survey = _survey(database, mark)
-    done += _recompute_states(database, survey)
+    done += _recompute_states(database, survey, context)
     return done + (_drop_lost_ends(database, mark) if _lost_ends(survey)[0] else [])

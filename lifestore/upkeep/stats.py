@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from operator import add
 from typing import Any
 
+from ..history.edges import stored_size
 from ..storage import folders, records
 from ..storage.database import Database
 from ..storage.settings import read_settings
 from ..storage.walk import walk
-from ..stored_edges import stored_size
 from .gc import all_refs, edge_ends, reach
 
 _REFS, _REFLOG, _EDGES = range(3)

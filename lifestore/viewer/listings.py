@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from ..history.lineage import Revision
 from ..model import Generation
-from ..revisions import Revision
+from ..storage.handle import database_of
 from ..store import Store
 
 Json = dict[str, Any]
@@ -33,7 +34,7 @@ def _line(generation: Generation) -> Json:
 
 def refs(store: Store, known_stamp: str | None) -> Json:
     """Every ref, unless the page's stamp shows that it has them already."""
-    with store._database.read() as snapshot:
+    with database_of(store).read() as snapshot:
         commit = snapshot.state().commit
     runs = {run.ref: run for run in store.runs()}
     stamp = f"{commit}-" + "".join(str(int(run.alive)) for run in runs.values())
@@ -52,7 +53,7 @@ def history(store: Store, head: Generation) -> Json:
 
     An entry's `suffix` makes a revision of it that stays right when the ref moves on.
     """
-    with store._database.read() as snapshot:
+    with database_of(store).read() as snapshot:
         ancestry = list(snapshot.ancestry(head.id))
     stride, entries, hidden_by = -(-len(ancestry) // _LISTED), [], 0
     for back, generation in enumerate(ancestry):

@@ -7,6 +7,8 @@ from flask import Flask, Response, jsonify, request
 from werkzeug.exceptions import HTTPException
 
 from ..diff import Diff
+from ..engine.context import Context, new_context
+from ..engine.watch import Watch
 from ..errors import InputError, LifestoreError, LimitError, NotFoundError, StoppedError
 from ..pattern import Pattern
 from ..pictures import images
@@ -14,15 +16,16 @@ from ..pictures.framing import Frame, check_size, positive
 from ..pictures.paint import embolden
 from ..pictures.raster import rasterize
 from ..quantities import excerpt
+from ..storage.handle import database_of
 from ..store import Store
 from . import guard, listings
 from .listings import Json
 from .nearest import nearby_cell
 from .states import States
 
-_FOR_GOOD = "private, max-age=31536000, immutable"
+_CACHE_FOREVER = "private, max-age=31536000, immutable"
 _SPECKS_FROM = 16  # At this scale a glider is one dim pixel, too small to find on a screen.
-_STATUSES = ((NotFoundError, 404), (InputError, 400), (LimitError, 400), (StoppedError, 503))
+_STATUSES = ((NotFoundError, 404), (InputError, 400), (LimitError, 400))
 
 
 def _text(name: str) -> str:
@@ -44,14 +47,16 @@ def _frame() -> Frame:
     return Frame(_integer("x"), _integer("y"), width, height, scale)
 
 
-def _for_good(response: Response) -> Response:
-    response.headers["Cache-Control"] = _FOR_GOOD
+def _immutable(response: Response) -> Response:
+    response.headers["Cache-Control"] = _CACHE_FOREVER
     return response
 
 
 def _failure(error: Exception) -> tuple[Response | Json, int]:
     if isinstance(error, HTTPException):
         return Response(f"{error.description}\n", mimetype="text/plain"), error.code or 500
+    if isinstance(error, StoppedError):
+        return {"error": "the viewer stopped computing", "hint": "start it again with `lifestore view`"}, 503
     if isinstance(error, LifestoreError):
         status = next((status for kind, status in _STATUSES if isinstance(error, kind)), 500)
         return {"error": error.message, "hint": error.hint}, status
@@ -61,15 +66,14 @@ def _failure(error: Exception) -> tuple[Response | Json, int]:
 
 
 def create_app(store: Store, closing: threading.Event) -> Flask:
-    app, database = Flask(__name__), store._database
-    states = States(database)
+    def is_over() -> bool:
+        return closing.is_set() or request.environ["waitress.client_disconnected"]()
+
+    app, database = Flask(__name__), database_of(store)
+    states = States(database, Context(new_context().resources, Watch(should_stop=is_over)))
     app.before_request(guard.check_request)
     app.after_request(guard.add_headers)
     app.register_error_handler(Exception, _failure)
-
-    def poll() -> None:
-        if closing.is_set() or request.environ["waitress.client_disconnected"]():
-            raise StoppedError("the viewer stopped computing", "start it again with `lifestore view`")
 
     @app.get("/")
     def page() -> Response:
@@ -81,7 +85,7 @@ def create_app(store: Store, closing: threading.Event) -> Flask:
 
     @app.get("/api/state")
     def state() -> Json:
-        return listings.describe(states.resolve(_text("rev"), poll))
+        return listings.describe(states.resolve(_text("rev")))
 
     @app.get("/api/history")
     def history() -> Json:
@@ -89,25 +93,25 @@ def create_app(store: Store, closing: threading.Event) -> Flask:
 
     @app.get("/api/diff/<before>/<after>")
     def diff(before: str, after: str) -> Response:
-        return _for_good(jsonify(states.diff(before, after, poll).to_json()))
+        return _immutable(jsonify(states.diff(before, after).to_json()))
 
     @app.get("/api/nearby/<id>")
     def nearby(id: str) -> Response:
         x, y, root = _integer("x"), _integer("y"), states.pattern(id)._root
         with database.read():
             cell = nearby_cell(root, x, y)
-        return _for_good(jsonify(cell=cell and [str(coordinate) for coordinate in cell]))
+        return _immutable(jsonify(cell=cell and [str(coordinate) for coordinate in cell]))
 
     @app.get("/api/picture/<id>")
     def picture(id: str) -> Response:
         frame, before = _frame(), request.args.get("before")
-        subject: Pattern | Diff = states.pattern(id) if before is None else states.diff(before, id, poll)
+        subject: Pattern | Diff = states.pattern(id) if before is None else states.diff(before, id)
         with database.read():
             shades = rasterize(subject, frame)
         if frame.scale >= _SPECKS_FROM:
             shades = embolden(shades, frame.columns)
         colours = images.palette("dark", before is not None)
         image = images.to_image(shades, frame, (frame.columns, frame.rows), colours)
-        return _for_good(Response(images.png(image, hurry=True), mimetype="image/png"))
+        return _immutable(Response(images.png(image, hurry=True), mimetype="image/png"))
 
     return app

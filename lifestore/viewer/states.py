@@ -3,24 +3,25 @@
 import re
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Generic, TypeVar
 
-from .. import revisions
 from ..diff import Diff, compare
+from ..engine.context import Context
 from ..errors import NotFoundError
+from ..history import revisions
+from ..history.lineage import Lineage, Revision
+from ..history.timeline import Timeline
 from ..pattern import Pattern
-from ..pictures.playhead import Ancestry, Playhead
 from ..quantities import excerpt, parse_number
-from ..revisions import Revision
 from ..storage.database import Database
 from ..tree.node import Node, Remembering, gather_records
 
 T = TypeVar("T")
-Poll = Callable[[], None]
 
 _NODES_REMEMBERED = 200_000
+_IDLE_MEMORY = 1 << 30  # The engine's tables are kept for the next frame, up to this size.
 _LOADS_BETWEEN_POLLS = 1024
 
 
@@ -45,46 +46,49 @@ class _Recent(Generic[T]):
 
 
 class States:
-    """Threads may share it. One computes at a time, and each `poll` may raise to give up its turn."""
+    """Threads may share it. One computes at a time, and the context stops the one whose request is over."""
 
-    def __init__(self, database: Database) -> None:
-        self._database, self._playhead = database, Playhead(database)
+    def __init__(self, database: Database, context: Context) -> None:
+        self._database, self._context = database, context
+        self._timeline: Timeline | None = None
         self._nodes = Remembering(database.record, _NODES_REMEMBERED)
         self._computing = threading.Lock()
         self._computed: _Recent[Revision] = _Recent(12)
         self._ids: _Recent[str] = _Recent(100)
-        self._ancestries: _Recent[Ancestry] = _Recent(2)
+        self._lineages: _Recent[Lineage] = _Recent(2)
         self._diffs: _Recent[Diff] = _Recent(4)
 
     @contextmanager
-    def _turn(self, poll: Poll) -> Iterator[None]:
+    def _turn(self) -> Iterator[None]:
         while not self._computing.acquire(timeout=0.02):
-            poll()
+            self._context.poll()
         try:
             yield
         finally:
             self._computing.release()
 
-    def resolve(self, text: str, poll: Poll) -> Revision:
+    def resolve(self, text: str) -> Revision:
         line, mark, number = text.partition("@")
         if not mark:
             return revisions.resolve(self._database, text)
         if "@" in number or "~" in number:
-            with self._turn(poll):
-                return self._kept(revisions.resolve(self._database, text, poll))
-        return self._at(revisions.resolve(self._database, line), parse_number(number), poll)
+            with self._turn():
+                return self._kept(revisions.resolve(self._database, text, self._context))
+        return self._at(revisions.resolve(self._database, line), parse_number(number))
 
-    def _at(self, head: Revision, number: int, poll: Poll) -> Revision:
+    def _at(self, head: Revision, number: int) -> Revision:
         id = head.generation.id
-        base = (self._ancestries.get(id) or self._ancestries.put(id, Ancestry(self._database, head))).base(
-            number
-        )
-        if base.generation.generation >= number:
-            return revisions.at(self._database, base, number)
+        lineage = self._lineages.get(id) or self._lineages.put(id, Lineage(self._database, head))
+        if (base := lineage.base(number)).generation.generation == number:
+            return base
         if known := self._computed.get(self._ids.get((base.generation.id, number))):
             return known
-        with self._turn(poll):
-            return self._kept(self._playhead.at(base, number, poll))
+        with self._turn():
+            timeline = self._timeline = self._timeline or Timeline(self._database, lineage, self._context, "")
+            timeline.follow(lineage)
+            revision = timeline.revision(number)
+            timeline.release(_IDLE_MEMORY)
+        return self._kept(revision)
 
     def _kept(self, revision: Revision) -> Revision:
         if revision.computed_from:
@@ -105,16 +109,16 @@ class States:
             Node(generation.level, bytes.fromhex(generation.root), self._nodes), generation.rule
         )
 
-    def diff(self, before: str, after: str, poll: Poll) -> Diff:
+    def diff(self, before: str, after: str) -> Diff:
         if known := self._diffs.get((before, after)):
             return known
         patterns = self.pattern(before), self.pattern(after)
-        with self._turn(poll), self._polling(patterns, poll) as watched:
+        with self._turn(), self._polling(patterns) as watched:
             return self._diffs.put((before, after), compare(*watched))
 
     @contextmanager
-    def _polling(self, patterns: tuple[Pattern, ...], poll: Poll) -> Iterator[list[Pattern]]:
-        """The same patterns, made to call `poll` as their nodes load, so that a walk can be stopped."""
+    def _polling(self, patterns: tuple[Pattern, ...]) -> Iterator[list[Pattern]]:
+        """The same patterns, made to poll as their nodes load, so that a walk can be stopped."""
         records: dict[bytes, bytes] = {}
         loads, watching = 0, True
 
@@ -122,7 +126,7 @@ class States:
             nonlocal loads
             loads += 1
             if watching and loads % _LOADS_BETWEEN_POLLS == 0:
-                poll()
+                self._context.poll()
             return records.get(key) or self._database.record(key)
 
         with self._database.read() as snapshot:

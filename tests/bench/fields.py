@@ -3,8 +3,9 @@
 import random
 from functools import cache
 
+from support import advance
+
 from lifestore import Pattern
-from lifestore.engine.advance import advance
 from lifestore.rules import LIFE
 from lifestore.tree.geometry import as_root
 from lifestore.tree.node import empty, from_tiles, join

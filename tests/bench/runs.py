@@ -24,7 +24,7 @@ SAVING = """
 import sys, time
 from lifestore import Store
 from lifestore.engine.evolution import Evolution
-from lifestore.engine.stepper import Stepper
+from lifestore.engine.hashlife.jumps import Jumper
 from lifestore.runs.saver import Saver
 
 spent = 0
@@ -39,7 +39,7 @@ def timed(original):
     return call
 
 saving = [(Saver, "save"), (Saver, "_child"), (Saver, "keep_to_budget")]
-for owner, name in [*saving, (Evolution, "root"), (Stepper, "reuse")]:
+for owner, name in [*saving, (Evolution, "root"), (Jumper, "reuse")]:
     setattr(owner, name, timed(getattr(owner, name)))
 started = time.perf_counter()
 Store.open(sys.argv[1]).evolve("p", to=int(sys.argv[2]), engine=sys.argv[3])

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from .errors import ConflictError, NotFoundError
-from .model import Move, Ref, check_name
-from .quantities import excerpt
-from .storage.records import Snapshot, Transaction
+from ..errors import ConflictError, NotFoundError
+from ..model import Move, Ref, check_name
+from ..quantities import excerpt, format_number
+from ..storage.records import Snapshot, Transaction
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def check_free(snapshot: Snapshot, name: str) -> None:
 def check_idle(name: str, ref: Ref | None) -> None:
     if ref and ref.run:
         raise ConflictError(
-            f"ref {name!r} has an unfinished run to generation {ref.run.target:,}",
+            f"ref {name!r} has an unfinished run to generation {format_number(ref.run.target)}",
             f"finish it with `lifestore resume {name}`, or give it up with `lifestore abandon {name}`",
         )
 

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from .errors import ConflictError
-from .model import Ref
-from .refs import Operation, check_free
-from .revisions import Revision
-from .storage.database import Database
-from .storage.records import Transaction
-from .stored_edges import unstored
+from ..errors import ConflictError
+from ..model import Generation, Ref, check_name
+from ..storage.database import Database
+from ..storage.records import Transaction
+from .edges import unstored
+from .lineage import Revision
+from .refs import Operation, check_free, check_idle
+from .revisions import resolve
 
 Change = tuple[str, Ref | None, Ref]
 """A ref's name, what it is now, and what it is to be."""
@@ -45,3 +46,14 @@ def commit(
                     )
         unstored(database, [revision.root for revision in revisions], records)
         database.write(change, records)
+
+
+def set_ref(database: Database, name: str, revision: str) -> Generation:
+    with database.read() as snapshot:
+        old = snapshot.ref(check_name(name))
+        check_idle(name, old)
+    target = resolve(database, revision)
+    commit(
+        database, target.computed(), [(name, old, Ref(target.generation.id))], f"ref set {name} {revision}"
+    )
+    return target.generation

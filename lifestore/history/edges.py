@@ -3,24 +3,31 @@
 from itertools import islice
 from time import monotonic
 
-from .engine.edges import whole_state_level
-from .model import Edge
-from .rules import Rule
-from .storage.database import Database
-from .tree.geometry import as_root, pad
-from .tree.node import Node, gather_records
+from ..engine.edges import whole_state_level
+from ..errors import ConflictError, DamageError, NotFoundError, StorageError
+from ..model import Edge
+from ..rules import Rule
+from ..storage.database import Database
+from ..storage.records import Transaction
+from ..storage.settings import read_settings
+from ..tree.geometry import as_root, pad
+from ..tree.node import Node, gather_records
 
 _WORTH_A_LOOKUP = 20_000  # A chain of cheaper edges is slower to follow than to compute.
 _RECHECK_SECONDS = 0.5
 
 
 class StoredEdges:
+    """The engine's `EdgeSource`."""
+
     def __init__(self, database: Database, rule: Rule) -> None:
         self._database, self._rule = database, rule
         self._is_empty, self._next_check = True, 0.0
 
     def is_empty(self) -> bool:
         """Cheap to ask often. It notices another process's first edges within a second."""
+        if not self._database.is_open:  # A pattern that was computed outlives its store.
+            return True
         if self._is_empty and monotonic() >= self._next_check:
             with self._database.read() as snapshot:
                 self._is_empty = next(snapshot.edges(self._rule), None) is None
@@ -33,8 +40,9 @@ class StoredEdges:
         return self._database.node(level - 1, edge.end) if edge else None
 
     def leap(self, root: Node, steps: int) -> tuple[Node, list[Edge]]:
-        """Takes a state up to that many steps by stored edges alone. Gives where it got, and by which."""
         taken: list[Edge] = []
+        if not self._database.is_open:
+            return root, taken
         with self._database.read() as snapshot:
             while steps and root:
                 found, padded = [], root
@@ -56,6 +64,32 @@ class StoredEdges:
                     return end, taken
                 root, steps = end, steps - edge.steps
         return root, taken
+
+    def offer(self, start: Node, steps: int, end: Node, seconds: float) -> None:
+        def busy() -> None:
+            raise ConflictError("the store is being written")
+
+        def save(transaction: Transaction) -> None:
+            transaction.put_edge(edge)
+            transaction.count(edge_bytes=size)
+
+        database, (edge, trees) = (
+            self._database,
+            whole_edge(self._rule, start, steps, end, int(seconds * 1e6)),
+        )
+        records: dict[bytes, bytes] = {}
+        try:
+            with database.without_gc(busy):
+                unstored(database, trees, records)
+                size = added_bytes(records, 0)
+                with database.read() as snapshot:
+                    room = read_settings(database.folder)["max_edges_size"] - snapshot.state().edge_bytes
+                if size < room:
+                    database.write(save, records, busy)
+        except DamageError:
+            raise
+        except (ConflictError, NotFoundError, StorageError):
+            pass
 
 
 def whole_edge(rule: Rule, start: Node, steps: int, end: Node, cost: int) -> tuple[Edge, list[Node]]:

@@ -4,14 +4,22 @@ import os
 import resource
 from collections.abc import Iterator
 from pathlib import Path
-from typing import get_args
+from typing import NamedTuple
 
-from .engine.evolution import Engine, Resources
-from .errors import InputError
-from .quantities import check_limit
+from ..errors import InputError
+from ..quantities import check_limit
+from .steppers import ENGINES
 
 MIN_MEMORY = 8 << 20
 MAX_THREADS = 1024
+
+
+class Resources(NamedTuple):
+    memory: int = 1 << 30
+    threads: int = 1
+    engine: str = "auto"
+    instructions: str | None = None
+    """The kernel to use, if not the processor's best."""
 
 
 def _cgroup_values(controller: str, new_name: str, *old_names: str) -> Iterator[list[str]]:
@@ -53,14 +61,17 @@ def default_threads() -> int:
     return max(1, min(counts))
 
 
-def resources(memory: int | None = None, threads: int | None = None, engine: Engine = "auto") -> Resources:
-    """What the engine may use: what the user asked for, checked, and else the defaults."""
+def checked(memory: int | None, threads: int | None, engine: str, otherwise: Resources | None) -> Resources:
+    """What the user asked for, and else what was allowed before, or the defaults."""
     if memory is not None and check_limit(memory, "the memory") < MIN_MEMORY:
         raise InputError(f"{memory:,} bytes of memory are too few", "allow at least 8M")
     if threads is not None and not 1 <= check_limit(threads, "the number of threads") <= MAX_THREADS:
         raise InputError(f"cannot run on {threads} threads", f"use 1 to {MAX_THREADS}")
-    if engine not in get_args(Engine):
-        raise InputError(f"there is no engine {engine!r}", "use " + ", ".join(get_args(Engine)))
+    if engine not in ENGINES:
+        raise InputError(f"there is no engine {engine!r}", "use " + ", ".join(ENGINES))
+    otherwise = otherwise or Resources(memory or default_memory(), threads or default_threads())
     return Resources(
-        min(memory or default_memory(), 2**50), threads or min(default_threads(), MAX_THREADS), engine
+        min(memory or otherwise.memory, 2**50),
+        min(threads or otherwise.threads, MAX_THREADS),
+        otherwise.engine if engine == "auto" else engine,
     )

@@ -3,7 +3,7 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-from ..rules import LIFE
+from ...rules import LIFE
 
 _CENTRE = 16
 

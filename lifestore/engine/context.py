@@ -1,0 +1,79 @@
+"""What every computation is given: the resources it may use, and a watch that stops it and tells of it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import NamedTuple
+
+from ..errors import InputError
+from ..model import Progress
+from .resources import Resources, checked
+from .watch import Watch
+
+
+class Context(NamedTuple):
+    resources: Resources
+    watch: Watch
+
+    @property
+    def poll(self) -> Callable[[], None]:
+        """Call it many times a second. It raises StoppedError once the work is to stop."""
+        return self.watch.poll
+
+    def shared_by(self, count: int) -> "Context":
+        """For one of so many computations that are alive at once."""
+        return self._replace(resources=self.resources._replace(memory=self.resources.memory // count))
+
+
+class _Wishes(NamedTuple):
+    resources: Resources | None = None
+    progress: Callable[[Progress], None] | None = None
+    should_stop: Callable[[], bool] | None = None
+
+
+_wishes = ContextVar("lifestore.computing", default=_Wishes())  # noqa: B039
+
+
+def _with_outer(
+    memory: int | None,
+    threads: int | None,
+    engine: str,
+    progress: Callable[[Progress], None] | None,
+    should_stop: Callable[[], bool] | None,
+) -> tuple[Resources, Callable[[Progress], None] | None, Callable[[], bool] | None]:
+    outer = _wishes.get()
+    tests = [test for test in (should_stop, outer.should_stop) if test]
+    either = (lambda: any(test() for test in tests)) if tests else None
+    return checked(memory, threads, engine, outer.resources), progress or outer.progress, either
+
+
+@contextmanager
+def computing(
+    *,
+    memory: int | None = None,
+    threads: int | None = None,
+    engine: str = "auto",
+    progress: Callable[[Progress], None] | None = None,
+    should_stop: Callable[[], bool] | None = None,
+) -> Iterator[None]:
+    """Gives these, as `Store.evolve` takes them, to all that this thread computes inside the block."""
+    token = _wishes.set(_Wishes(*_with_outer(memory, threads, engine, progress, should_stop)))
+    try:
+        yield
+    finally:
+        _wishes.reset(token)
+
+
+def new_context(
+    memory: int | None = None,
+    threads: int | None = None,
+    engine: str = "auto",
+    time_limit: float | None = None,
+    progress: Callable[[Progress], None] | None = None,
+    should_stop: Callable[[], bool] | None = None,
+) -> Context:
+    """A public function makes one, and passes it down. What it is not given comes from `computing`."""
+    if time_limit is not None and not time_limit >= 0:
+        raise InputError(f"a time limit cannot be {time_limit}", "give it in seconds")
+    resources, progress, should_stop = _with_outer(memory, threads, engine, progress, should_stop)
+    return Context(resources, Watch(time_limit, progress, should_stop))

@@ -1,0 +1,127 @@
+"""Stopping a computation when that is asked for, and reporting its progress."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from math import inf
+from time import perf_counter
+from typing import Protocol
+
+from ..errors import StoppedError
+from ..model import Progress
+
+PROGRESS_SECONDS = 0.1
+
+
+class Gauge(Protocol):
+    """What is at work."""
+
+    @property
+    def position(self) -> int: ...
+    @property
+    def engine(self) -> str: ...
+    @property
+    def memory(self) -> int: ...
+    @property
+    def over_cap(self) -> bool: ...
+
+
+@dataclass
+class Task:
+    """What progress is reported of. Whoever does the work keeps it up to date."""
+
+    name: str
+    start: int = 0
+    target: int = 0
+    generation: int = 0
+    """Where it is, or where the gauge's positions count from."""
+    population: int = 0
+    gauge: Gauge | None = None
+    share: float | None = None
+    """For work that is not measured in generations."""
+    resumed_at: int | None = None
+
+    def progress(self, seconds: float) -> Progress:
+        gauge = self.gauge
+        generation = self.generation + (gauge.position if gauge else 0)
+        share = min(max(generation - self.start, 0), self.target - self.start) / max(
+            self.target - self.start, 1
+        )
+        return Progress(
+            self.name,
+            generation,
+            self.target,
+            share=share if self.share is None else self.share,
+            rate=max(generation - (self.resumed_at or self.start), 0) / max(seconds, 1e-8),
+            population=self.population,
+            memory=gauge.memory if gauge else 0,
+            seconds=seconds,
+            engine=gauge.engine if gauge else "stored edges" * (self.target > 0),
+            over_memory=bool(gauge and gauge.over_cap),
+        )
+
+
+class Watch:
+    """Its time limit counts from when it is made."""
+
+    def __init__(
+        self,
+        time_limit: float | None = None,
+        progress: Callable[[Progress], None] | None = None,
+        should_stop: Callable[[], bool] | None = None,
+    ) -> None:
+        self._progress, self._should_stop = progress, should_stop
+        self._task_started = now = perf_counter()
+        self._deadline = inf if time_limit is None else now + time_limit
+        self._next_report = now + PROGRESS_SECONDS
+        self._no_stop_before = self._no_time_limit_before = 0.0
+        self._task: Task | None = None
+        self.is_interrupted = False
+        """A signal handler may set it."""
+
+    def wants_stop(self) -> bool:
+        now = perf_counter()
+        is_late = now >= max(self._deadline, self._no_time_limit_before)
+        is_asked = self.is_interrupted or is_late or bool(self._should_stop and self._should_stop())
+        return is_asked and now >= self._no_stop_before
+
+    def poll(self) -> None:
+        if self.wants_stop():
+            raise StoppedError("the work was stopped before it was done", "ask for it again")
+        if self._progress and self._task and (now := perf_counter()) >= self._next_report:
+            self._next_report = now + PROGRESS_SECONDS
+            self._progress(self._task.progress(now - self._task_started))
+
+    @contextmanager
+    def grace(self, seconds: float = inf) -> Iterator[None]:
+        """For saving: nothing stops the work inside for so long, and no callback is told of it."""
+        before = self._no_stop_before, self._next_report
+        self._no_stop_before, self._next_report = perf_counter() + seconds, inf
+        try:
+            yield
+        finally:
+            self._no_stop_before, self._next_report = before
+
+    @contextmanager
+    def overtime(self, seconds: float) -> Iterator[None]:
+        """Even a time limit that is shorter allows the work inside so long."""
+        self._no_time_limit_before = perf_counter() + seconds
+        try:
+            yield
+        finally:
+            self._no_time_limit_before = 0.0
+
+    @contextmanager
+    def task(self, task: Task) -> Iterator[Task]:
+        """Gives the task to keep up to date: this one, or the larger one that it is a part of.
+
+        A larger one that has its own gauge keeps that.
+        """
+        if self._task:
+            yield task if self._task.gauge else self._task
+            return
+        self._task, self._task_started = task, perf_counter()
+        try:
+            yield task
+        finally:
+            self._task = None

@@ -1,0 +1,88 @@
+"""This history at generation N: for `REV@N`, plots, bisecting, animations and the viewer alike."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ..encoding import new_generation
+from ..errors import NotFoundError
+from ..quantities import format_number
+from ..storage.database import Database
+from ..tree.node import Node
+from .lineage import Lineage, Revision
+
+if TYPE_CHECKING:
+    from ..engine.context import Context
+    from ..engine.trajectory import Trajectory
+    from ..pattern import Pattern
+
+
+def before_the_history(number: int, first: int) -> NotFoundError:
+    return NotFoundError(
+        f"generation {format_number(number)} is before this history, which starts at {format_number(first)}",
+        "Life cannot be run backwards",
+    )
+
+
+class Timeline:
+    """A state is computed from its *base*, the newest ancestor at or before it. For one thread at a time.
+
+    Each answer carries on from the last where it can. `name` is what progress calls the history.
+    """
+
+    def __init__(self, database: Database, lineage: Lineage, context: Context, name: str) -> None:
+        self._database, self.lineage, self._context, self._name = database, lineage, context, name
+        self._base_id = ""
+        self._trajectory: Trajectory | None = None
+
+    @property
+    def first(self) -> int:
+        """The number of the import."""
+        return self.lineage.back(-1)[1].generation.generation
+
+    @property
+    def last(self) -> int:
+        return self.lineage.head.generation.generation
+
+    def follow(self, lineage: Lineage) -> None:
+        """Turns to another history. What was computed from a base that the two share still serves."""
+        self.lineage = lineage
+
+    def keep_latest(self) -> None:
+        """Holds on to the state that was last computed, as a place to go back to."""
+        if self._trajectory:
+            self._trajectory.keep_latest()
+
+    def release(self, memory: int = 0) -> None:
+        """Lets go of the engine's tables, if they take more than this."""
+        if self._trajectory:
+            self._trajectory.release(memory)
+
+    def _state(self, number: int) -> tuple[Revision, Node]:
+        base = self.lineage.base(number)
+        parent = base.generation
+        if parent.generation > number:
+            raise before_the_history(number, parent.generation)
+        if parent.generation == number:
+            return base, base.root
+        if self._trajectory is None or parent.id != self._base_id:
+            from ..engine.trajectory import Trajectory
+            from .edges import StoredEdges
+
+            edges, self._base_id = StoredEdges(self._database, parent.rule), parent.id
+            self._trajectory = Trajectory(base.root, parent.rule, self._context, edges, parent.generation)
+        return base, self._trajectory.at(number - parent.generation, self._name)
+
+    def revision(self, number: int) -> Revision:
+        base, root = self._state(number)
+        parent = base.generation
+        if parent.generation == number:
+            return base
+        return Revision(new_generation("evolve", parent.rule, root, number, parent.id, ""), root, base)
+
+    def pattern(self, number: int) -> Pattern:
+        """The cells alone, which spares finding the generation's box and id."""
+        from ..pattern import Pattern
+
+        base, root = self._state(number)
+        return Pattern._of(root, base.generation.rule, number)
