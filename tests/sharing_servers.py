@@ -1,4 +1,4 @@
-"""Real servers on loopback: SeaweedFS for S3, a static HTTP server, and a relay that can fall silent."""
+"""Real servers on loopback: SeaweedFS and MinIO for S3, a static server, and a relay that falls silent."""
 
 import json
 import os
@@ -18,6 +18,7 @@ import pytest
 KEY, SECRET, BUCKET = "made-up-key", "made-up-secret", "life"
 
 needs_weed = pytest.mark.skipif(not shutil.which("weed"), reason="SeaweedFS's `weed` is not on PATH")
+needs_minio = pytest.mark.skipif(not shutil.which("minio"), reason="MinIO's `minio` is not on PATH")
 
 
 def free_ports(count):
@@ -29,10 +30,11 @@ def free_ports(count):
 def isolate(monkeypatch, endpoint=None):
     """No proxy and no real AWS settings: a client knows only this endpoint and these credentials."""
     for name in list(os.environ):
-        if name.startswith("AWS_") or name.lower().endswith("_proxy"):
+        if name.startswith("AWS_") or name.lower().endswith(("_proxy", "_ca_bundle")):
             monkeypatch.delenv(name)
     settings = {
         "no_proxy": "*",
+        "BOTO_CONFIG": os.devnull,
         "AWS_CONFIG_FILE": os.devnull,
         "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
         "AWS_ACCESS_KEY_ID": KEY,
@@ -58,10 +60,53 @@ def s3_client(endpoint):
 
 
 @contextmanager
-def seaweedfs(folder):
-    """Gives the endpoint of an S3 server that has one empty bucket."""
-    from obstore.exceptions import BaseError
+def _s3_server(command, settings, folder, port):
+    """Gives the endpoint of an S3 server that has one bucket, once it takes writes."""
+    from botocore.config import Config
+    from botocore.exceptions import BotoCoreError, ClientError
+    from botocore.session import Session
 
+    endpoint = f"http://127.0.0.1:{port}"
+    config = Config(retries={"total_max_attempts": 1}, request_checksum_calculation="when_required")
+    client = Session().create_client("s3", "us-east-1", endpoint_url=endpoint, config=config)
+    settings = settings | {"PATH": os.environ["PATH"]}
+    with open(folder / "log", "wb") as log:
+        server = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log, env=settings)
+    try:
+        deadline = time.monotonic() + 90
+        while True:
+            try:
+                with suppress(ClientError):  # An earlier try may have made it.
+                    client.create_bucket(Bucket=BUCKET)
+                client.put_object(Bucket=BUCKET, Key="ready", Body=b"yes")
+                break
+            except (BotoCoreError, ClientError):
+                is_starting = server.poll() is None and time.monotonic() < deadline
+                assert is_starting, (folder / "log").read_text()[-3000:]
+                time.sleep(0.2)
+        yield endpoint
+    finally:
+        server.kill()
+        server.wait()
+
+
+def minio(folder):
+    (port,) = free_ports(1)
+    settings = {
+        "HOME": str(folder),
+        "MINIO_ROOT_USER": KEY,
+        "MINIO_ROOT_PASSWORD": SECRET,
+        "MINIO_UPDATE": "off",
+        "MINIO_BROWSER": "off",
+        "MINIO_CALLHOME_ENABLE": "off",
+    }
+    return _s3_server(
+        ["minio", "server", "--quiet", f"--address=127.0.0.1:{port}", "data"], settings, folder, port
+    )
+
+
+@contextmanager
+def seaweedfs(folder):
     identity = {
         "name": "tester",
         "credentials": [{"accessKey": KEY, "secretKey": SECRET}],
@@ -77,26 +122,12 @@ def seaweedfs(folder):
         *("-filer.localSocket=filer.sock", "-s3.localSocket=s3.sock"),
         *(f"-{name}={port}" for name, port in ports.items()),
     ]
-    endpoint = f"http://127.0.0.1:{ports['s3.port']}"
     # A bucket would get seven volumes, and all but the first only after a wait of 15 seconds.
-    settings = {"PATH": os.environ["PATH"], "WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"}
-    with open(folder / "log", "wb") as log:
-        server = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log, env=settings)
+    settings = {"WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"}
     try:
-        deadline = time.monotonic() + 90
-        while True:
-            try:
-                s3_client(endpoint).put("ready", b"yes")  # An admin's first write makes the bucket.
-                break
-            except (BaseError, OSError):
-                assert server.poll() is None and time.monotonic() < deadline, (folder / "log").read_text()[
-                    -3000:
-                ]
-                time.sleep(0.2)
-        yield endpoint
+        with _s3_server(command, settings, folder, ports["s3.port"]) as endpoint:
+            yield endpoint
     finally:
-        server.kill()
-        server.wait()
         for name, port in ports.items():
             Path(f"/tmp/seaweedfs-{name.partition('.')[0]}-grpc-{port}.sock").unlink(missing_ok=True)
 
