@@ -1,19 +1,21 @@
-"""S3 remotes, against a real SeaweedFS."""
+"""S3 remotes, against a real SeaweedFS and a real MinIO."""
 
 import signal
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from sharing_servers import (
     BUCKET,
-    KEY,
-    SECRET,
     Relay,
     free_ports,
     isolate,
+    minio,
+    needs_minio,
     needs_weed,
     s3_client,
     seaweedfs,
@@ -23,19 +25,38 @@ from sharing_servers import (
 from sharing_support import edge_count, fill, ids, is_clean, noise, toggle
 from support import Cli, contents
 
-from lifestore import ConflictError, NotFoundError, RemoteError, Store, sharing
+from lifestore import ConflictError, NotFoundError, Pattern, RemoteError, Store, sharing
 from lifestore.sharing import parts
-from lifestore.sharing.s3_settings import client_settings
 
-obstore = pytest.importorskip("obstore", reason="the `remote` extra is not installed")
+for package in ("obstore", "botocore"):
+    pytest.importorskip(package, reason="the `remote` extra is not installed")
+
+
+WEED, MINIO = pytest.param("weed", marks=needs_weed), pytest.param("minio", marks=needs_minio)
+
+
+def only_on(server):
+    """For the tests that take seconds."""
+    return pytest.mark.parametrize("endpoint", [server], indirect=True)
 
 
 @pytest.fixture(scope="module")
-def endpoint(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as monkeypatch:
-        isolate(monkeypatch)
-        with seaweedfs(tmp_path_factory.mktemp("seaweedfs")) as address:
-            yield address
+def start(tmp_path_factory):
+    """Starts each server once, when it is first needed."""
+    with ExitStack() as servers:
+
+        @cache
+        def start(name):
+            server = {"weed": seaweedfs, "minio": minio}[name]
+            return servers.enter_context(server(tmp_path_factory.mktemp(name)))
+
+        yield start
+
+
+@pytest.fixture(params=[WEED, MINIO])
+def endpoint(request, start, monkeypatch):
+    isolate(monkeypatch)
+    return start(request.param)
 
 
 @pytest.fixture
@@ -49,7 +70,6 @@ def files_of(endpoint, url):
     return {file["path"][len(prefix) + 1 :]: file for file in s3_client(endpoint).list(prefix).collect()}
 
 
-@needs_weed
 def test_the_server_enforces_conditional_writes(endpoint):
     from obstore.exceptions import AlreadyExistsError, PreconditionError
 
@@ -70,7 +90,6 @@ def test_the_server_enforces_conditional_writes(endpoint):
         assert sorted(pool.map(wins, (4, 5), (second, second))) == [False, True]
 
 
-@needs_weed
 def test_a_bucket_is_a_few_files_that_clone_over_s3_and_http(url, endpoint, store, tmp_path):
     sharing.push(fill(store), url, edges=True)
     files = files_of(endpoint, url)
@@ -87,7 +106,6 @@ def test_a_bucket_is_a_few_files_that_clone_over_s3_and_http(url, endpoint, stor
                 assert is_clean(clone, recompute=True)
 
 
-@needs_weed
 def test_only_what_is_missing_is_pushed(url, endpoint, store):
     store.import_pattern(noise(3000), "big")
     first = sharing.push(store, url)
@@ -98,7 +116,6 @@ def test_only_what_is_missing_is_pushed(url, endpoint, store):
     assert files_of(endpoint, url) == before
 
 
-@needs_weed
 def test_pushes_of_different_refs_at_once_all_land(url, tmp_path):
     for number in range(4):
         with Store.init(tmp_path / f"s{number}") as store:
@@ -110,7 +127,6 @@ def test_pushes_of_different_refs_at_once_all_land(url, tmp_path):
     ]
 
 
-@needs_weed
 @pytest.mark.parametrize("is_first", [True, False])
 @pytest.mark.parametrize("theirs", ["mine", "other"])
 def test_a_push_that_is_overtaken_loses_nothing(url, store, tmp_path, theirs, is_first):
@@ -133,7 +149,39 @@ def test_a_push_that_is_overtaken_loses_nothing(url, store, tmp_path, theirs, is
         assert cloned == ids(store) | ids(rival)
 
 
-@needs_weed
+@only_on(MINIO)
+def test_eighty_pushes_in_a_row_all_land(url, store, tmp_path):
+    for number in range(80):
+        store.import_pattern(Pattern([(number, 0)]), f"ref{number}")
+        sharing.push(store, url)
+    assert len(sharing.clone(url, tmp_path / "all").changes) == 80
+
+
+def test_a_push_to_a_bucket_that_was_emptied_meanwhile_is_refused(url, endpoint, store):
+    store.import_pattern("glider")
+    sharing.push(store, url)
+    store.import_pattern("acorn")
+    paths = [file["path"] for file in files_of(endpoint, url).values()]
+
+    def empty(_):
+        while paths:
+            s3_client(endpoint).delete(paths.pop())
+
+    with pytest.raises(ConflictError, match="emptied or replaced"):
+        sharing.push(store, url, progress=empty)
+    assert "lifestore-index" not in files_of(endpoint, url)
+
+
+def test_a_large_index_that_loses_a_race_is_not_a_network_failure(url):
+    from lifestore.sharing.s3_shelf import S3Shelf
+
+    shelf = S3Shelf(url)
+    assert shelf.swap("index", None, None, b"first")
+    assert not any(shelf.swap("index", None, None, bytes(16 << 20)) for _ in range(3))
+    assert b"".join(shelf.get("index").chunks) == b"first"
+
+
+@only_on(WEED)
 def test_killed_transfers_go_on_where_they_stopped(url, endpoint, store, tmp_path):
     store.import_pattern("glider")
     sharing.push(store, url)
@@ -155,7 +203,7 @@ def test_killed_transfers_go_on_where_they_stopped(url, endpoint, store, tmp_pat
         assert ids(clone) == ids(store) and is_clean(clone)
 
 
-@needs_weed
+@only_on(WEED)
 def test_parts_are_found_on_every_page_of_a_listing(url, endpoint, store, monkeypatch):
     monkeypatch.setattr(parts, "PART_BYTES", 256)
     store.import_pattern(noise(1000), "big")
@@ -165,7 +213,6 @@ def test_parts_are_found_on_every_page_of_a_listing(url, endpoint, store, monkey
     assert (again.bytes, len(again.changes)) == (0, 1)
 
 
-@needs_weed
 @pytest.mark.parametrize("variable", ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"])
 def test_wrong_credentials(url, store, tmp_path, monkeypatch, variable):
     sharing.push(fill(store), url)
@@ -177,7 +224,6 @@ def test_wrong_credentials(url, store, tmp_path, monkeypatch, variable):
     assert not (tmp_path / "copy").exists()
 
 
-@needs_weed
 def test_a_missing_bucket_or_prefix(url, store, tmp_path):
     with pytest.raises(NotFoundError, match="nothing has been pushed"):
         sharing.clone(url, tmp_path / "copy")
@@ -239,44 +285,12 @@ def test_ctrl_c_stops_a_wait_for_a_silent_server(tmp_path, monkeypatch):
             process.kill()
 
 
-def test_without_the_extra(tmp_path, monkeypatch):
+@pytest.mark.parametrize("package", ["obstore", "botocore"])
+def test_without_the_extra(tmp_path, monkeypatch, package):
     isolate(monkeypatch)
-    monkeypatch.setitem(sys.modules, "obstore", None)
-    monkeypatch.delitem(sys.modules, "lifestore.sharing.s3_shelf", raising=False)
-    with pytest.raises(RemoteError, match="needs the package obstore") as caught:
+    monkeypatch.setitem(sys.modules, package, None)
+    for module in ("s3_shelf", "s3_settings"):
+        monkeypatch.delitem(sys.modules, f"lifestore.sharing.{module}", raising=False)
+    with pytest.raises(RemoteError, match="needs the packages obstore and botocore") as caught:
         sharing.clone("s3://life/x", tmp_path / "copy")
-    assert "pip install obstore" in caught.value.hint
-
-
-def test_where_settings_come_from(tmp_path):
-    home = {"HOME": str(tmp_path)}
-    assert client_settings({}, home) == {"region": "us-east-1", "skip_signature": "true"}
-    (tmp_path / ".aws").mkdir()
-    (tmp_path / ".aws/config").write_text(
-        "[profile lab]\nregion = eu-west-1\nendpoint_url = http://127.0.0.1:1\n"
-    )
-    (tmp_path / ".aws/credentials").write_text(
-        f"[lab]\naws_access_key_id={KEY}\naws_secret_access_key={SECRET}\n"
-    )
-    lab = home | {"AWS_PROFILE": "lab"}
-    found = client_settings({}, lab)
-    assert [found[key] for key in ("region", "endpoint", "access_key_id")] == [
-        "eu-west-1",
-        "http://127.0.0.1:1",
-        KEY,
-    ]
-    given = lab | {
-        "AWS_ACCESS_KEY_ID": "a",
-        "AWS_SECRET_ACCESS_KEY": "b",
-        "AWS_ENDPOINT_URL": "http://127.0.0.1:2",
-    }
-    found = client_settings({"region": "auto"}, given)
-    assert [found[key] for key in ("region", "endpoint", "access_key_id")] == [
-        "auto",
-        "http://127.0.0.1:2",
-        "a",
-    ]
-    with pytest.raises(RemoteError, match="no AWS profile 'other'"):
-        client_settings({}, home | {"AWS_PROFILE": "other"})
-    with pytest.raises(RemoteError, match="incomplete"):
-        client_settings({}, home | {"AWS_ACCESS_KEY_ID": "a"})
+    assert "pip install obstore botocore" in caught.value.hint

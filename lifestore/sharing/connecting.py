@@ -21,14 +21,14 @@ from .reports import OnProgress, tell
 from .shelf import FolderShelf, WritableShelf
 from .store_peer import StorePeer
 
-_NO_CLIENT = "install it with `pip install obstore`, which is lifestore's `remote` extra"
+_NO_CLIENT = "install them with `pip install obstore botocore`, which are lifestore's `remote` extra"
 
 
 def _s3_shelf(url: str) -> WritableShelf:
     try:
         from .s3_shelf import S3Shelf
     except ImportError:
-        raise RemoteError("an S3 remote needs the package obstore", _NO_CLIENT) from None
+        raise RemoteError("an S3 remote needs the packages obstore and botocore", _NO_CLIENT) from None
     return S3Shelf(url)
 
 

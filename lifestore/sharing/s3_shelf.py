@@ -1,7 +1,5 @@
 """Files in an S3-compatible bucket, through obstore."""
 
-import os
-import re
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
@@ -14,12 +12,18 @@ from obstore.store import S3Store
 
 from ..errors import RemoteError
 from .locations import s3_parts
-from .s3_settings import client_settings
+from .s3_errors import explained
+from .s3_settings import S3Settings
 from .shelf import Download, WritableShelf
 
 T = TypeVar("T")
 
 _PROBE = "lifestore-probe"
+_NO_ETAG = "0" * 32
+_READING = {"read_timeout": "30s"}
+# The read timeout would also run during an upload, so writing has only the generous total. MinIO drops a
+# connection after it refuses a write, without saying that it will, so no write uses one twice.
+_WRITING = {"pool_max_idle_per_host": "0"}
 
 
 def _interruptibly(call: Callable[[], T]) -> T:
@@ -40,64 +44,44 @@ class S3Shelf(WritableShelf):
     def __init__(self, url: str) -> None:
         self.url = url
         self._bucket, self._prefix, options = s3_parts(url)
-        self._settings = client_settings(options, os.environ)
+        self._settings = S3Settings(options)
         self._is_probed = False
-        # The client's read timeout also runs while it uploads, so writing has only a generous total.
-        self._reader = self._call(lambda: self._client(read_timeout="30s"))
-        self._writer: S3Store | None = None
+        self._config: dict[str, str] = {}
+        self._clients: dict[bool, S3Store] = {}
 
-    def _client(self, **timeouts: str) -> S3Store:
-        settings: Any = self._settings
-        options: Any = {"allow_http": True, "connect_timeout": "10s", "timeout": "900s"} | timeouts
-        retries: Any = {"max_retries": 4, "retry_timeout": timedelta(seconds=25)}
-        return S3Store(
-            self._bucket,
-            prefix=self._prefix or None,
-            config=settings,
-            client_options=options,
-            retry_config=retries,
-        )
+    def _client(self, is_writer: bool = False) -> S3Store:
+        """Clients are made anew when their credentials have been refreshed."""
+        config: Any = self._settings.client_config()
+        if config != self._config:
+            self._config, self._clients = config, {}
+        if is_writer not in self._clients:
+            options: Any = {"allow_http": True, "connect_timeout": "10s", "timeout": "900s"}
+            options |= _WRITING if is_writer else _READING
+            if self._settings.authorities:
+                options["root_certificate"] = self._settings.authorities
+            retries: Any = {"max_retries": 4, "retry_timeout": timedelta(seconds=25)}
+            self._clients[is_writer] = S3Store(
+                self._bucket,
+                prefix=self._prefix or None,
+                config=config,
+                client_options=options,
+                retry_config=retries,
+            )
+        return self._clients[is_writer]
 
     def _call(self, call: Callable[[], T]) -> T:
         try:
             return _interruptibly(call)
         except (BaseError, OSError, ValueError) as error:
-            raise self._explained(str(error)) from None
-
-    def _explained(self, text: str) -> RemoteError:
-        code = re.search(r"<Code>(\w+)</Code>", text)
-        status = re.search(r"status code: (\d{3})", text)
-        answer = code[1] if code else status[1] if status else None
-        if answer == "NoSuchBucket":
-            return RemoteError(
-                f"there is no bucket {self._bucket!r}", "check its name, or make it with your provider"
-            )
-        if status and status[1] in ("401", "403"):
-            if "skip_signature" in self._settings:
-                return RemoteError(
-                    f"{self.url} refuses access without credentials ({answer})",
-                    "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE",
-                )
-            return RemoteError(
-                f"{self.url} refuses the credentials ({answer})",
-                "check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and what they may do in the bucket",
-            )
-        if answer or "redirect" in text.lower():
-            return RemoteError(
-                f"{self.url} answered with an error ({answer or 'a redirect'})",
-                "check its endpoint and its region (AWS_REGION), then run the command again",
-            )
-        causes = ["timed out"] if "TimedOut" in text else re.findall(r'message: "([^"]+)"', text)
-        cause = causes[-1] if causes else text.partition("\n")[0].rpartition(" - ")[2]
-        return RemoteError(
-            f"cannot reach {self._settings.get('endpoint', self.url)}: {cause[:200]}",
-            "check the endpoint and the network, then run the command again",
-        )
+            settings = self._settings
+            raise explained(
+                str(error), self.url, self._bucket, settings.endpoint, settings.is_signed
+            ) from None
 
     def get(self, path: str) -> Download | None:
         def start() -> Download | None:
             try:
-                result = obstore.get(self._reader, path)
+                result = obstore.get(self._client(), path)
             except FileNotFoundError as error:
                 if "NoSuchBucket" in str(error):
                     raise
@@ -112,30 +96,42 @@ class S3Shelf(WritableShelf):
             yield bytes(chunk)
 
     def sizes(self, folder: str) -> dict[str, int]:
-        files = self._call(lambda: obstore.list(self._reader, folder).collect())
+        files = self._call(lambda: obstore.list(self._client(), folder).collect())
         return {file["path"]: file["size"] for file in files}
+
+    def _version(self, path: str) -> str | None:
+        def head() -> str | None:
+            try:
+                return obstore.head(self._client(), path)["e_tag"]
+            except FileNotFoundError:
+                return None
+
+        return self._call(head)
 
     def _write(self, path: str, data: bytes, mode: Any) -> bool:
         def write() -> bool:
-            self._writer = self._writer or self._client()
             try:
-                obstore.put(self._writer, path, data, mode=mode, use_multipart=False)
+                obstore.put(self._client(is_writer=True), path, data, mode=mode, use_multipart=False)
             except (AlreadyExistsError, PreconditionError):
                 return False
             return True
 
         return self._call(write)
 
-    def _probe(self) -> None:
+    def _check_refused(self, mode: Any) -> None:
         """Some servers ignore the conditions on a write, which would lose pushes in silence."""
-        if self._is_probed:
-            return
-        exists = not self._write(_PROBE, b"\n", "create") or not self._write(_PROBE, b"\n", "create")
-        if not exists or self._write(_PROBE, b"\n", {"e_tag": f'"{"0" * 32}"'}):
+        if self._write(_PROBE, b"\n", mode):
             raise RemoteError(
                 f"{self.url} does not enforce conditional writes, so two pushes could overwrite each other",
                 "use a server that honours If-Match and If-None-Match on PUT",
             )
+
+    def _probe(self) -> None:
+        if self._is_probed:
+            return
+        if self._write(_PROBE, b"\n", "create"):
+            self._check_refused("create")
+        self._check_refused({"e_tag": f'"{_NO_ETAG}"'})
         self._is_probed = True
 
     def put(self, path: str, data: bytes) -> None:
@@ -143,8 +139,35 @@ class S3Shelf(WritableShelf):
         if not self._write(path, data, "overwrite"):
             raise RemoteError(f"{self.url} refused to store {path}", "run the command again")
 
+    def _write_if(self, path: str, data: bytes, version: str | None, mode: Any) -> bool:
+        try:
+            return self._write(path, data, mode)
+        except RemoteError:
+            # MinIO refuses a large write before it has all arrived, which looks like a broken connection.
+            if self._version(path) != version:
+                return False
+            raise
+
     def swap(self, path: str, old: bytes | None, version: str | None, new: bytes) -> bool:
+        """An answer can be lost, so after False only the file itself shows whether it was written."""
         self._probe()
-        if old is not None and version is None:
+        if old is None:
+            return self._write_if(path, new, None, "create")
+        if version is None:
             raise RemoteError(f"{self.url} gives no ETag, which a safe push needs", "use another server")
-        return self._write(path, new, "create" if old is None else {"e_tag": version})
+        if self._version(path) != version:  # MinIO lets any If-Match pass once the file has been deleted.
+            return False
+        if self._write_if(path, new, version, {"e_tag": version}):
+            return True
+        if self._version(path) != version:
+            return False
+        # The file's own ETag was refused. Ceph and DigitalOcean Spaces match it only without its quotes.
+        self._check_refused({"e_tag": _NO_ETAG})
+        if self._write_if(path, new, version, {"e_tag": version.strip('"')}):
+            return True
+        if self._version(path) != version:
+            return False
+        raise RemoteError(
+            f"{self.url} refuses If-Match even with the file's own ETag, so its refs cannot be moved safely",
+            "use a server that honours If-Match on PUT",
+        )
