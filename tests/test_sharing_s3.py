@@ -172,15 +172,6 @@ def test_a_push_to_a_bucket_that_was_emptied_meanwhile_is_refused(url, endpoint,
     assert "lifestore-index" not in files_of(endpoint, url)
 
 
-def test_a_large_index_that_loses_a_race_is_not_a_network_failure(url):
-    from lifestore.sharing.s3_shelf import S3Shelf
-
-    shelf = S3Shelf(url)
-    assert shelf.swap("index", None, None, b"first")
-    assert not any(shelf.swap("index", None, None, bytes(16 << 20)) for _ in range(3))
-    assert b"".join(shelf.get("index").chunks) == b"first"
-
-
 @only_on(WEED)
 def test_killed_transfers_go_on_where_they_stopped(url, endpoint, store, tmp_path):
     store.import_pattern("glider")

@@ -143,7 +143,7 @@ class S3Shelf(WritableShelf):
         try:
             return self._write(path, data, mode)
         except RemoteError:
-            # MinIO refuses a large write before it has all arrived, which looks like a broken connection.
+            # The write may have landed, or lost a race, before the connection broke.
             if self._version(path) != version:
                 return False
             raise
