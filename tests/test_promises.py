@@ -1,67 +1,52 @@
 """What a release offers, and what it wrote, keep working."""
 
-import dataclasses
-import inspect
+import ast
 import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
-import click
 import pytest
-from lifestore_cli.main import root
+from surface import SESSION, commands, promises, surface
 
-import lifestore
-from lifestore import Pattern, Store, analysis, pictures, sharing, viewer
+from lifestore import Pattern, Store, sharing
 
 HERE = Path(__file__).parent
-
-
-def parameters(function):
-    """Their names, order, kinds and defaults."""
-    signature = inspect.signature(function)
-    bare = [
-        parameter.replace(annotation=inspect.Parameter.empty) for parameter in signature.parameters.values()
-    ]
-    return str(inspect.Signature(bare))
-
-
-def python_surface():
-    for package in (lifestore, analysis, pictures, sharing, viewer):
-        for name in package.__all__:
-            value, path = getattr(package, name), f"{package.__name__}.{name}"
-            yield path + (parameters(value) if inspect.isfunction(value) else "")
-            if inspect.isclass(value) and not issubclass(value, BaseException):
-                fields = (
-                    [field.name for field in dataclasses.fields(value)]
-                    if dataclasses.is_dataclass(value)
-                    else []
-                )
-                for member in sorted({*fields, *vars(value)}):
-                    if not member.startswith("_") or (member == "__init__" and not fields):
-                        found = getattr(value, member, None)
-                        yield f"{path}.{member}" + (parameters(found) if inspect.isroutine(found) else "")
-
-
-def command_surface(command, path):
-    options = (
-        option
-        for parameter in command.params
-        if isinstance(parameter, click.Option)
-        for option in parameter.opts
-    )
-    yield " ".join([path, *options])
-    if isinstance(command, click.Group):
-        context = click.Context(command)
-        for name in command.list_commands(context):
-            yield from command_surface(command.get_command(context, name), f"{path} {name}")
-
-
-def surface():
-    return [*python_surface(), *command_surface(root, "lifestore")]
+LISTED = (HERE / "public-api.txt").read_text().splitlines()
 
 
 def test_the_public_surface_is_the_listed_one():
-    assert surface() == (HERE / "public-api.txt").read_text().splitlines()
+    assert surface() == LISTED
+
+
+def test_all_that_a_release_offered_is_still_listed():
+    released = set(promises((HERE / "fixtures/public-api-1.0.txt").read_text().splitlines()))
+    assert sorted(released - set(promises(LISTED))) == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("lifestore.f(a, b=1)", "lifestore.f(b=1, a=2)"),
+        ("lifestore.f(a)", "lifestore.f(a, b)"),
+        ("lifestore.f(*, size=(1, 2))", "lifestore.f(*, size=(1, 3))"),
+        ("lifestore.E < F < Exception", "lifestore.E < Exception"),
+        ("lifestore c: A B", "lifestore c: B A"),
+        ("lifestore c: --mode=or|xor", "lifestore c: --mode=or"),
+        ("json of c: count:str", "json of c: count:int"),
+    ],
+)
+def test_a_break_is_noticed(old, new):
+    assert set(promises([old])) - set(promises([new]))
+
+
+def test_the_json_of_every_command_is_listed():
+    with_json = [
+        path for path, command in commands() if any("--json" in each.opts for each in command.params)
+    ]
+    missing = [path for path in with_json if not re.search(rf"^{path[10:]}( |$)", SESSION, re.MULTILINE)]
+    assert missing == ["lifestore view"]
 
 
 def test_the_command_line_uses_only_the_public_api():
@@ -72,13 +57,48 @@ def test_the_command_line_uses_only_the_public_api():
         assert not re.search(r"\._(database|root|of)\b", source), path
 
 
-def test_only_storage_imports_lmdb_and_the_library_never_prints():
+def test_the_library_has_no_way_to_print_and_leaves_the_insides_of_a_store_alone():
     for path in (HERE.parent / "lifestore").rglob("*.py"):
-        source = path.read_text()
-        assert path.parent.name == "storage" or not re.search(
-            r"^\s*(from|import) lmdb", source, re.MULTILINE
+        used = {
+            ast.unparse(node)
+            for node in ast.walk(ast.parse(path.read_text()))
+            if isinstance(node, ast.Name | ast.Attribute)
+        }
+        assert not used & {"print", "sys.stdout", "sys.stderr", "store._database", "store._open"} - (
+            {"store._open"} if path.name == "handle.py" else set()
         ), path
-        assert not re.search(r"^\s*(from|import) (click|rich)", source, re.MULTILINE), path
+
+
+TOUR = """
+import urllib.request
+from lifestore import *
+from lifestore import analysis, pictures, sharing, viewer
+
+with Store.init("work") as store:
+    store.import_pattern("r-pentomino", "r")
+    store.evolve("r", until_stable=True, every=500)
+    store.edit("r@100", Edit().place(Pattern.read("glider"), at=(-50, -30)), new_ref="hit")
+    store.export("hit", "hit.mc.gz")
+    analysis.census(store.pattern("r")), analysis.analyze(Pattern.read("pulsar"))
+    analysis.plot(analysis.sample(store, "r", count=5)).savefig("r.png")
+    pictures.render(store.diff("r", "hit")), pictures.animate(store, "hit", to=110)
+    sharing.create_bundle(store, "r.bundle", edges=True)
+    sharing.clone("r.bundle", "copy", edges=True)
+    with viewer.Viewer(store, 0) as served:
+        urllib.request.urlopen(served.url()).read()
+        try:
+            urllib.request.urlopen(served.url() + "api/state?rev=nothing")
+        except OSError:
+            pass
+    store.undo(), store.gc(), store.stats()
+    (store.path / "current").unlink()
+    assert store.fsck(repair=True, recompute=True).repairs
+"""
+
+
+def test_the_library_prints_nothing(tmp_path):
+    done = subprocess.run([sys.executable, "-c", TOUR], cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
 
 
 @pytest.fixture
