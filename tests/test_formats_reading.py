@@ -107,7 +107,8 @@ MISHAPS = {
 def test_every_mishap_is_forgiven_in_every_format(sample):
     text, corner = SAMPLES[sample]
     for name, mishap in MISHAPS.items():
-        pattern = Pattern.read(mishap(text))
+        pattern, doubts = with_doubts(Pattern.read, mishap(text))
+        assert "#CXRLE" in doubts if (sample, name) == ("rle", "titled") else not doubts, name
         assert (set(pattern), str(pattern.rule)) == (moved(GLIDER, *corner), "B36/S23"), name
         assert pattern.comments == ("My best glider, found in 1969\ncafé" if name == "titled" else "café"), (
             name

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from ..rules import Rule
+from ..rules.naming import name_in_files
 from ..tree.node import Node
 
 MAX_TEXT = 256 << 20
@@ -10,6 +11,9 @@ MAX_TEXT = 256 << 20
 
 MAX_COMMENTS = 4 << 20
 """Bytes in a file's comments."""
+
+MAX_COMMENT_LINES = 100_000
+"""Lines in a file that hold no cells and are not blank."""
 
 MAX_SQUARES = 1_000_000
 """Nodes, counted at each place where they lie, in a pattern that a file lists cell by cell."""
@@ -23,3 +27,7 @@ class Document(NamedTuple):
     rule: Rule
     generation: int = 0
     comments: str = ""
+
+    @property
+    def rule_name(self) -> str:
+        return name_in_files(self.rule.table)

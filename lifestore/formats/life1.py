@@ -72,9 +72,9 @@ def write(document: Document) -> tuple[bytes, list[str]]:
     check_size(document.root, "Life 1.06", min(MAX_POPULATION, MAX_TEXT // line_length))
     lines, doubts = ["#Life 1.06", *tagged(document.comments, "#D")], reach_doubts(box)
     if document.rule != LIFE:
-        lines.append(f"#R {document.rule}")
+        lines.append(f"#R {document.rule_name}")
         doubts.append(
-            f"Life 1.06 has no rule, so {document.rule} is on a #R line, which some programs ignore"
+            f"Life 1.06 has no rule, so {document.rule_name} is on a #R line, which some programs ignore"
         )
     if document.generation:
         doubts.append("Life 1.06 has no generation number, so it was left out")

@@ -48,7 +48,7 @@ def _read_remark(source: Source, offset: int, line: str) -> None:
 
 
 def write(document: Document) -> tuple[bytes, list[str]]:
-    lines = ["[M2] (lifestore)", f"#R {document.rule}"]
+    lines = ["[M2] (lifestore)", f"#R {document.rule_name}"]
     if document.generation:
         lines.append(f"#G {document.generation}")
     lines += tagged(document.comments, "#C")

@@ -55,7 +55,7 @@ def write(document: Document) -> tuple[bytes, list[str]]:
     lines = [("! " if line.startswith(" ") else "!") + line for line in comment_lines(document.comments)]
     # Only the first such line is taken as the rule, so a comment cannot pass for it.
     if document.rule != LIFE or any(map(_RULE.match, lines)):
-        lines.insert(0, f"!Rule: {document.rule}")
+        lines.insert(0, f"!Rule: {document.rule_name}")
     symbols = bytes.maketrans(b"01", b".O")
     rows = [f"{row:0{box.width}b}"[::-1].encode().translate(symbols) for row in to_bitmap(document.root, box)]
     doubts = []
@@ -64,5 +64,7 @@ def write(document: Document) -> tuple[bytes, list[str]]:
     if document.generation:
         doubts.append(".cells has no generation number, so it was left out")
     if document.rule != LIFE:
-        doubts.append(f".cells has no rule, so {document.rule} is in a comment, which other programs ignore")
+        doubts.append(
+            f".cells has no rule, so {document.rule_name} is in a comment, which other programs ignore"
+        )
     return b"\n".join(["\n".join(lines or ["!"]).encode(), *rows, b""]), doubts

@@ -24,6 +24,7 @@ _CAPITALS = _alphabet(b"b.", b"oA")
 _SHOUTED = _alphabet(b"bB.", b"oO")
 _HISTORY = _alphabet(b"b.BD", b"oACE")
 
+_TOP = re.compile(rb"(?:[ \t]*+#CXRLE.*+\n)++")  # The only #CXRLE lines that Golly reads.
 _KEY = re.compile(r"(?i)(?:^|(?<=[\s,;0-9]))(?:(rules?)(?:\s*[=:]|\s)|([a-z]{1,20})\s*=(?!=|$))")
 _RUNS = re.compile(r"(?=.*[$!])(?=.*[boA])[0-9bo.A-F$]{2,}!?")
 _COMMENT_HINT = "RLE has counts, b, o, $ and a final !; comments start with #"
@@ -31,11 +32,11 @@ _COMMENT_HINT = "RLE has counts, b, o, $ and a final !; comments start with #"
 
 def read(source: Source, start: int) -> Document:
     """Reads from `start`, which is the header or else the first run."""
-    canvas = Canvas()
+    canvas, top = Canvas(), _TOP.match(source.text, source.skip_blanks(0), start)
     for offset, line in source.lines(0, start):
         if not source.doubts and _RUNS.fullmatch(line):
             source.doubt(f"line {source.line_number(offset)} looks like cells, but is above the header")
-        _read_remark(source, offset, line, canvas)
+        _read_remark(source, offset, line, canvas, top is not None and offset < top.end())
     if HEADER.match(source.text, start):
         start = _read_header(source, start)
     end = _read_body(source, start, canvas)
@@ -45,28 +46,37 @@ def read(source: Source, start: int) -> Document:
     return source.document(canvas.finish())
 
 
-def _read_remark(source: Source, offset: int, line: str, canvas: Canvas | None) -> None:
+def _read_remark(
+    source: Source, offset: int, line: str, canvas: Canvas | None, is_at_top: bool = False
+) -> None:
     """Reads a line of comment or settings. The canvas is given only while it is not too late to move it."""
     if line[:6].upper() == "#CXRLE":
-        _read_extension(source, offset, line[6:], canvas)
+        if _read_extension(source, offset, line[6:], canvas) and not is_at_top:
+            source.doubt(
+                "its #CXRLE line was obeyed, but Golly ignores one below other lines or in lower case"
+            )
     elif re.fullmatch(r"#[PR](?:\s*[-+]?[0-9]+[\s,]+[-+]?[0-9]+)?|#Life 1\.0[56]", line):
         return  # A position for other programs, which Golly ignores too.
     else:
         source.add_rule_or_comment(offset, line)
 
 
-def _read_extension(source: Source, offset: int, settings: str, canvas: Canvas | None) -> None:
-    hint = "write it above the header, like #CXRLE Pos=-7,20 Gen=1234"
+def _read_extension(source: Source, offset: int, settings: str, canvas: Canvas | None) -> bool:
+    """Returns whether the settings give a position or a generation other than 0."""
+    hint, numbers = "write it on the first line, like #CXRLE Pos=-7,20 Gen=1234", []
     _, *pairs = re.split(r"(?<![A-Za-z])([A-Za-z]++)\s*+=", settings)
     for key, value in zip(pairs[::2], pairs[1::2], strict=True):
         value = value.strip(" \t,;")
         if key.lower() == "gen":
             source.set_generation(offset, value)
+            numbers.append(source.generation)
         elif key.lower() == "pos":
             position = re.fullmatch(r"([-+]?[0-9]++)\s*+,\s*+([-+]?[0-9]++)", value)
             if not position or canvas is None:
                 raise source.error(offset, f"cannot use the position {excerpt(value)}", hint)
-            canvas.move_to(source.number(offset, position[1]), source.number(offset, position[2]))
+            numbers += (source.number(offset, position[1]), source.number(offset, position[2]))
+            canvas.move_to(*numbers[-2:])
+    return any(numbers)
 
 
 def _read_header(source: Source, start: int) -> int:
@@ -139,7 +149,7 @@ def write(document: Document) -> tuple[bytes, list[str]]:
         lines.insert(
             0, f"#CXRLE Pos={x},{y}" + (f" Gen={document.generation}" if document.generation else "")
         )
-    lines.append(f"x = {width}, y = {height}, rule = {document.rule}\n")
+    lines.append(f"x = {width}, y = {height}, rule = {document.rule_name}\n")
     runs = RunWriter(x, y)
     for top, band in bands(document.root):
         runs.add_band(top, [left for left, _ in band], [node.body for _, node in band])

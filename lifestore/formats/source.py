@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 
 from ..errors import FormatError, LifestoreError, LimitError, RuleError
 from ..quantities import excerpt, parse_number
@@ -10,11 +11,12 @@ from ..rules import LIFE, Rule
 from ..tree.node import Node
 from ..tree.regions import check_extent
 from .comments import harmless
-from .document import MAX_COMMENTS, Document
+from .document import MAX_COMMENT_LINES, MAX_COMMENTS, Document
 
 _BLANK = re.compile(rb"\s*+")
 _HISTORY = re.compile(r"(?i)^history(?=life$)|(?<=.)history(?=$|:)")
 _BOUNDARY_STATE = 6
+_RULE_SECTION = re.compile(rb"@RULE[ \t]{1,100}(\S{1,500})")
 _RULE_LINE = re.compile(r"(?:#[rR](?:\s|$|(?=[0-9/]|[BS][0-9]))|#?(?i:rules?)\s*[=:])(.*)")
 
 
@@ -104,6 +106,12 @@ class Source:
         self.is_history |= plain_name != name
         if self._chosen_rule or not name:
             return
+        if name.lower() in self._own_rules:
+            raise RuleError(
+                f"line {self.line_number(self._own_rules[name.lower()])}: the file defines {excerpt(name, 100)} "
+                "in a @RULE section, and rule tables are not supported",
+                "--rule reads the cells under another rule",
+            )
         with self.naming_line(lambda: offset):
             try:
                 rule = Rule.parse(plain_name)
@@ -115,6 +123,19 @@ class Source:
                 offset, f"it names two rules, {self._stated_rule} and {rule}", "choose with --rule"
             )
         self._stated_rule = rule
+
+    @cached_property
+    def _own_rules(self) -> dict[str, int]:
+        """Where the file defines each rule of its own, by the rule's name in lower case."""
+        sections: dict[str, int] = {}
+        offset = self.text.find(b"@", 0)
+        for _ in range(MAX_COMMENT_LINES):
+            if offset < 0:
+                break
+            if (section := _RULE_SECTION.match(self.text, offset)) and self.starts_line(offset):
+                sections.setdefault(section[1].decode(errors="replace").lower(), offset)
+            offset = self.text.find(b"@", self.line_end(offset))
+        return sections
 
     def meet_state(self, offset: int, state: int) -> None:
         """Accepts a state above 1 only as one of LifeHistory's marks, which do not affect the evolution."""
@@ -136,4 +157,6 @@ class Source:
 
     def document(self, root: Node) -> Document:
         rule = self._chosen_rule or self._stated_rule or LIFE
+        if not self._chosen_rule and self._own_rules:
+            self.doubt(f"its @RULE section is not the rule that it names, so it runs under {rule}")
         return Document(check_extent(root), rule, self.generation, "\n".join(self._comments).strip("\n"))

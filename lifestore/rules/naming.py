@@ -10,11 +10,22 @@ from .tables import (
     by_letter,
     map_order,
     widen,
+    wolfram,
 )
 
 
 def name_of(table: int) -> str:
     return _totalistic(table) or _isotropic(table) or _map(table)
+
+
+def name_in_files(table: int) -> str:
+    """The name for a pattern file, where Wolfram's number comes before a MAP string."""
+    return _totalistic(table) or _isotropic(table) or _elementary(table) or _map(table)
+
+
+def _elementary(table: int) -> str | None:
+    number = sum((table >> (above << 6) & 1) << above for above in range(8))
+    return f"W{number}" if wolfram(number) == table else None
 
 
 def _totalistic(table: int) -> str | None:

@@ -7,7 +7,6 @@ from ..errors import RuleError
 from ..quantities import excerpt
 from .tables import (
     BIRTH,
-    CENTRE,
     HEXAGONAL,
     MOORE,
     SURVIVAL,
@@ -16,6 +15,7 @@ from .tables import (
     by_letter,
     map_order,
     widen,
+    wolfram,
 )
 
 # Keys are lower case, without spaces or punctuation.
@@ -54,6 +54,8 @@ COMMON_NAMES = {
 _SPELLING_HINT = "write it like B3/S23, B3/S2-i34q, B2/S34H, B1/S1V, MAP…, or a name such as HighLife"
 _SCOPE_HINT = "lifestore runs two-state rules on the 3×3 neighbourhood, without B0, on an unbounded plane"
 _MANY_STATES = r".*(?:history|super|investigator)|wireworld|briansbrain|starwars|jvn29|nobili32|hutton32"
+# To Golly a size of 0, or none, is infinite.
+_NO_BOUNDS = re.compile(r"(?i)(?<=[^:\s])\s*:\s*(?:[TP]\s*(?:0+(?:\s*,\s*0+)?)?)?$")
 _HALF = r"(?:[0-9]-?[acei-kmnopqrtwyz]*)*"
 _FORMS = (
     rf"b(?P<birth>{_HALF})(?:(?:[/_]s?|s)(?P<survival>{_HALF}))?",
@@ -75,6 +77,7 @@ def table_of(name: str) -> int:
     name = name.strip()
     if len(name) > 500:
         raise _misspelt(name)
+    name = _NO_BOUNDS.sub("", name)
     if re.search(r":\s*[TPKCS]\s*[0-9]", name, re.IGNORECASE):
         raise unsupported(name, "bounded grids")
     table = _map(name) if name[:3].upper() == "MAP" else _spelt_out(name)
@@ -102,7 +105,7 @@ def _spelt_out(name: str) -> int:
     word = re.sub(r"[ _&'’-]", "", name.lower())
     text = re.sub(r" */ *", "/", COMMON_NAMES.get(word, name).lower())
     if re.fullmatch(r"w[0-9]{1,3}", text) and int(text[1:]) < 256:
-        return _wolfram(int(text[1:]))
+        return wolfram(int(text[1:]))
     if re.match(r"r[0-9]+[,bt]", text):
         raise unsupported(name, "Larger than Life rules")
     neighbours = {"h": HEXAGONAL, "v": VON_NEUMANN}.get(text[-1:], MOORE)
@@ -116,27 +119,52 @@ def _spelt_out(name: str) -> int:
         if match := re.fullmatch(form, counts):
             birth, survival = (_half(match[half] or "", neighbours, name) for half in ("birth", "survival"))
             return birth << BIRTH | survival << SURVIVAL
+    if match := re.fullmatch(rf"({_HALF})([bs])({_HALF})", counts):
+        raise _unmarked_half(name, *match.groups(), suffix=text[len(counts) :].upper())
     raise _misspelt(name)
+
+
+def _unmarked_half(name: str, before: str, mark: str, after: str, suffix: str) -> RuleError:
+    """Golly 5 takes the 23 of `23B3` as the other half, and Golly 3.3 as more of the same half."""
+    both = "".join(sorted(set(re.findall(r"[0-9][^0-9]*", before + after))))
+    apart, joined = (
+        (f"B{after}/S{before}", f"B{both}/S") if mark == "b" else (f"B{before}/S{after}", f"B/S{both}")
+    )
+    return RuleError(
+        f"the rule {excerpt(name, 100)} is ambiguous: it may mean {apart}{suffix} or {joined}{suffix}",
+        "write the one that you mean, with its B, slash and S",
+    )
 
 
 def _half(text: str, neighbours: int, name: str) -> int:
     """The neighbourhoods that the counts and letters after a B or an S stand for."""
-    sets, half = by_count(neighbours), 0
-    for digit, minus, letters in re.findall(r"([0-9])(-?)([a-z]*)", text):
-        count = int(digit)
-        if count >= len(sets):
-            raise _misspelt(name, f"a cell has only {len(sets) - 1} neighbours")
-        if letters and neighbours != MOORE:
-            raise _misspelt(name, "letters do not go with H or V, so write it as a MAP string")
-        chosen = 0
-        for letter in letters:
-            if letter not in by_letter(count):
-                raise _misspelt(name, f"Hensel's notation has no {count}{letter}")
-            chosen |= by_letter(count)[letter]
-        half |= chosen if letters and not minus else sets[count] & ~chosen
+    terms: dict[int, list[str]] = {}
+    for digit, letters in re.findall(r"([0-9])(-?[a-z]+)?", text):
+        terms.setdefault(int(digit), []).append(letters)
+    half = 0
+    for count, spellings in terms.items():
+        union = 0
+        for letters in spellings:
+            union |= _term(count, letters, neighbours, name)
+        # Golly pools the letters and the minus of a repeated count, so to it 3a3 is 3a, and not all of 3.
+        if union != _term(count, "".join(spellings), neighbours, name):
+            raise RuleError(
+                f"the rule {excerpt(name, 100)} is ambiguous: it repeats the count {count} with other letters",
+                "write each count once after the B and once after the S, with all of its letters",
+            )
+        half |= union
     return half
 
 
-def _wolfram(number: int) -> int:
-    """An elementary rule as Golly runs it: each row is born of the row above, and nothing dies."""
-    return sum(1 << cells for cells in range(512) if cells & CENTRE or number >> (cells >> 6) & 1)
+def _term(count: int, letters: str, neighbours: int, name: str) -> int:
+    """The neighbourhoods of one count: all, those of its letters, or after a minus all but those."""
+    sets, chosen = by_count(neighbours), 0
+    if count >= len(sets):
+        raise _misspelt(name, f"a cell has only {len(sets) - 1} neighbours")
+    for letter in letters.replace("-", ""):
+        if neighbours != MOORE:
+            raise _misspelt(name, "letters do not go with H or V, so write it as a MAP string")
+        if letter not in by_letter(count):
+            raise _misspelt(name, f"Hensel's notation has no {count}{letter}")
+        chosen |= by_letter(count)[letter]
+    return chosen if letters and "-" not in letters else sets[count] & ~chosen

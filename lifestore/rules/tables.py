@@ -91,3 +91,8 @@ def map_order(neighbours: int) -> list[int]:
 def widen(live: set[int], neighbours: int) -> int:
     """The table that sees only these neighbours and the centre, and holds these neighbourhoods."""
     return sum([1 << cells for cells in range(512) if cells & (neighbours | CENTRE) in live])
+
+
+def wolfram(number: int) -> int:
+    """An elementary rule as Golly runs it: each row is born of the row above, and nothing dies."""
+    return sum(1 << cells for cells in range(512) if cells & CENTRE or number >> (cells >> 6) & 1)
