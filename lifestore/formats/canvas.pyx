@@ -26,6 +26,9 @@ cdef enum:
 cdef enum:
     BLOCK = 48
     SHORT_DIGITS = 15
+    # Slow steps are counts of over 15 digits, and cells drawn again. A file may take so many, and more as it draws.
+    FREE_SLOW_STEPS = 250000
+    SLOW_STEPS_PER_RUN = 4
     LONG_RUN = 100000  # Longer runs become rectangles, whose cost does not grow with their length.
 
 cdef int64_t FAR = 1
@@ -64,13 +67,15 @@ cdef class Canvas:
     cdef unsigned char *body  # The pen's block, once it is looked up.
     cdef object block_x, block_y, left_block, long_count
     cdef int64_t column, row, left_column, count
-    cdef Py_ssize_t cost
+    cdef int64_t count_scale  # Ten to the number of digits that `count` has below `long_count`.
+    cdef Py_ssize_t cost, slow_steps_left
     cdef list long_runs
     cdef readonly int digits
     cdef readonly Py_ssize_t offset
 
     def __init__(self):
         self.bands, self.long_runs = {}, []
+        self.slow_steps_left = FREE_SLOW_STEPS
         self.move_to(0, 0)
 
     cpdef move_to(self, x, y):
@@ -84,6 +89,15 @@ cdef class Canvas:
         if self.cost > MAX_SQUARES:
             raise too_scattered()
         return PyErr_CheckSignals()
+
+    cdef int take_slow_step(self) except -1:
+        self.slow_steps_left -= 1
+        if self.slow_steps_left < 0:
+            raise LimitError(
+                f"it passes the limit of {FREE_SLOW_STEPS:,} repeated cells and long counts that draw nothing new",
+                "list each cell once, and join the counts that follow one another",
+            )
+        return 0
 
     cdef int find_body(self) except -1:
         if self.column >= BLOCK:
@@ -109,15 +123,22 @@ cdef class Canvas:
         cdef uint64_t bits
         cdef unsigned char *words
         cdef int tile
+        cdef uint64_t old
         while length:
             if self.body == NULL or self.column >= BLOCK:
                 self.find_body()
             part = min(length, BLOCK - self.column)
             bits = ((<uint64_t>1 << part) - 1) << self.column
             words = self.body + 96 * (self.row >> 4) + 2 * (self.row & 15)
+            old = 0
             for tile in range(3):
+                old |= <uint64_t>(words[32 * tile] | words[32 * tile + 1] << 8) << 16 * tile
                 words[32 * tile] |= <unsigned char>(bits >> 16 * tile)
                 words[32 * tile + 1] |= <unsigned char>(bits >> 16 * tile + 8)
+            if bits & ~old:
+                self.slow_steps_left += SLOW_STEPS_PER_RUN
+            else:
+                self.take_slow_step()
             self.column += part
             length -= part
         return 0
@@ -129,7 +150,9 @@ cdef class Canvas:
     cdef int long_step(self, int action, object length) except -1:
         """Takes a run of any length, in Python's arithmetic."""
         x, y = self.block_x * BLOCK + self.column - 16, self.block_y * BLOCK + self.row - 16
+        self.take_slow_step()
         if action == LIVE:
+            self.slow_steps_left += SLOW_STEPS_PER_RUN
             last = x + length - 1
             for bound in (x, y, last):
                 check_limit(bound, "a cell's position")
@@ -149,7 +172,16 @@ cdef class Canvas:
         return PyErr_CheckSignals()
 
     cdef int long_digit(self, int digit) except -1:
-        self.long_count = (self.count if self.long_count is None else self.long_count) * 10 + digit
+        if self.long_count is None:
+            self.long_count, self.count, self.count_scale = self.count, 0, 1
+        self.count, self.count_scale = self.count * 10 + digit, self.count_scale * 10
+        if self.digits % SHORT_DIGITS == 0 or self.digits > 300:
+            self.carry()
+        return 0
+
+    cdef int carry(self) except -1:
+        """Moves the last digits of a long count from C to Python."""
+        self.long_count, self.count, self.count_scale = self.long_count * self.count_scale + self.count, 0, 1
         if self.digits > 300 and self.long_count > 2 * LIMIT + 1:
             check_limit(self.long_count, "a run count")
         return 0
@@ -166,7 +198,8 @@ cdef class Canvas:
             self.offset = index
             action = actions[symbols[index]]
             if action == DIGIT:
-                self.digits = min(self.digits + (self.count != 0 or not self.digits), 1000)
+                # Leading zeros do not count.
+                self.digits += self.count != 0 or not 0 < self.digits <= SHORT_DIGITS
                 if self.digits <= SHORT_DIGITS:
                     self.count = self.count * 10 + (symbols[index] - 48)
                 else:
@@ -174,10 +207,11 @@ cdef class Canvas:
                 continue
             if action == SKIP:
                 continue
-            length = self.count if self.digits else 1
+            length = self.count if 0 < self.digits <= SHORT_DIGITS else 1
             if action == STOP or length == 0 or (self.digits and symbols[index] == b"\n"):
                 return index
             if self.digits > SHORT_DIGITS:
+                self.carry()
                 self.long_step(action, self.long_count)
                 self.long_count = None
             elif action == LIVE:

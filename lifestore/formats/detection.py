@@ -4,6 +4,7 @@ import re
 
 from ..errors import FormatError
 from . import apgcode, life1, plaintext, rle
+from .comments import check_comments
 from .document import MAX_COMMENTS, Document
 from .source import Source
 from .text import FORMATS_HINT
@@ -39,7 +40,7 @@ def read_text(source: Source) -> Document:
 
 def _read_unmarked(source: Source) -> Document:
     """A text without a header is told by its first line of cells."""
-    text, offset = source.text, 0
+    text, offset, remarks = source.text, 0, 0
     while (offset := source.skip_blanks(offset)) < min(len(text), MAX_COMMENTS):
         end = source.line_end(offset)
         line, start = text[offset : min(end, offset + 1000)].rstrip(), text.rfind(b"\n", 0, offset) + 1
@@ -57,7 +58,8 @@ def _read_unmarked(source: Source) -> Document:
             if _COORDINATES.match(line) or _BLOCK.search(text, 0, start):
                 return life1.read(source, start)
             return plaintext.read(source, start)
-        offset = end
+        offset, remarks = end, remarks + 1
+        check_comments(0, remarks)
     if offset < len(text):
         raise FormatError(f"it has no cells in its first {MAX_COMMENTS >> 20} MiB, the limit", FORMATS_HINT)
     raise FormatError("it holds no pattern, only text", FORMATS_HINT)

@@ -11,7 +11,8 @@ from .canvas import Canvas, alphabet
 from .comments import tagged
 from .document import MAX_TEXT, Document
 from .listing import check_size, reach_doubts
-from .rows import LIVE, draw_rows, without_margins
+from .rows import LIVE, draw_rows
+from .scanning import without_margins
 from .source import Source
 
 MAX_POPULATION = 10_000_000
@@ -37,7 +38,7 @@ def read(source: Source, title_end: int) -> Document:
         if text[first] in b"+-0123456789":
             _plot(source, canvas, start, text[start:end])
         else:
-            draw_rows(source, canvas, start, without_margins(text[start:end]), _ROWS)
+            draw_rows(source, canvas, start, without_margins(text, start, end), _ROWS)
         start = end
     return source.document(canvas.finish())
 

@@ -26,9 +26,8 @@ def read(source: Source, start: int) -> Document:
             raise source.error(offset, f"unexpected {source.quote(offset)}", hint)
         _read_remark(source, offset, source.take_line(offset))
         offset = source.line_end(offset)
-    for state in sorted(nodes.states - {0, 1}):
-        leaf = re.search(rb"(?m)^[ \t]*0*1(?:[ \t]+[0-9]+){0,3}[ \t]+0*%d\b" % state, source.text)
-        source.meet_state(leaf.start() if leaf else start, state)
+    for state, leaf in sorted(nodes.states.items()):
+        source.meet_state(leaf, state)
     with source.naming_line(lambda: nodes.offset):
         entries, unused = nodes.finish()
     if unused:

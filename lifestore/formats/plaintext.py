@@ -7,15 +7,17 @@ from ..tree.bitmap import to_bitmap
 from ..tree.geometry import Box, bounding_box
 from .canvas import Canvas, alphabet
 from .comments import comment_lines
-from .document import Document
+from .document import MAX_COMMENTS, Document
 from .listing import too_large
-from .rows import LIVE, draw_rows, without_margins
+from .rows import LIVE, draw_rows
+from .scanning import indent_start, without_margins
 from .source import Source
 
 MAX_SIDE = 16_000
 """Golly breaks rows that are much longer."""
 
 DBLIFE_COMMAND = rb"(?:[0-9]*+[hjkl])++@!?"
+_COMMAND_LINE = re.compile(rb"(?m)%s$" % DBLIFE_COMMAND)
 _DOTTED = alphabet(b".", LIVE, next_row=b"\n", counts=True)
 _SPACED = alphabet(b" ", LIVE, next_row=b"\n")
 _RULE = re.compile(r"(?i)! *rule *[:=](.*)")
@@ -30,10 +32,14 @@ def read(source: Source, start: int) -> Document:
         blank_rows = text.count(b"\n", remarks[0][0], start) - len(remarks)
     canvas = Canvas()
     canvas.move_to(0, blank_rows)
-    spans = [start]
-    for remark in re.compile(rb"(?m)^[ \t]*+(!.*\n?)").finditer(text, start):
-        remarks.append((remark.start(1), source.take_line(remark.start(1))))
-        spans += remark.span()
+    spans, offset = [start], start
+    while (mark := text.find(b"!", offset)) >= 0:
+        offset = source.line_end(mark) + 1
+        if (line_start := indent_start(text, mark)) >= 0:
+            remarks.append((mark, source.take_line(mark)))
+            spans += (line_start, offset)
+        else:
+            source.count_line(0)
     for offset, line in remarks:
         if not has_rule and (rule := _RULE.match(line)):
             source.set_rule(offset, rule[1])
@@ -41,11 +47,22 @@ def read(source: Source, start: int) -> Document:
         else:
             source.add_rule_or_comment(offset, line)
     for begin, end in zip(spans[::2], [*spans[1::2], len(text)], strict=True):
-        rows = without_margins(text[begin:end])
-        if b"@" in rows:
-            rows = re.sub(rb"(?m)^%s$" % DBLIFE_COMMAND, b"", rows)
+        rows = _without_commands(source, without_margins(text, begin, end))
         draw_rows(source, canvas, begin, rows, _SPACED if b" " in rows and b"." not in rows else _DOTTED)
     return source.document(canvas.finish())
+
+
+def _without_commands(source: Source, rows: bytes) -> bytes:
+    """The rows with dblife's commands blanked. Any other @ is left for the drawing to refuse."""
+    kept, start = [], 0
+    while (mark := rows.find(b"@", start)) >= 0:
+        line_start = rows.rfind(b"\n", 0, mark) + 1
+        if mark - line_start > MAX_COMMENTS or not (command := _COMMAND_LINE.match(rows, line_start)):
+            break
+        source.count_line(mark - line_start)
+        kept.append(memoryview(rows)[start:line_start])
+        start = command.end()
+    return b"".join([*kept, memoryview(rows)[start:]]) if kept else rows
 
 
 def write(document: Document) -> tuple[bytes, list[str]]:

@@ -7,15 +7,25 @@ cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.mem cimport PyMem_Free, PyMem_Realloc
 from libc.stdint cimport int64_t, uint32_t, uint64_t
+from libc.string cimport memcpy
+
+from lifestore.engine.table cimport Cursor, Table, add, close_table, is_blank, open_table, record
 
 cdef enum:
     MAX_DEPTH = 1000  # A side of 2^998 spans ±10^300.
     MAX_LINES = 4000000
+    MAX_STATES = 256  # With any more the file is refused anyway.
+    # An entry's record: four children, or a leaf's two words; its level; and a word to pad the key.
+    # Then its place among the root's entries.
+    LEVEL = 4
+    KEY = 6
+    PLACE = KEY
+    STRIDE = KEY + 1
 
 
 cdef struct Line:
     uint64_t cells  # Of a node of level 3 or less, at the top left of an 8×8 leaf.
-    uint32_t entry  # Its number among the entries, from 1. Nodes below level 3 are not entries.
+    uint32_t entry  # Equal nodes share one. It is 0 if the node is empty or below level 3.
     short level
     char is_used
 
@@ -28,18 +38,23 @@ cdef object damaged(str cause):
 cdef class NodeReader:
     cdef Line *lines
     cdef Py_ssize_t count, room
-    cdef list entries
+    cdef Table entries
+    cdef Cursor cursor
     cdef readonly Py_ssize_t offset
-    cdef readonly set states
+    cdef readonly dict states
 
-    def __init__(self):
-        self.entries, self.states = [], set()
+    def __cinit__(self):
+        self.states = {}
+        open_table(&self.entries, KEY, STRIDE)
 
     def __dealloc__(self):
         PyMem_Free(self.lines)
+        close_table(&self.entries)
 
-    cdef int add(self, int level, uint64_t cells, object entry) except -1:
+    cdef int add(self, int level, uint64_t cells, const uint32_t *children) except -1:
         cdef void *larger
+        cdef uint32_t[KEY] key = [<uint32_t>cells, cells >> 32, 0, 0, level, 0]
+        cdef uint32_t entry = 0
         if self.count == MAX_LINES:
             raise LimitError(
                 f"the file has more than the limit of {MAX_LINES:,} nodes", "cut the pattern into parts"
@@ -49,9 +64,11 @@ cdef class NodeReader:
             if larger == NULL:
                 raise MemoryError
             self.lines, self.room = <Line *>larger, 2 * self.room + 64
-        if level >= 3:
-            self.entries.append(entry)
-        self.lines[self.count] = Line(cells, len(self.entries), level, False)
+        if level > 3:
+            memcpy(key, children, 16)
+        if level >= 3 and not is_blank(key, 4):
+            entry = add(&self.entries, &self.cursor, key)
+        self.lines[self.count] = Line(cells, entry, level, False)
         self.count += 1
         return PyErr_CheckSignals()
 
@@ -67,7 +84,7 @@ cdef class NodeReader:
                 cells |= <uint64_t>(text[index] == b"*") << 8 * row + column
                 column += 1
             index += 1
-        self.add(3, cells, cells)
+        self.add(3, cells, NULL)
         return index
 
     cdef Py_ssize_t read_numbers(self, const unsigned char *text, Py_ssize_t index) except -1:
@@ -99,7 +116,8 @@ cdef class NodeReader:
         for place in range(4):
             part = entries[place] = 0
             if level == 1:
-                self.states.add(children[place])
+                if children[place] > 1 and len(self.states) < MAX_STATES:
+                    self.states.setdefault(children[place], self.offset)
                 part = children[place] & 1
             elif children[place] > self.count:
                 raise damaged(f"node {children[place]} is not defined yet")
@@ -113,9 +131,7 @@ cdef class NodeReader:
                 part, entries[place], child.is_used = child.cells, child.entry, True
             if level <= 3:
                 cells |= part << ((8 * (place >> 1) + (place & 1)) << level - 1)
-        if level <= 3:
-            return self.add(level, cells, cells)
-        return self.add(level, 0, (level, entries[0], entries[1], entries[2], entries[3]))
+        return self.add(level, cells, entries)
 
     def read(self, bytes text not None, size_t start):
         cdef const unsigned char *symbols = text  # Ends in a zero byte, which stops every loop.
@@ -146,4 +162,23 @@ cdef class NodeReader:
             unused += not self.lines[index].is_used
         if root.level < 3:
             return [root.cells << 9 * (4 - (1 << root.level - 1))], unused
-        return self.entries, unused
+        entries = []
+        self.gather(root.entry, entries)
+        return entries, unused
+
+    cdef uint32_t gather(self, uint32_t entry, list entries) except? 0:
+        """Lists an entry after those below it, and returns its place in the list, from 1."""
+        if entry == 0:
+            return 0
+        cdef uint32_t *words = record(&self.entries, entry, STRIDE)
+        if not words[PLACE]:
+            if words[LEVEL] == 3:
+                entries.append(<uint64_t>words[1] << 32 | words[0])
+            else:
+                entries.append((
+                    words[LEVEL],
+                    self.gather(words[0], entries), self.gather(words[1], entries),
+                    self.gather(words[2], entries), self.gather(words[3], entries),
+                ))
+            words[PLACE] = len(entries)
+        return words[PLACE]

@@ -11,7 +11,8 @@ from .apgcode import APGCODE
 from .detection import read_text
 from .document import Document
 from .source import Source
-from .text import plain_text, read_all
+from .text import plain_text
+from .unpacking import read_all
 
 
 def read(origin: str | os.PathLike[str] | bytes | IO[bytes], rule: Rule | None) -> tuple[Document, list[str]]:

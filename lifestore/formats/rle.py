@@ -66,6 +66,7 @@ def _read_extension(source: Source, offset: int, settings: str, canvas: Canvas |
     hint, numbers = "write it on the first line, like #CXRLE Pos=-7,20 Gen=1234", []
     _, *pairs = re.split(r"(?<![A-Za-z])([A-Za-z]++)\s*+=", settings)
     for key, value in zip(pairs[::2], pairs[1::2], strict=True):
+        source.count_line(0)  # A setting takes as long to read as a line.
         value = value.strip(" \t,;")
         if key.lower() == "gen":
             source.set_generation(offset, value)
@@ -104,8 +105,10 @@ def _read_body(source: Source, offset: int, canvas: Canvas) -> int:
         start = offset
         with source.naming_line(lambda: canvas.offset):
             offset = canvas.draw(text, start, symbols)
-        if symbols is _HISTORY and (mark := re.compile(rb"[B-E]").search(text, start, offset)):
-            source.meet_state(mark.start(), _state(text, mark.start()))
+        if symbols is _HISTORY and (
+            marks := [at for mark in b"BCDE" if (at := text.find(mark, start, offset)) >= 0]
+        ):
+            source.meet_state(min(marks), _state(text, min(marks)))
         symbol = text[offset : offset + 1]
         if symbol in (b"", b"!"):
             return offset

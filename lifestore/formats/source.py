@@ -10,10 +10,12 @@ from ..quantities import excerpt, parse_number
 from ..rules import LIFE, Rule
 from ..tree.node import Node
 from ..tree.regions import check_extent
-from .comments import harmless
-from .document import MAX_COMMENT_LINES, MAX_COMMENTS, Document
+from .comments import check_comments, harmless
+from .document import MAX_COMMENT_LINES, Document
+from .scanning import skip_spaces
 
-_BLANK = re.compile(rb"\s*+")
+MAX_RULE_LINES = 1000
+
 _HISTORY = re.compile(r"(?i)^history(?=life$)|(?<=.)history(?=$|:)")
 _BOUNDARY_STATE = 6
 _RULE_SECTION = re.compile(rb"@RULE[ \t]{1,100}(\S{1,500})")
@@ -29,27 +31,29 @@ class Source:
         self._chosen_rule = rule
         self._stated_rule: Rule | None = None
         self._comments: list[str] = []
-        self._size_besides_cells = 0
+        self._size_besides_cells = self._lines_besides_cells = self._rule_lines = 0
 
     def line_end(self, offset: int) -> int:
         end = self.text.find(b"\n", offset)
         return len(self.text) if end < 0 else end
 
     def skip_blanks(self, offset: int) -> int:
-        return match.end() if (match := _BLANK.match(self.text, offset)) else offset
+        return skip_spaces(self.text, offset)
 
     def starts_line(self, offset: int) -> bool:
-        return not self.text[self.text.rfind(b"\n", 0, offset) + 1 : offset].strip()
+        return self.skip_blanks(self.text.rfind(b"\n", 0, offset) + 1) >= offset
 
     def take_line(self, offset: int) -> str:
         """The rest of a line that holds no cells."""
         end = self.line_end(offset)
-        self._size_besides_cells += end - offset + 1
-        if self._size_besides_cells > MAX_COMMENTS:
-            raise LimitError(
-                f"its comments and # lines are past the limit of {MAX_COMMENTS >> 20} MiB", "shorten them"
-            )
+        self.count_line(end - offset + 1)
         return self.text[offset:end].decode(errors="replace").rstrip()
+
+    def count_line(self, size: int) -> None:
+        """Counts a line that holds no cells against the limits."""
+        self._size_besides_cells += size
+        self._lines_besides_cells += 1
+        check_comments(self._size_besides_cells, self._lines_besides_cells)
 
     def lines(self, start: int, end: int) -> Iterator[tuple[int, str]]:
         """The offset and text of each line that is not blank, in a part that holds no cells."""
@@ -101,14 +105,19 @@ class Source:
             raise self.error(offset, "the generation is negative", "generations count up from 0")
 
     def set_rule(self, offset: int, name: str) -> None:
+        self._rule_lines += 1
+        if self._rule_lines > MAX_RULE_LINES:
+            raise LimitError(
+                f"it names a rule more than the limit of {MAX_RULE_LINES:,} times", "name it once"
+            )
         name = name.strip(" \t\"'")
         plain_name = _HISTORY.sub("", name)
         self.is_history |= plain_name != name
         if self._chosen_rule or not name:
             return
-        if name.lower() in self._own_rules:
+        if (section := self._own_rules.get(name.lower())) is not None:
             raise RuleError(
-                f"line {self.line_number(self._own_rules[name.lower()])}: the file defines {excerpt(name, 100)} "
+                f"line {self.line_number(section)}: the file defines {excerpt(name, 100)} "
                 "in a @RULE section, and rule tables are not supported",
                 "--rule reads the cells under another rule",
             )
@@ -128,7 +137,7 @@ class Source:
     def _own_rules(self) -> dict[str, int]:
         """Where the file defines each rule of its own, by the rule's name in lower case."""
         sections: dict[str, int] = {}
-        offset = self.text.find(b"@", 0)
+        offset = self.text.find(b"@")
         for _ in range(MAX_COMMENT_LINES):
             if offset < 0:
                 break

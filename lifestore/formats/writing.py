@@ -9,7 +9,8 @@ from typing import IO, cast
 
 from ..errors import FormatError, InputError
 from ..quantities import excerpt
-from .document import MAX_COMMENTS, Document
+from .comments import comment_lines
+from .document import MAX_COMMENT_LINES, MAX_COMMENTS, Document
 
 # The module for each format's name, which is also a suffix that chooses it.
 _MODULES = {
@@ -22,6 +23,7 @@ _MODULES = {
     "lif": "life1",
     "life": "life1",
 }
+_MAX_LINES = MAX_COMMENT_LINES - 10  # A reader counts a format's own settings with the comments.
 _HINT = "the formats are rle, mc, cells and life106 (.lif), each with or without .gz"
 
 
@@ -35,6 +37,8 @@ def write(
         raise InputError("gzip data is not text", "write it to a file or a binary stream")
     if len(document.comments) > MAX_COMMENTS:
         raise FormatError(f"the comments are past the limit of {MAX_COMMENTS >> 20} MiB", "shorten them")
+    if len(comment_lines(document.comments)) > _MAX_LINES:
+        raise FormatError(f"the comments are past the limit of {_MAX_LINES:,} lines", "shorten them")
     encode: Callable[[Document], tuple[bytes, list[str]]] = import_module(f"{__package__}.{module}").write
     data, doubts = encode(document)
     if is_compressed:

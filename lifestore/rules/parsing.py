@@ -120,7 +120,7 @@ def _spelt_out(name: str) -> int:
             birth, survival = (_half(match[half] or "", neighbours, name) for half in ("birth", "survival"))
             return birth << BIRTH | survival << SURVIVAL
     if match := re.fullmatch(rf"({_HALF})([bs])({_HALF})", counts):
-        raise _unmarked_half(name, *match.groups(), suffix=text[len(counts) :].upper())
+        raise _unmarked_half(name, match[1], match[2], match[3], text[len(counts) :].upper())
     raise _misspelt(name)
 
 
@@ -149,7 +149,7 @@ def _half(text: str, neighbours: int, name: str) -> int:
         # Golly pools the letters and the minus of a repeated count, so to it 3a3 is 3a, and not all of 3.
         if union != _term(count, "".join(spellings), neighbours, name):
             raise RuleError(
-                f"the rule {excerpt(name, 100)} is ambiguous: it repeats the count {count} with other letters",
+                f"the rule {excerpt(name, 100)} repeats the count {count} with other letters",
                 "write each count once after the B and once after the S, with all of its letters",
             )
         half |= union
