@@ -14,25 +14,35 @@ cdef struct Value:
     # A number modulo each of two primes, in Montgomery's form.
     uint64_t a, b
 
-cdef struct Part:
+cdef struct Corner:
+    # The sum over the cells of a node that lie left of x and above y.
     uint64_t node
-    int64_t left, top, right, bottom
+    int64_t x, y
     Value total
+
+cdef struct Level:
+    int64_t side        # As a bound.
+    int band
+    bint is_foot        # Whether it is the lowest level of a higher band.
+    Value places[9]     # What moves a node of this level to each place in a 3×3 grid.
 
 cdef class Fingerprints:
     cdef Forest forest
-    cdef list sides
-    cdef int64_t small_sides[SMALL_LEVELS + 1]
+    cdef Level *levels
+    cdef list units     # The cells that each band counts as one.
     cdef Value primes, inverses, one
     cdef Value bases[2][48]
-    cdef Value steps[2][1040][3]
     cdef Value unsteps[2][64]
-    cdef Table wholes
-    cdef Part *parts
-    cdef Cursor cursor
-    cdef dict big_parts
+    cdef Table wholes, remainders
+    cdef Cursor cursor, remainder_cursor
+    cdef Corner *corners
+    cdef dict bounds
     cdef size_t visits
 
+    cdef int measure_levels(self, int top) except -1
     cdef Value power(self, int axis, exponent) except *
+    cdef int forget_remainders(self) except -1
+    cdef int64_t bound(self, offset, int band) except -1
+    cdef int64_t known_bound(self, offset, int band) except -1
 
 cdef Value fingerprint(Fingerprints self, const uint32_t *block, int level, Offset x, Offset y, Offset side) except *

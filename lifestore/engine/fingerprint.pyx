@@ -5,23 +5,35 @@ A fingerprint is the sum of XⁱYʲ over the live cells (i, j), modulo two prime
 multiplies it, so nodes inside the square are summed once and for all, and only its edges are walked.
 The 62-bit primes and the bases are drawn at random, so no pattern can be built to collide, and two
 different squares agree with a chance of about 2⁻¹²⁰.
+
+The walk knows each edge of the square by a 64-bit bound, at any depth. In the lowest band of levels a
+bound counts cells. In a higher band, its upper word counts nodes of the band's lowest level, and its lower
+word names the remainder, which is a bound in the band below. No remainder is named 0, so bounds compare
+and subtract as the offsets would.
 """
 
 from os import urandom
 
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from libc.stdint cimport uint16_t
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
-from lifestore.engine.table cimport add, close_table, find, finish_hash, leading_zeros, open_table, record, trailing_zeros
+from lifestore.engine.table cimport (
+    add, close_table, find, finish_hash, leading_zeros, open_table, pair, record, trailing_zeros
+)
 
 cdef extern from *:
     ctypedef unsigned long long uint128 "unsigned __int128"
 
 cdef enum:
-    # Sums over parts of nodes are soon of no more use, so they go in a cache that is small and fast.
-    PART_BITS = 14
-    MOST_BIG_PARTS = 100_000
+    # Sums over corners of nodes are soon of no more use, so they go in a cache that is small and fast.
+    CORNER_BITS = 15
+    COLUMN = 0b001001001  # The first of each, as bits of a 3×3 grid.
+    ROW = 0b111
+    MOST_REMAINDERS = 50_000
+    VISITS_PER_REMAINDER = 8  # They take as long.
+
+cdef int64_t ONE_NODE = <int64_t>1 << 32  # As a bound in a higher band.
 
 
 cdef object draw():
@@ -56,16 +68,18 @@ cdef inline Value plus(Fingerprints self, Value x, Value y) noexcept:
     return Value(a - self.primes.a if a >= self.primes.a else a, b - self.primes.b if b >= self.primes.b else b)
 
 
+cdef inline Value negated(Fingerprints self, Value x) noexcept:
+    return Value(self.primes.a - x.a if x.a else 0, self.primes.b - x.b if x.b else 0)
+
+
 cdef class Fingerprints:
     def __cinit__(self, Forest forest not None, int level):
-        cdef int axis, i, n
-        self.forest, self.big_parts = forest, {}
-        self.sides = [forest.side(n) for n in range(max(level, SMALL_LEVELS) + 1)]
-        for n in range(forest.small_levels + 1):
-            self.small_sides[n] = self.sides[n]
+        cdef int axis, i
+        self.forest = forest
         open_table(&self.wholes, 2, 6)
-        self.parts = <Part *>PyMem_Calloc(1 << PART_BITS, sizeof(Part))
-        if not self.parts:
+        self.corners = <Corner *>PyMem_Calloc(1 << CORNER_BITS, sizeof(Corner))
+        self.levels = <Level *>PyMem_Calloc(level + 1, sizeof(Level))
+        if not self.corners or not self.levels:
             raise MemoryError
         a, b, word = draw_prime(), draw_prime(), <object>1 << 64
         self.primes, self.inverses = Value(a, b), Value(pow(a, -1, word), pow(b, -1, word))
@@ -77,13 +91,35 @@ cdef class Fingerprints:
             self.unsteps[axis][0] = self.power(axis, -1)
             for i in range(1, 64):
                 self.unsteps[axis][i] = times(self, self.unsteps[axis][i - 1], self.unsteps[axis][i - 1])
-            for n in range(level + 1):
-                self.steps[axis][n][0], self.steps[axis][n][1] = self.one, self.power(axis, self.sides[n])
-                self.steps[axis][n][2] = times(self, self.steps[axis][n][1], self.steps[axis][n][1])
+        self.measure_levels(level)
 
     def __dealloc__(self):
         close_table(&self.wholes)
-        PyMem_Free(self.parts)
+        close_table(&self.remainders)
+        PyMem_Free(self.corners)
+        PyMem_Free(self.levels)
+
+    cdef int measure_levels(self, int top) except -1:
+        cdef int radix = self.forest.radix, lowest = self.forest.small_levels, n, i
+        cdef int band_height = 18 if radix == 3 else 29  # Three nodes at a band's top are under 2³¹ at its foot.
+        cdef Level *level
+        cdef Value across, down
+        self.units = [1]
+        for n in range(top + 1):
+            level, side = self.levels + n, self.forest.side(n)
+            if n < lowest:
+                level.side = side
+            elif (n - lowest) % band_height:
+                level.side = radix * self.levels[n - 1].side
+            else:
+                level.side, level.is_foot = ONE_NODE, True
+                self.units.append(side)
+            level.band = len(self.units) - 1
+            across, down = self.power(0, side), self.power(1, side)
+            level.places[0] = self.one
+            for i in range(1, 9):
+                level.places[i] = times(self, level.places[i - 1], across) if i < 3 else times(self, level.places[i - 3], down)
+        return 0
 
     cdef Value power(self, int axis, exponent) except *:
         cdef Value result = self.one, square = self.bases[axis][1]
@@ -95,16 +131,42 @@ cdef class Fingerprints:
             square, a, b = times(self, square, square), a >> 1, b >> 1
         return result
 
+    cdef int forget_remainders(self) except -1:
+        close_table(&self.remainders)
+        open_table(&self.remainders, 2, 2)
+        self.remainder_cursor, self.bounds = Cursor(0, 0), {}
+        memset(self.corners, 0, (1 << CORNER_BITS) * sizeof(Corner))
+        return 0
 
-cdef Value sum_square(Fingerprints self, uint32_t id, int left, int top, int right, int bottom) noexcept:
+    cdef int64_t bound(self, offset, int band) except -1:
+        if band == 0:
+            return offset
+        nodes, rest = divmod(offset, self.units[band])
+        if not rest:
+            return <int64_t>nodes * ONE_NODE
+        cdef int64_t remainder = self.bound(rest, band - 1)
+        cdef uint32_t key[2]
+        memcpy(key, &remainder, 8)
+        self.visits += VISITS_PER_REMAINDER
+        return <int64_t>nodes * ONE_NODE + add(&self.remainders, &self.remainder_cursor, key)
+
+    cdef int64_t known_bound(self, offset, int band) except -1:
+        # Neighbouring squares share their edges.
+        known = self.bounds.get((offset, band))
+        if known is None:
+            known = self.bounds[offset, band] = self.bound(offset, band)
+        return known
+
+
+cdef Value sum_square(Fingerprints self, uint32_t id, int right, int bottom) noexcept:
     cdef int radix = self.forest.radix, i, y
-    cdef uint64_t columns = (<uint64_t>1 << right) - (<uint64_t>1 << left)
+    cdef uint64_t columns = (<uint64_t>1 << right) - 1
     cdef uint32_t bits
     cdef const uint16_t *tile
     cdef Value total = Value(0, 0), row
     for i in range(radix * radix):
         tile = <const uint16_t *>self.forest.tile(id, i)
-        for y in range(max(top, i // radix * 16), min(bottom, i // radix * 16 + 16)):
+        for y in range(i // radix * 16, min(bottom, i // radix * 16 + 16)):
             bits = tile[y & 15] & columns >> i % radix * 16
             if bits:
                 row = Value(0, 0)
@@ -115,88 +177,120 @@ cdef Value sum_square(Fingerprints self, uint32_t id, int left, int top, int rig
     return total
 
 
-cdef Value sum_grid(
-    Fingerprints self, const uint32_t *grid, int width, int level, Offset left, Offset top, Offset right, Offset bottom
-) except *:
-    # Over a grid of nodes of this level, between bounds that leave out `right` and `bottom`.
-    cdef Value total = Value(0, 0), part
-    cdef Offset step, x, y
-    cdef int i, j
-    if Offset is object:
-        if level <= self.forest.small_levels:
-            return sum_grid[int64_t](self, grid, width, level, left, top, right, bottom)
-        step = self.sides[level]
-    else:
-        step = self.small_sides[level]
-    for j in range(width):
-        for i in range(width):
-            if not grid[j * width + i]:
-                continue
-            x, y = i * step, j * step
-            if left < x + step and right > x and top < y + step and bottom > y:
-                part = sum_node(
-                    self, grid[j * width + i], level, step,
-                    <Offset>max(left - x, 0), <Offset>max(top - y, 0),
-                    <Offset>min(right - x, step), <Offset>min(bottom - y, step),
-                )
-                if i:
-                    part = times(self, part, self.steps[0][level][i])
-                total = plus(self, total, times(self, part, self.steps[1][level][j]) if j else part)
-    return total
+cdef inline int64_t in_band_below(Fingerprints self, int64_t bound, int64_t side) noexcept:
+    return side if bound == ONE_NODE else pair(record(&self.remainders, bound, 2))
 
 
-cdef inline Value sum_afresh(
-    Fingerprints self, uint32_t id, int level, Offset left, Offset top, Offset right, Offset bottom
-) except *:
-    cdef Table *nodes = &self.forest.nodes
-    self.forest.tick()
-    if level == 1:
-        return sum_square(self, id, left, top, right, bottom)
-    return sum_grid(self, record(nodes, id, nodes.stride), self.forest.radix, level - 1, left, top, right, bottom)
+cdef inline int lanes(int64_t bound, int64_t step, int first, int stride) noexcept:
+    # The bits, in a 3×3 grid, of the columns or rows that start before a bound.
+    return first * ((bound > 0) | (bound > step) << stride | (bound > 2 * step) << 2 * stride)
 
 
-cdef Value sum_node(
-    Fingerprints self, uint32_t id, int level, Offset side, Offset left, Offset top, Offset right, Offset bottom
-) except *:
+cdef inline int live_children(const uint32_t *children, int radix) noexcept:
+    cdef int live = 0, i
+    for i in range(radix * radix):
+        live |= (children[i] != 0) << i // radix * 3 + i % radix
+    return live
+
+
+cdef int sum_whole(Fingerprints self, uint32_t id, int level, Value *total) except -1:
     cdef uint32_t[2] key = [id, level]
-    cdef uint32_t entry
-    cdef uint64_t node = <uint64_t>level << 32 | id, mixed
-    cdef Part *part
-    cdef Value total
-    self.visits += 1
-    if left == top == 0 and right == bottom == side:
-        if entry := find(&self.wholes, key):
-            memcpy(&total, record(&self.wholes, entry, 6) + 2, 16)
-        else:
-            total = sum_afresh(self, id, level, left, top, right, bottom)
-            entry = add(&self.wholes, &self.cursor, key)
-            memcpy(record(&self.wholes, entry, 6) + 2, &total, 16)
-        return total
-    if Offset is object:
-        self.visits += 16
-        name = (id, left, top, right, bottom)
-        if known := self.big_parts.get(name):
-            return Value(known[0], known[1])
-        total = sum_afresh(self, id, level, left, top, right, bottom)
-        self.big_parts[name] = (total.a, total.b)
-        return total
+    cdef uint32_t entry = find(&self.wholes, key)
+    if entry:
+        memcpy(total, record(&self.wholes, entry, 6) + 2, 16)
     else:
-        mixed = node * 0xD6E8FEB86659FD93ULL + (<uint64_t>left * 3 + right) * 0xA0761D6478BD642FULL
-        mixed += (<uint64_t>top * 3 + bottom) * 0xE7037ED1A0B428DBULL
-        part = self.parts + (finish_hash(mixed) >> (64 - PART_BITS))
-        if part.node != node or part.left != left or part.top != top or part.right != right or part.bottom != bottom:
-            total = sum_afresh(self, id, level, left, top, right, bottom)
-            part.node, part.left, part.top, part.right, part.bottom = node, left, top, right, bottom
-            part.total = total
-        return part.total
+        sum_corner(self, id, level, self.levels[level].side, self.levels[level].side, total)
+        entry = add(&self.wholes, &self.cursor, key)
+        memcpy(record(&self.wholes, entry, 6) + 2, total, 16)
+    return 0
+
+
+cdef inline Corner *cached(Fingerprints self, uint64_t node, int64_t x, int64_t y) noexcept:
+    cdef uint64_t mixed = node * 0xD6E8FEB86659FD93ULL + <uint64_t>x * 0xA0761D6478BD642FULL
+    return self.corners + (finish_hash(mixed + <uint64_t>y * 0xE7037ED1A0B428DBULL) >> 64 - CORNER_BITS)
+
+
+cdef int sum_corner(Fingerprints self, uint32_t id, int level, int64_t x, int64_t y, Value *total) except -1:
+    # Over the cells of a node that lie left of x and above y. Neither bound is 0.
+    cdef const Level *below = self.levels + level - 1
+    cdef int64_t step = below.side, right = x, bottom = y
+    cdef uint64_t node = <uint64_t>level << 32 | id
+    cdef int radix = self.forest.radix, wanted = 0, whole = 0, cut = 0, place, i, j
+    cdef const uint32_t *children = NULL
+    cdef Corner *corner = NULL
+    cdef Value result = Value(0, 0), part
+
+    if level > 1:
+        if self.levels[level].is_foot:
+            right, bottom = in_band_below(self, x, radix * step), in_band_below(self, y, radix * step)
+        children = record(&self.forest.nodes, id, radix * radix + 2)
+        wanted = live_children(children, 3) if radix == 3 else live_children(children, 2)
+        wanted &= lanes(right, step, COLUMN, 1) & lanes(bottom, step, ROW, 3)
+        whole = lanes(right - step + 1, step, COLUMN, 1) & lanes(bottom - step + 1, step, ROW, 3)
+        cut = wanted & ~whole
+    # A walk that does not fork is cheaper to repeat, as far as the next band, than to cache at every level.
+    if level == 1 or cut & cut - 1 or self.levels[level].is_foot:
+        corner = cached(self, node, x, y)
+        if corner.node == node and corner.x == x and corner.y == y:
+            total[0] = corner.total
+            return 0
+        self.forest.tick()
+    if level == 1:
+        result = sum_square(self, id, x, y)
+    while wanted:
+        place = trailing_zeros(wanted)
+        wanted &= wanted - 1
+        i, j = place % 3, place // 3
+        self.visits += 1
+        if whole >> place & 1:
+            sum_whole(self, children[j * radix + i], level - 1, &part)
+        else:
+            sum_corner(
+                self, children[j * radix + i], level - 1, min(right - i * step, step), min(bottom - j * step, step), &part
+            )
+        result = plus(self, result, times(self, part, below.places[place]))
+    if corner:
+        corner[0] = Corner(node, x, y, result)
+    total[0] = result
+    return 0
+
+
+cdef Value sum_block(
+    Fingerprints self, const uint32_t *block, int level, int64_t left, int64_t top, int64_t right, int64_t bottom
+) except *:
+    # A rectangle is two corners less two others, and it shares each of them with its neighbours.
+    cdef const Level *measures = self.levels + level
+    cdef int64_t step = measures.side, x, y
+    cdef Value total = Value(0, 0), part
+    cdef int place, which
+    for place in range(9):
+        if not block[place] or left >= (place % 3 + 1) * step or top >= (place // 3 + 1) * step:
+            continue
+        for which in range(4):
+            x = min((left if which & 1 else right) - place % 3 * step, step)
+            y = min((top if which & 2 else bottom) - place // 3 * step, step)
+            if x <= 0 or y <= 0:
+                continue
+            self.visits += 1
+            sum_corner(self, block[place], level, x, y, &part)
+            part = times(self, part, measures.places[place])
+            total = plus(self, total, negated(self, part) if which in (1, 2) else part)
+    return total
 
 
 cdef Value fingerprint(Fingerprints self, const uint32_t *block, int level, Offset x, Offset y, Offset side) except *:
     # Of the square at an offset into a block of 3×3 nodes of this level.
-    cdef int bit
-    if len(self.big_parts) > MOST_BIG_PARTS:
-        self.big_parts = {}
-    cdef Value total = sum_grid(self, block, 3, level, x, y, <Offset>(x + side), <Offset>(y + side))
+    cdef int bit, band = self.levels[level].band
+    cdef Value total
+    if band == 0:
+        total = sum_block(self, block, level, x, y, x + side, y + side)
+    else:
+        if self.bounds is None or self.remainders.used + len(self.bounds) > MOST_REMAINDERS:
+            self.forget_remainders()
+        total = sum_block(
+            self, block, level, self.known_bound(x, band), self.known_bound(y, band),
+            self.known_bound(x + side, band), self.known_bound(y + side, band),
+        )
     if Offset is object:
         return times(self, total, times(self, self.power(0, -x), self.power(1, -y)))
     else:
