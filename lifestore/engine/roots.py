@@ -1,5 +1,6 @@
 """A state inside the engine: a centred node of a forest, which can be padded, trimmed and moved."""
 
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ..tree.node import EMPTY_HASH, Computed, Node
@@ -7,6 +8,10 @@ from .forest import Forest
 from .resample import resample
 
 NO_LIMIT = 2**62
+
+_DEEP = 2**160  # In a smaller tree, looking for streams takes longer than it saves.
+_MAX_STREAM_NODES = 500_000  # Each takes about a kilobyte while it is drawn.
+_ROOM_TO_GUESS = 4  # Times the source's nodes. A stream that needs more cannot be in it.
 
 
 class Root(NamedTuple):
@@ -69,5 +74,24 @@ class Root(NamedTuple):
         while not (place := offset(source, source_level, target, level, -1)):
             source_level += 1
         padded = self.padded(source_level)
-        node = resample(source, padded.id, source_level, place[0], place[1], target, level, max_nodes)
-        return Root(target, node, level).trimmed()
+        return Root(target, padded._square_in(target, level, place[0], place[1], max_nodes), level).trimmed()
+
+    def _square_in(self, target: Forest, level: int, x: int, y: int, max_nodes: int) -> int:
+        """Between radixes a cut through a stream walks the tree's whole depth, so streams are redrawn."""
+        source = self.forest
+        if source.radix != target.radix and source.side(self.level) > _DEEP:
+            from .layers import TooManyNodesError, union
+            from .stream_search import split_streams
+
+            most = min(max_nodes, _MAX_STREAM_NODES)
+            rest, streams = split_streams(
+                source, self.id, self.level, min(most, _ROOM_TO_GUESS * source.size)
+            )
+            node = resample(source, rest, self.level, x, y, target, level, max_nodes)
+            with suppress(TooManyNodesError):
+                size = target.size
+                for stream in streams:
+                    room = min(most, max_nodes - (target.size - size))
+                    node = union(target, level, node, stream.draw(target, level, x, y, room), room)
+                return node
+        return resample(source, self.id, self.level, x, y, target, level, max_nodes)
