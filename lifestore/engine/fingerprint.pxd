@@ -33,16 +33,17 @@ cdef class Fingerprints:
     cdef Value primes, inverses, one
     cdef Value bases[2][48]
     cdef Value unsteps[2][64]
-    cdef Table wholes, remainders
-    cdef Cursor cursor, remainder_cursor
+    cdef Table wholes
+    cdef Cursor cursor
     cdef Corner *corners
-    cdef dict bounds
+    cdef dict names                     # Of remainders, by their value and band.
+    cdef list remainders, finer_bounds  # By name.
     cdef size_t visits
 
     cdef int measure_levels(self, int top) except -1
     cdef Value power(self, int axis, exponent) except *
     cdef int forget_remainders(self) except -1
     cdef int64_t bound(self, offset, int band) except -1
-    cdef int64_t known_bound(self, offset, int band) except -1
+    cdef int64_t finer_bound(self, int64_t bound, int level) except -1
 
 cdef Value fingerprint(Fingerprints self, const uint32_t *block, int level, Offset x, Offset y, Offset side) except *

@@ -8,8 +8,8 @@ different squares agree with a chance of about 2⁻¹²⁰.
 
 The walk knows each edge of the square by a 64-bit bound, at any depth. In the lowest band of levels a
 bound counts cells. In a higher band, its upper word counts nodes of the band's lowest level, and its lower
-word names the remainder, which is a bound in the band below. No remainder is named 0, so bounds compare
-and subtract as the offsets would.
+word names the remainder, which is a bound in the band below. Only a remainder of 0 is named 0, so a bound
+compares with the edges of nodes as its offset would.
 """
 
 from os import urandom
@@ -19,7 +19,7 @@ from libc.stdint cimport uint16_t
 from libc.string cimport memcpy, memset
 
 from lifestore.engine.table cimport (
-    add, close_table, find, finish_hash, leading_zeros, open_table, pair, record, trailing_zeros
+    add, close_table, find, finish_hash, leading_zeros, open_table, record, trailing_zeros
 )
 
 cdef extern from *:
@@ -95,7 +95,6 @@ cdef class Fingerprints:
 
     def __dealloc__(self):
         close_table(&self.wholes)
-        close_table(&self.remainders)
         PyMem_Free(self.corners)
         PyMem_Free(self.levels)
 
@@ -132,9 +131,7 @@ cdef class Fingerprints:
         return result
 
     cdef int forget_remainders(self) except -1:
-        close_table(&self.remainders)
-        open_table(&self.remainders, 2, 2)
-        self.remainder_cursor, self.bounds = Cursor(0, 0), {}
+        self.names, self.remainders, self.finer_bounds = {0: 0}, [0], [0]
         memset(self.corners, 0, (1 << CORNER_BITS) * sizeof(Corner))
         return 0
 
@@ -142,20 +139,20 @@ cdef class Fingerprints:
         if band == 0:
             return offset
         nodes, rest = divmod(offset, self.units[band])
-        if not rest:
-            return <int64_t>nodes * ONE_NODE
-        cdef int64_t remainder = self.bound(rest, band - 1)
-        cdef uint32_t key[2]
-        memcpy(key, &remainder, 8)
+        cdef int64_t name = self.names.setdefault(rest and (rest, band), len(self.remainders))
+        if name == len(self.remainders):
+            self.remainders.append(rest)
+            self.finer_bounds.append(None)
         self.visits += VISITS_PER_REMAINDER
-        return <int64_t>nodes * ONE_NODE + add(&self.remainders, &self.remainder_cursor, key)
+        return <int64_t>nodes * ONE_NODE + name
 
-    cdef int64_t known_bound(self, offset, int band) except -1:
-        # Neighbouring squares share their edges.
-        known = self.bounds.get((offset, band))
-        if known is None:
-            known = self.bounds[offset, band] = self.bound(offset, band)
-        return known
+    cdef int64_t finer_bound(self, int64_t bound, int level) except -1:
+        # A bound within a node at the foot of a band, for the band below. Most walks end before they need it.
+        if bound == ONE_NODE:
+            return self.forest.radix * self.levels[level - 1].side
+        if self.finer_bounds[bound] is None:
+            self.finer_bounds[bound] = self.bound(self.remainders[bound], self.levels[level - 1].band)
+        return self.finer_bounds[bound]
 
 
 cdef Value sum_square(Fingerprints self, uint32_t id, int right, int bottom) noexcept:
@@ -175,10 +172,6 @@ cdef Value sum_square(Fingerprints self, uint32_t id, int right, int bottom) noe
                     bits &= bits - 1
                 total = plus(self, total, times(self, row, self.bases[1][y]))
     return total
-
-
-cdef inline int64_t in_band_below(Fingerprints self, int64_t bound, int64_t side) noexcept:
-    return side if bound == ONE_NODE else pair(record(&self.remainders, bound, 2))
 
 
 cdef inline int lanes(int64_t bound, int64_t step, int first, int stride) noexcept:
@@ -222,7 +215,7 @@ cdef int sum_corner(Fingerprints self, uint32_t id, int level, int64_t x, int64_
 
     if level > 1:
         if self.levels[level].is_foot:
-            right, bottom = in_band_below(self, x, radix * step), in_band_below(self, y, radix * step)
+            right, bottom = self.finer_bound(x, level), self.finer_bound(y, level)
         children = record(&self.forest.nodes, id, radix * radix + 2)
         wanted = live_children(children, 3) if radix == 3 else live_children(children, 2)
         wanted &= lanes(right, step, COLUMN, 1) & lanes(bottom, step, ROW, 3)
@@ -285,11 +278,11 @@ cdef Value fingerprint(Fingerprints self, const uint32_t *block, int level, Offs
     if band == 0:
         total = sum_block(self, block, level, x, y, x + side, y + side)
     else:
-        if self.bounds is None or self.remainders.used + len(self.bounds) > MOST_REMAINDERS:
+        if self.names is None or len(self.names) > MOST_REMAINDERS:
             self.forget_remainders()
         total = sum_block(
-            self, block, level, self.known_bound(x, band), self.known_bound(y, band),
-            self.known_bound(x + side, band), self.known_bound(y + side, band),
+            self, block, level, self.bound(x, band), self.bound(y, band),
+            self.bound(x + side, band), self.bound(y + side, band),
         )
     if Offset is object:
         return times(self, total, times(self, self.power(0, -x), self.power(1, -y)))
