@@ -1,20 +1,28 @@
-"""Times `lifestore import` beside bgolly's loading of the same files, and prints a Markdown table.
+"""Times imports, beside bgolly's loading of the same files where it can, and prints a Markdown table.
 
-    python tests/bench/imports.py [--repeats 3]
+    python tests/bench/imports.py [soups | filler | depth] [--repeats 3]
 
-Both are timed as whole processes, and the best run counts. Each import goes into a new store.
+soups   Both are timed as whole processes, and the best run counts. Each import goes into a new store.
+filler  Imports files of the largest size that hold next to no cells. None should pass 5 s or 1 GB.
+depth   Converts the Gosper gun at far generations to macrocell and back.
 """
 
 import argparse
 import json
+import os
 import random
 import shutil
+import subprocess
 import sys
 import tempfile
+import time
 from multiprocessing import get_context
 from pathlib import Path
 
-from measuring import GOLLY_PATTERNS, Measured, lifestore, measure
+from measuring import GOLLY_PATTERNS, LIFESTORE, Measured, lifestore, measure
+
+sys.path.append(str(Path(__file__).parents[1]))
+from filler import FILLERS
 
 GALAXY = GOLLY_PATTERNS / "HashLife/metapixel-galaxy.mc.gz"
 SOUP_SIDES = {"soup-2MB.rle": 1620, "soup-6MB.rle": 2810, "soup-20MB.rle": 5130}
@@ -54,10 +62,7 @@ def row(file: Path, repeats: int) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--repeats", type=int, default=3)
-    repeats = parser.parse_args().repeats
+def soups(repeats: int) -> None:
     print("| File | MB | Live cells | lifestore s | Peak MB | bgolly s | Peak MB | 3 × bgolly + 0.5 s |")
     print("|---|---:|---:|---:|---:|---:|---:|---:|")
     with tempfile.TemporaryDirectory() as folder:
@@ -71,6 +76,55 @@ def main() -> None:
         print(row(GALAXY, repeats))
     else:
         print(f"Skipped {GALAXY.name}: Golly's patterns are not installed.", file=sys.stderr)
+
+
+def write_filler(path: Path, name: str) -> None:
+    path.write_bytes(FILLERS[name][0](255 << 20))
+
+
+def filler() -> None:
+    print("| Filler | CPU s | Peak MB | Outcome |")
+    print("|---|---:|---:|---|")
+    for name in FILLERS:
+        with tempfile.TemporaryDirectory() as folder:
+            file, store = Path(folder, "filler"), Path(folder, "store")
+            writer = get_context("spawn").Process(target=write_filler, args=(file, name))
+            writer.start()
+            writer.join()
+            lifestore(store, "init")
+            command = [LIFESTORE, "--store", store, "import", file]
+            process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+            _, status, usage = os.wait4(process.pid, 0)
+            process.returncode = os.waitstatus_to_exitcode(status)
+        peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+        outcome = {0: "read", 1: "refused"}.get(process.returncode, f"exit {process.returncode}")
+        print(f"| {name} | {usage.ru_utime + usage.ru_stime:.1f} | {peak:.0f} | {outcome} |", flush=True)
+
+
+def depth() -> None:
+    from lifestore import Pattern
+    from lifestore.engine.advance import advance
+
+    print("| Generation | Macrocell lines | Write, CPU s | Read, CPU s |")
+    print("|---|---:|---:|---:|")
+    gun = Pattern.read("gosper-gun")
+    for exponent in (3, 30, 100, 300):
+        state = Pattern._of(advance(gun._root, gun.rule, 10**exponent), gun.rule)
+        started = time.process_time()
+        text = state.to_text("mc")
+        written = time.process_time()
+        if Pattern.parse(text) != state:
+            sys.exit(f"other cells came back at 10^{exponent}")
+        lines, read = len(text.splitlines()), time.process_time()
+        print(f"| 10^{exponent} | {lines:,} | {written - started:.2f} | {read - written:.2f} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("table", nargs="?", choices=["soups", "filler", "depth"], default="soups")
+    parser.add_argument("--repeats", type=int, default=3)
+    options = parser.parse_args()
+    {"soups": lambda: soups(options.repeats), "filler": filler, "depth": depth}[options.table]()
 
 
 if __name__ == "__main__":
