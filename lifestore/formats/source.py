@@ -3,18 +3,22 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 
 from ..errors import FormatError, LifestoreError, LimitError, RuleError
 from ..quantities import excerpt, parse_number
 from ..rules import LIFE, Rule
 from ..tree.node import Node
 from ..tree.regions import check_extent
-from .comments import harmless
-from .document import MAX_COMMENTS, Document
+from .comments import check_comments, harmless
+from .document import MAX_COMMENT_LINES, Document
+from .scanning import skip_spaces
 
-_BLANK = re.compile(rb"\s*+")
+MAX_RULE_LINES = 1000
+
 _HISTORY = re.compile(r"(?i)^history(?=life$)|(?<=.)history(?=$|:)")
 _BOUNDARY_STATE = 6
+_RULE_SECTION = re.compile(rb"@RULE[ \t]{1,100}(\S{1,500})")
 _RULE_LINE = re.compile(r"(?:#[rR](?:\s|$|(?=[0-9/]|[BS][0-9]))|#?(?i:rules?)\s*[=:])(.*)")
 
 
@@ -27,27 +31,29 @@ class Source:
         self._chosen_rule = rule
         self._stated_rule: Rule | None = None
         self._comments: list[str] = []
-        self._size_besides_cells = 0
+        self._size_besides_cells = self._lines_besides_cells = self._rule_lines = 0
 
     def line_end(self, offset: int) -> int:
         end = self.text.find(b"\n", offset)
         return len(self.text) if end < 0 else end
 
     def skip_blanks(self, offset: int) -> int:
-        return match.end() if (match := _BLANK.match(self.text, offset)) else offset
+        return skip_spaces(self.text, offset)
 
     def starts_line(self, offset: int) -> bool:
-        return not self.text[self.text.rfind(b"\n", 0, offset) + 1 : offset].strip()
+        return self.skip_blanks(self.text.rfind(b"\n", 0, offset) + 1) >= offset
 
     def take_line(self, offset: int) -> str:
         """The rest of a line that holds no cells."""
         end = self.line_end(offset)
-        self._size_besides_cells += end - offset + 1
-        if self._size_besides_cells > MAX_COMMENTS:
-            raise LimitError(
-                f"its comments and # lines are past the limit of {MAX_COMMENTS >> 20} MiB", "shorten them"
-            )
+        self.count_line(end - offset + 1)
         return self.text[offset:end].decode(errors="replace").rstrip()
+
+    def count_line(self, size: int) -> None:
+        """Counts a line that holds no cells against the limits."""
+        self._size_besides_cells += size
+        self._lines_besides_cells += 1
+        check_comments(self._size_besides_cells, self._lines_besides_cells)
 
     def lines(self, start: int, end: int) -> Iterator[tuple[int, str]]:
         """The offset and text of each line that is not blank, in a part that holds no cells."""
@@ -99,11 +105,22 @@ class Source:
             raise self.error(offset, "the generation is negative", "generations count up from 0")
 
     def set_rule(self, offset: int, name: str) -> None:
+        self._rule_lines += 1
+        if self._rule_lines > MAX_RULE_LINES:
+            raise LimitError(
+                f"it names a rule more than the limit of {MAX_RULE_LINES:,} times", "name it once"
+            )
         name = name.strip(" \t\"'")
         plain_name = _HISTORY.sub("", name)
         self.is_history |= plain_name != name
         if self._chosen_rule or not name:
             return
+        if (section := self._own_rules.get(name.lower())) is not None:
+            raise RuleError(
+                f"line {self.line_number(section)}: the file defines {excerpt(name, 100)} "
+                "in a @RULE section, and rule tables are not supported",
+                "--rule reads the cells under another rule",
+            )
         with self.naming_line(lambda: offset):
             try:
                 rule = Rule.parse(plain_name)
@@ -115,6 +132,19 @@ class Source:
                 offset, f"it names two rules, {self._stated_rule} and {rule}", "choose with --rule"
             )
         self._stated_rule = rule
+
+    @cached_property
+    def _own_rules(self) -> dict[str, int]:
+        """Where the file defines each rule of its own, by the rule's name in lower case."""
+        sections: dict[str, int] = {}
+        offset = self.text.find(b"@")
+        for _ in range(MAX_COMMENT_LINES):
+            if offset < 0:
+                break
+            if (section := _RULE_SECTION.match(self.text, offset)) and self.starts_line(offset):
+                sections.setdefault(section[1].decode(errors="replace").lower(), offset)
+            offset = self.text.find(b"@", self.line_end(offset))
+        return sections
 
     def meet_state(self, offset: int, state: int) -> None:
         """Accepts a state above 1 only as one of LifeHistory's marks, which do not affect the evolution."""
@@ -136,4 +166,6 @@ class Source:
 
     def document(self, root: Node) -> Document:
         rule = self._chosen_rule or self._stated_rule or LIFE
+        if not self._chosen_rule and self._own_rules:
+            self.doubt(f"its @RULE section is not the rule that it names, so it runs under {rule}")
         return Document(check_extent(root), rule, self.generation, "\n".join(self._comments).strip("\n"))
