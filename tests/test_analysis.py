@@ -8,7 +8,7 @@ from support import naive
 
 from lifestore import InputError, LimitError, Pattern, Rule
 from lifestore.analysis import Analysis, analyze, sparse
-from lifestore.analysis.ash import TOUCHING, islands_of
+from lifestore.analysis.islands import TOUCHING, islands_of
 from lifestore.analysis.names import NAMES, name_of
 from lifestore.analysis.orbits import Orbits, joined
 

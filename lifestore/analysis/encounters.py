@@ -154,6 +154,11 @@ def _pass_unharmed(group: Sequence[Body], time: int, orbits: Orbits) -> bool:
     return orbits.step(together) == joined([body.at(time + 1) for body in group])
 
 
+def first_disturbance(group: Sequence[Body], steps: int, orbits: Orbits) -> int | None:
+    """The first time, within so many steps, at which these bodies do not all do what each would alone."""
+    return next((time for time in range(steps) if not _pass_unharmed(group, time, orbits)), None)
+
+
 def collisions(
     bodies: Sequence[Body], by_velocity: dict[Velocity, Fleet], orbits: Orbits
 ) -> Iterator[tuple[int, list[int]]]:

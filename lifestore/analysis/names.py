@@ -4,7 +4,7 @@ import sys
 
 from ..pattern import Pattern
 from ..rules import LIFE, Rule
-from .ash import islands_of
+from .islands import islands_of
 from .orbits import Orbits, joined
 
 NAMES = {

@@ -110,8 +110,17 @@ class Orbits:
             if later[0] == shape:
                 self._found[shape] = Orbit(phases, later[1], later[2])
                 return self._found[shape]
-            if not later[0] or later[0] == phases[-1][0]:
+            # It may have died, or fallen into a cycle that it is no part of.
+            if not later[0] or later[0] in (phases[-1][0], phases[len(phases) // 2][0]):
                 break
             phases.append(later)
         self._followed[shape] = max_period
         return None
+
+    def rewound(self, body: Body, steps: int) -> Body:
+        """The body whose time 0 is so many steps before this one's."""
+        shape, x, y = body.at(-steps)
+        if shape not in self._found:
+            phases = [body.at(time - steps) for time in range(body.orbit.period)]
+            self._found[shape] = Orbit(moved(phases, -x, -y), body.orbit.dx, body.orbit.dy)
+        return Body(self._found[shape], x, y)

@@ -16,7 +16,7 @@ from ..tree.geometry import Box, bounding_box
 from ..tree.node import Node
 from . import apgcodes
 from .arguments import check_pattern
-from .ash import islands_of
+from .islands import islands_of
 from .names import name_of
 from .orbits import Orbits, OutOfWork, joined
 

@@ -5,7 +5,7 @@ from functools import cache
 
 from ..rules import Rule
 from . import sparse
-from .ash import TOUCHING
+from .islands import TOUCHING
 from .orbits import Orbit, Orbits
 from .sparse import Part
 

@@ -180,14 +180,22 @@ def union(parts):
     return as_part(cells.at, kept)
 
 
-def intersection(first, second):
-    cdef Numbers cells = gathered([first]), others = gathered([second]), shared = Numbers()
+cdef tuple selected(first, second, bint shared):
+    cdef Numbers cells = gathered([first]), others = gathered([second]), kept = Numbers()
     cdef Py_ssize_t i, place
     for i in range(cells.count):
         place = first_from(others.at, others.count, cells.at[i])
-        if place < others.count and others.at[place] == cells.at[i]:
-            shared.add(cells.at[i])
-    return as_part(shared.at, shared.count)
+        if (place < others.count and others.at[place] == cells.at[i]) == shared:
+            kept.add(cells.at[i])
+    return as_part(kept.at, kept.count)
+
+
+def intersection(first, second):
+    return selected(first, second, True)
+
+
+def difference(first, second):
+    return selected(first, second, False)
 
 
 def are_near(bytes first not None, bytes second not None, int32_t dx, int32_t dy):
