@@ -24,8 +24,8 @@ from .errors import (
     StoppedError,
     StorageError,
 )
-from .quantities import format_number, parse_duration, parse_number, parse_size
-from .version import VERSION as __version__
+
+__version__ = "1.0.0"
 
 _MODULES = {
     "Box": "tree.geometry",
@@ -46,6 +46,10 @@ _MODULES = {
     "Stats": "upkeep.stats",
     "Store": "store",
     "computing": "engine.context",
+    "format_number": "model.quantities",
+    "parse_duration": "model.quantities",
+    "parse_number": "model.quantities",
+    "parse_size": "model.quantities",
 }
 
 if TYPE_CHECKING:
@@ -55,6 +59,7 @@ if TYPE_CHECKING:
     from .history.edits import Edit
     from .history.refs import ReflogEntry
     from .model import Generation, Progress
+    from .model.quantities import format_number, parse_duration, parse_number, parse_size
     from .pattern import Pattern, PatternWarning
     from .rules import Rule
     from .runs.reports import Evolved, RunStatus

@@ -52,6 +52,11 @@ class StoppedError(LifestoreError):
     """Work was stopped on request or at its time limit. A run that raises this can be resumed."""
 
 
+def excerpt(text: str, length: int = 60) -> str:
+    """Someone's text, quoted for an error message: short, on one line, with no control codes."""
+    return repr(text if len(text) <= length else text[:length] + "…")
+
+
 def os_hint(error: OSError, otherwise: str = "check the path") -> str:
     """What to do about a refusal by the system."""
     match error.errno:

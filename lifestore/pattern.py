@@ -9,11 +9,11 @@ from os import PathLike
 from typing import IO, TYPE_CHECKING, Any, Literal, final
 
 from .errors import InputError, LimitError
-from .quantities import check_limit
 from .rules import LIFE, Rule
 from .tree import combine, regions
 from .tree.cells import Cell, from_cells, live_cells
 from .tree.geometry import Box, bounding_box
+from .tree.limits import check_limit
 from .tree.node import Node
 
 if TYPE_CHECKING:
@@ -236,7 +236,7 @@ class Pattern:
         return self._moved(transform(self._root, symmetry), box.xmin - turned.xmin, box.ymin - turned.ymin)
 
     def _moved(self, root: Node, dx: int, dy: int) -> Pattern:
-        from .engine.convert import shift
+        from .tree.convert import shift
 
         return self._with(regions.check_extent(shift(root, dx, dy) if dx or dy else root))
 

@@ -12,10 +12,10 @@ from .history import refs
 from .history.lineage import Lineage
 from .history.revisions import pattern_of, resolve
 from .model import Generation
-from .quantities import check_limit
 from .storage import files, folders
 from .storage.database import Database
 from .storage.handle import PathLike, StoreHandle, database_of
+from .tree.limits import check_limit
 
 if TYPE_CHECKING:
     from .diff import Diff

@@ -10,10 +10,10 @@ from blake3 import blake3
 from support import advance, soup
 
 from lifestore import Pattern, Rule, StoppedError
-from lifestore.encoding import new_generation
 from lifestore.history.edges import unstored, whole_edge
 from lifestore.history.refs import move_run
 from lifestore.model import Ref, Run
+from lifestore.model.encoding import new_generation
 from lifestore.tree.geometry import as_root
 from lifestore.tree.node import empty, from_tiles, join
 

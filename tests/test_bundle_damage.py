@@ -26,9 +26,9 @@ from sharing_support import (
 from support import contents
 
 from lifestore import Box, FormatError, Pattern, Store, sharing
-from lifestore.encoding import encode_generation, encode_ref, new_generation
-from lifestore.fields import pack
 from lifestore.model import Ref, Run
+from lifestore.model.encoding import encode_generation, encode_ref, new_generation
+from lifestore.model.fields import pack
 from lifestore.tree.geometry import pad
 
 ROOT = Pattern([(0, 0), (40, 0)])._root  # Of level 2, with one cell in each of its children 4 and 5.

@@ -3,13 +3,13 @@
 import pytest
 from pattern_support import evolved
 
-from lifestore.engine.convert import from_quadtree, to_quadtree
-from lifestore.engine.forest import Forest
-from lifestore.engine.resample import resample
-from lifestore.engine.roots import NO_LIMIT, Root
-from lifestore.engine.stream_search import split_streams
 from lifestore.errors import LimitError
 from lifestore.pattern import Pattern
+from lifestore.tree.convert import from_quadtree, to_quadtree
+from lifestore.tree.forests.forest import Forest
+from lifestore.tree.forests.resample import resample
+from lifestore.tree.forests.roots import NO_LIMIT, Root
+from lifestore.tree.forests.stream_search import split_streams
 
 FAR = 10**52
 GUN = Pattern.read("gosper-gun")

@@ -11,7 +11,6 @@ from support import GOLLY_PATTERNS, advance, bgolly, context_of, golly_pattern, 
 from lifestore import ENGINES, LifestoreError, Pattern, Rule
 from lifestore.engine import radix_2
 from lifestore.engine.chooser import Chooser
-from lifestore.engine.convert import from_quadtree, shift, to_quadtree
 from lifestore.engine.evolution import Evolution
 from lifestore.engine.hashlife.workers import instruction_sets
 from lifestore.engine.policy import Policy
@@ -19,6 +18,7 @@ from lifestore.engine.recompute import Recomputer
 from lifestore.reference import Universe
 from lifestore.rules import LIFE
 from lifestore.tree.cells import from_cells, live_cells
+from lifestore.tree.convert import from_quadtree, shift, to_quadtree
 from lifestore.tree.geometry import pad
 
 STEPPERS = ENGINES[1:]

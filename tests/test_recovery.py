@@ -9,9 +9,9 @@ from sharing_support import ids, toggle
 from support import Cli, contents, decay, leaf_key, soup, tamper
 
 from lifestore import DamageError, Pattern, StorageError, Store, sharing
-from lifestore.encoding import encode_generation
-from lifestore.fields import GENERATION_TAG, pack, unpack
 from lifestore.model import Ref
+from lifestore.model.encoding import encode_generation
+from lifestore.model.fields import GENERATION_TAG, pack, unpack
 from lifestore.storage import records
 
 SOUP = Pattern(soup(1, 100))

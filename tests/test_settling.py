@@ -10,6 +10,7 @@ from support import context_of, naive, soup
 from lifestore import Pattern, Rule
 from lifestore.analysis.ash import take_apart
 from lifestore.analysis.settling import first_settled, is_settled
+from lifestore.engine.context import new_context
 from lifestore.rules.tables import CENTRE, NE, NW, SE, SW, E, N
 from lifestore.tree.cells import from_cells
 
@@ -17,7 +18,7 @@ GLIDER, BLOCK, GUN = map(Pattern.read, ("glider", "block", "gosper-gun"))
 
 
 def settled(pattern):
-    return is_settled(pattern._root, pattern.rule, lambda: None)
+    return is_settled(pattern._root, pattern.rule, context_of())
 
 
 @pytest.mark.parametrize(
@@ -152,7 +153,7 @@ def test_what_counts_as_settled_does_just_what_its_bodies_do(rule):
             *(soup(rng.random(), 6, x=rng.randrange(50), y=rng.randrange(50)) for _ in range(3))
         )
         pattern = evolved(Pattern(cells, rule), 20 * seed)
-        if (bodies := take_apart(pattern._root, rule, lambda: None)) is not None:
+        if (bodies := take_apart(pattern._root, rule, context_of())) is not None:
             checked += 1
             for time in 0, 1, 77, 10**9 + 1:
                 expected = from_cells(cell for body in bodies for cell in cells_of(body.at(time)))
@@ -183,7 +184,7 @@ def test_it_can_be_stopped():
             raise Stop
 
     with pytest.raises(Stop):
-        is_settled(Pattern(soup(1, 200))._root, GUN.rule, poll)
+        is_settled(Pattern(soup(1, 200))._root, GUN.rule, new_context(should_stop=poll))
 
 
 def test_command(cli, store):

@@ -2,18 +2,18 @@
 
 import pytest
 from pattern_support import evolved
-from support import soup
+from support import context_of, soup
 
 from lifestore import Pattern
-from lifestore.analysis import growth
 from lifestore.analysis.orbits import Orbits
 from lifestore.analysis.settling import is_settled
+from lifestore.engine import trajectory
 
 ACORN = set(Pattern.read("acorn"))
 
 
 def settled(pattern):
-    return is_settled(pattern._root, pattern.rule, lambda: None)
+    return is_settled(pattern._root, pattern.rule, context_of())
 
 
 @pytest.fixture
@@ -25,13 +25,13 @@ def work(monkeypatch):
         counted["one by one"] += cells
         spend(orbits, cells)
 
-    class Counting(growth.Evolution):
+    class Counting(trajectory.Evolution):
         def advance(self, steps):
             super().advance(steps)
             counted["engine"] += steps * self.root().population
 
     monkeypatch.setattr(Orbits, "spend", counting)
-    monkeypatch.setattr(growth, "Evolution", Counting)
+    monkeypatch.setattr(trajectory, "Evolution", Counting)
     return counted
 
 

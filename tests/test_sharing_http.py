@@ -10,7 +10,7 @@ from sharing_support import fill, ids, is_clean, noise
 from support import Cli, contents
 
 from lifestore import FormatError, NotFoundError, RemoteError, Store, sharing
-from lifestore.sharing import parts
+from lifestore.sharing.remotes import parts
 
 
 @pytest.fixture

@@ -26,7 +26,7 @@ from sharing_support import edge_count, fill, ids, is_clean, noise, toggle
 from support import Cli, contents
 
 from lifestore import ConflictError, NotFoundError, Pattern, RemoteError, Store, sharing
-from lifestore.sharing import parts
+from lifestore.sharing.remotes import parts
 
 for package in ("obstore", "botocore"):
     pytest.importorskip(package, reason="the `remote` extra is not installed")

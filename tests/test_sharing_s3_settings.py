@@ -15,8 +15,8 @@ from lifestore import RemoteError
 for package in ("obstore", "botocore"):
     pytest.importorskip(package, reason="the `remote` extra is not installed")
 
-from lifestore.sharing.s3_settings import S3Settings  # noqa: E402
-from lifestore.sharing.s3_shelf import S3Shelf  # noqa: E402
+from lifestore.sharing.remotes.s3.backend import S3Backend  # noqa: E402
+from lifestore.sharing.remotes.s3.settings import S3Settings  # noqa: E402
 
 ROLE = "arn:aws:iam::123456789012:role/life"
 PROFILE_KEYS = "aws_access_key_id = profile\naws_secret_access_key = private\n"
@@ -64,7 +64,7 @@ def configure(bucket, roles, monkeypatch, tmp_path):
 def shelf(query=""):
     endpoint = S3Settings({}).endpoint
     assert endpoint and "//127.0.0.1:" in endpoint  # A fault must not send a request to AWS.
-    return S3Shelf(f"s3://life/x{query}")
+    return S3Backend(f"s3://life/x{query}")
 
 
 def signer(server, query=""):

@@ -12,7 +12,7 @@ from .sparse import Shape
 
 MAX_CELLS = 2_000_000
 """Over all phases together."""
-MAX_SIDE = 10_000
+MAX_APGCODE_SIDE = 10_000
 _MAX_LENGTH = 100_000
 
 
@@ -35,7 +35,9 @@ def prefix(period: int, moves: bool, population: int) -> str:
 
 def apgcode(phases: Sequence[Shape], moves: bool, rule: Rule, poll: Poll) -> str | None:
     """Of all phases and orientations, the shortest spelling that sorts first. None if it is too large."""
-    if sum(map(sparse.population, phases)) > MAX_CELLS or any(max(sparse.size(s)) > MAX_SIDE for s in phases):
+    if sum(map(sparse.population, phases)) > MAX_CELLS or any(
+        max(sparse.size(s)) > MAX_APGCODE_SIDE for s in phases
+    ):
         return None
 
     def spelling(shape: Shape, symmetry: Symmetry) -> tuple[int, str]:

@@ -6,16 +6,17 @@ Guessing and proving are kept apart. The guess is that each island of cells is a
 
 from math import lcm
 
+from ..engine.context import Context
 from ..rules import Rule
 from ..tree.node import Node
 from .encounters import collisions, companions, first_disturbance, fleets
 from .growth import explodes
 from .islands import islands_of
-from .orbits import MAX_PERIOD, Body, Orbits, OutOfWork, Poll, joined
+from .orbits import MAX_PERIOD, Body, Orbits, OutOfWork, joined
 from .sparse import Part
 from .watches import WATCHES, explain
 
-MAX_POPULATION = 2_500_000
+MAX_SETTLED_CELLS = 2_500_000
 _ALLOWANCE = 20_000_000
 _ALLOWANCE_PER_CELL = 16
 _QUICK_PERIOD = 8
@@ -48,7 +49,7 @@ def _merged(
     return merged, disturbances
 
 
-def _take_apart(root: Node, orbits: Orbits) -> list[Body] | None:
+def _take_apart(root: Node, orbits: Orbits, context: Context) -> list[Body] | None:
     bodies: list[Body] = []
     suspects: list[Part] = []
     for shape, x, y in islands_of(root, orbits.poll):
@@ -57,7 +58,7 @@ def _take_apart(root: Node, orbits: Orbits) -> list[Body] | None:
             bodies.append(Body(orbit, x, y))
         else:
             suspects.append((shape, x, y))
-    if suspects and explodes(root, bodies, suspects, orbits):
+    if suspects and explodes(root, bodies, suspects, orbits, context):
         return None
     least_steps = 0
     watched: dict[frozenset[Part], int] = {}
@@ -90,11 +91,12 @@ def _take_apart(root: Node, orbits: Orbits) -> list[Body] | None:
     return None
 
 
-def take_apart(root: Node, rule: Rule, poll: Poll) -> list[Body] | None:
+def take_apart(root: Node, rule: Rule, context: Context) -> list[Body] | None:
     """The bodies of a settled state, or None if it is not settled or is past the limits."""
-    if root.population > MAX_POPULATION:
+    if root.population > MAX_SETTLED_CELLS:
         return None
     try:
-        return _take_apart(root, Orbits(rule, poll, _ALLOWANCE + _ALLOWANCE_PER_CELL * root.population))
+        allowance = _ALLOWANCE + _ALLOWANCE_PER_CELL * root.population
+        return _take_apart(root, Orbits(rule, context.poll, allowance), context)
     except OutOfWork:
         return None

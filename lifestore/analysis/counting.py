@@ -5,16 +5,16 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from ..engine.context import new_context
+from ..engine.context import Context, new_context
 from ..engine.watch import Task
 from ..errors import InputError, LimitError
 from ..pattern import Pattern
 from . import sparse
 from .apgcodes import apgcode, prefix
 from .arguments import check_pattern
-from .ash import MAX_POPULATION, take_apart
+from .ash import MAX_SETTLED_CELLS, take_apart
 from .names import name_of
-from .orbits import MAX_PERIOD, Orbit, Orbits, Poll
+from .orbits import MAX_PERIOD, Orbit, Orbits
 from .separation import separate
 
 
@@ -38,25 +38,25 @@ def _code(orbit: Orbit, orbits: Orbits) -> str:
 
 def census(pattern: Pattern) -> list[CensusEntry]:
     """The objects of a settled state, commonest first. Raises InputError if it has not settled."""
-    if check_pattern(pattern).population > MAX_POPULATION:
+    if check_pattern(pattern).population > MAX_SETTLED_CELLS:
         raise LimitError(
-            f"a census is limited to {MAX_POPULATION:,} live cells, and this state has more",
+            f"a census is limited to {MAX_SETTLED_CELLS:,} live cells, and this state has more",
             "take it of one region at a time, with --region",
         )
     context = new_context()
     with context.watch.task(Task("counting", population=pattern.population)):
-        return _counted(pattern, context.poll)
+        return _counted(pattern, context)
 
 
-def _counted(pattern: Pattern, poll: Poll) -> list[CensusEntry]:
-    bodies = take_apart(pattern._root, pattern.rule, poll)
+def _counted(pattern: Pattern, context: Context) -> list[CensusEntry]:
+    bodies = take_apart(pattern._root, pattern.rule, context)
     if bodies is None:
         raise InputError(
             "this state has not settled into still lifes, oscillators and escaping ships",
             f"run `lifestore evolve REF --until-stable` first; guns, puffers and periods over {MAX_PERIOD:,}"
             " never settle",
         )
-    orbits = Orbits(pattern.rule, poll, sys.maxsize)
+    orbits = Orbits(pattern.rule, context.poll, sys.maxsize)
     objects: Counter[Orbit] = Counter()
     for orbit, count in Counter(body.orbit for body in bodies).items():
         for each in separate(orbit, orbits):

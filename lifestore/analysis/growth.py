@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from ..engine.evolution import Evolution
-from ..machine import resources
+from ..engine.context import Context
+from ..engine.trajectory import Trajectory
 from ..tree.node import Node
 from . import sparse
 from .islands import islands_of
@@ -21,7 +21,9 @@ def _cells(shapes: Iterable[Shape]) -> int:
     return sum(map(sparse.population, shapes))
 
 
-def explodes(root: Node, bodies: Sequence[Body], suspects: Sequence[Part], orbits: Orbits) -> bool:
+def explodes(
+    root: Node, bodies: Sequence[Body], suspects: Sequence[Part], orbits: Orbits, context: Context
+) -> bool:
     """Whether a state soon gains more cells than its bodies, and any objects among its suspects, could."""
     restless = _cells(shape for shape, _, _ in suspects)
     # Looking ahead must not cost more than the watches that it might save.
@@ -35,15 +37,14 @@ def explodes(root: Node, bodies: Sequence[Body], suspects: Sequence[Part], orbit
         max((shape for shape, _, _ in orbit.phases), key=len) for orbit in {body.orbit for body in bodies}
     )
     distinct += _cells({shape for shape, _, _ in suspects}) * 3 // 2 + _MARGIN
-    allowed = resources()
-    evolution = Evolution(root, orbits.rule, allowed._replace(memory=allowed.memory // 2), None, orbits.poll)
+    trajectory = Trajectory(root, orbits.rule, context.shared_by(2))
     later, time = root, 0
     while time < MAX_PERIOD:
         stride = min(_FIRST_STRIDE + time // 4, MAX_PERIOD - time)
         if (work := work - stride * later.population) < 0:
             break
-        evolution.advance(stride)
-        later, time = evolution.root(), time + stride
+        time += stride
+        later = trajectory.at(time)
         if later.population > threshold:
             if later.population > _BEYOND_ANY_SWING * root.population + _MARGIN:
                 return True

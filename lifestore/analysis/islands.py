@@ -10,17 +10,17 @@ from . import sparse
 from .orbits import Poll
 from .sparse import Part
 
-_BLOCK = side(1)
+_SQUARE = side(1)
 
 TOUCHING = ((1, 0), (-1, 1), (0, 1), (1, 1))
 _NEAR = [(dx, dy) for dy in range(3) for dx in range(-2, 3) if (dy, dx) > (0, 0)]
 
 
 def _closed_up(starts: set[int]) -> dict[int, int]:
-    """Small coordinates for rows or columns of blocks: every gap becomes one block wide."""
+    """Small coordinates for rows or columns of squares: every gap becomes one square wide."""
     places, place, previous = {}, 0, None
     for start in sorted(starts):
-        place += _BLOCK if previous == start - _BLOCK else 2 * _BLOCK
+        place += _SQUARE if previous == start - _SQUARE else 2 * _SQUARE
         places[start], previous = place, start
     return places
 
@@ -28,19 +28,19 @@ def _closed_up(starts: set[int]) -> dict[int, int]:
 def islands_of(root: Node, poll: Poll, links: Sequence[tuple[int, int]] = _NEAR) -> list[Part]:
     """By default, the groups of cells that are too far apart to affect each other in the next step."""
     bands = defaultdict(list)
-    for count, (x, y, block) in enumerate(placed_nodes(root, 1)):
-        bands[y].append((x, block.body))
+    for count, (x, y, square) in enumerate(placed_nodes(root, 1)):
+        bands[y].append((x, square.body))
         if count % 256 == 0:
             poll()
     columns, rows = _closed_up({x for band in bands.values() for x, _ in band}), _closed_up(set(bands))
     poll()
-    cells = sparse.from_blocks(
+    cells = sparse.from_squares(
         [(rows[y], [(columns[x], body) for x, body in sorted(bands[y])]) for y in rows]
     )
-    dx, dy = ({place // _BLOCK: start - place for start, place in axis.items()} for axis in (columns, rows))
+    dx, dy = ({place // _SQUARE: start - place for start, place in axis.items()} for axis in (columns, rows))
     parts = sparse.islands(cells, links, poll)
     for index, (shape, x, y) in enumerate(parts):
-        parts[index] = shape, x + dx[x // _BLOCK], y + dy[y // _BLOCK]
+        parts[index] = shape, x + dx[x // _SQUARE], y + dy[y // _SQUARE]
         if index % 4096 == 0:
             poll()
     return parts

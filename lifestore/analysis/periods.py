@@ -7,13 +7,13 @@ from math import gcd
 from typing import Any, Literal, NamedTuple
 
 from ..engine.context import Context, new_context
-from ..engine.convert import shift
 from ..engine.trajectory import Trajectory
 from ..engine.watch import Task
 from ..errors import InputError, LimitError
 from ..pattern import Pattern
-from ..quantities import check_limit
+from ..tree.convert import shift
 from ..tree.geometry import Box, bounding_box
+from ..tree.limits import check_limit
 from ..tree.node import Node
 from . import apgcodes
 from .arguments import check_pattern
@@ -123,7 +123,11 @@ def _comes_back(pattern: Pattern, context: Context, period: int, dx: int, dy: in
 
 def _apgcode(pattern: Pattern, period: int, moves: bool, context: Context) -> str | None:
     box = pattern.bbox
-    if not box or max(box.width, box.height) > apgcodes.MAX_SIDE or pattern.population > apgcodes.MAX_CELLS:
+    if (
+        not box
+        or max(box.width, box.height) > apgcodes.MAX_APGCODE_SIDE
+        or pattern.population > apgcodes.MAX_CELLS
+    ):
         return None
     orbits = Orbits(pattern.rule, context.poll, apgcodes.MAX_CELLS)
     try:

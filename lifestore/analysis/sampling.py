@@ -12,8 +12,8 @@ from ..errors import InputError, LimitError
 from ..history.revisions import timeline_of
 from ..model import box_json
 from ..pattern import Pattern, Region
-from ..quantities import check_limit
 from ..tree.geometry import Box
+from ..tree.limits import check_limit
 from .spans import span
 
 if TYPE_CHECKING:

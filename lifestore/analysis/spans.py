@@ -2,7 +2,8 @@
 
 from ..errors import InputError
 from ..history.timeline import Timeline, before_the_history
-from ..quantities import check_limit, format_number
+from ..model.quantities import format_number
+from ..tree.limits import check_limit
 
 
 def span(

@@ -8,7 +8,7 @@ def size(shape: Shape) -> tuple[int, int]:
     """Width and height."""
 
 def population(shape: Shape) -> int: ...
-def from_blocks(bands: Sequence[tuple[int, Sequence[tuple[int, bytes]]]]) -> Part:
+def from_squares(bands: Sequence[tuple[int, Sequence[tuple[int, bytes]]]]) -> Part:
     """The cells of level-1 nodes, given as (y, [(x, body), …]) in rising order."""
 
 def union(parts: Sequence[Part]) -> Part: ...

@@ -149,16 +149,16 @@ def size(bytes shape not None):
     return right + 1, bottom + 1
 
 
-def from_blocks(bands):
+def from_squares(bands):
     cdef Numbers cells = Numbers()
     cdef int32_t x, y
     cdef int row, byte
     cdef uint64_t bits
     cdef bytes body
     cdef const unsigned char *line
-    for y, blocks in bands:
+    for y, squares in bands:
         for row in range(48):
-            for x, body in blocks:
+            for x, body in squares:
                 line = <const unsigned char *>body + 96 * (row >> 4) + 2 * (row & 15)
                 bits = 0
                 for byte in range(6):

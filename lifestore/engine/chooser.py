@@ -10,9 +10,9 @@ from collections.abc import Callable, Mapping
 from time import perf_counter
 from typing import TypeVar
 
+from ..tree.forests.roots import Root
 from .contestant import Clock, Contestant
 from .policy import Policy
-from .roots import Root
 from .stepper import Goal, Setup, Stepper
 
 T = TypeVar("T")

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable
 from math import inf
 
-from .roots import Root
+from ..tree.forests.roots import Root
 from .stepper import Goal, Stepper
 
 Clock = Callable[[], float]

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 from time import perf_counter
 
 from ..rules import Rule
+from ..tree.forests.forest import Forest
+from ..tree.forests.roots import Root
 from ..tree.node import Node
 from .chooser import Chooser
 from .context import Context
 from .edges import EdgeSource, Result
-from .forest import Forest
-from .roots import Root
 from .stepper import Goal, Setup
 from .steppers import stepper_classes
 

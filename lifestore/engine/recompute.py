@@ -1,13 +1,13 @@
 """Settles claims about what a node becomes, by computing it with no stored edge."""
 
 from ..rules import Rule
+from ..tree.forests.forest import Forest
+from ..tree.forests.roots import Root
 from ..tree.geometry import as_root
 from ..tree.node import Node
 from .context import Context
 from .edges import whole_state_level
-from .forest import Forest
 from .hashlife.jumps import Jumper
-from .roots import Root
 from .trajectory import Trajectory
 
 _NINE_ARY_SECONDS = 0.1  # A whole state that takes longer may be one for another stepper.

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import InputError
-from ..quantities import check_limit
+from ..tree.limits import check_limit
 from .steppers import ENGINES
 
 MIN_MEMORY = 8 << 20

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from typing import ClassVar, NamedTuple
 
 from ..rules import Rule
+from ..tree.forests.roots import Root
 from .context import Context
 from .edges import EdgeSource, Result
-from .roots import Root
 
 
 class Setup(NamedTuple):

@@ -2,8 +2,7 @@
 
 import re
 
-from ..errors import FormatError
-from ..quantities import excerpt
+from ..errors import FormatError, excerpt
 from ..tree.cells import from_cells
 from .document import Document
 from .source import Source

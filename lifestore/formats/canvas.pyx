@@ -1,14 +1,14 @@
 # cython: boundscheck=False, wraparound=False
 """The canvas that every cell-by-cell format is read onto.
 
-The pen's position is a block (a level-1 node, 48 cells wide), numbered by Python integers, plus a small
+The pen's position is a square (a level-1 node, 48 cells wide), numbered by Python integers, plus a small
 offset in C. So the loop is fast, and still exact at any distance from the origin.
 """
 
 from lifestore.errors import LimitError
 from lifestore.formats.document import MAX_SQUARES
-from lifestore.quantities import LIMIT, check_limit
-from lifestore.tree.cells import from_blocks
+from lifestore.tree.limits import LIMIT, check_limit
+from lifestore.tree.cells import from_squares
 from lifestore.tree.combine import union
 from lifestore.tree.geometry import Box
 from lifestore.tree.node import from_tiles
@@ -24,7 +24,7 @@ cdef enum:
     STOP, DEAD, LIVE, NEXT_ROW, END_OF_ROW, DIGIT, SKIP
 
 cdef enum:
-    BLOCK = 48
+    SQUARE = 48
     SHORT_DIGITS = 15
     # Slow steps are counts of over 15 digits, and cells drawn again. A file may take so many, and more as it draws.
     FREE_SLOW_STEPS = 250000
@@ -63,9 +63,9 @@ cdef inline bint is_digit(unsigned char symbol) noexcept:
 
 @cython.final
 cdef class Canvas:
-    cdef dict bands, band  # Block bodies by block y, then block x; and the pen's band, once it is looked up.
-    cdef unsigned char *body  # The pen's block, once it is looked up.
-    cdef object block_x, block_y, left_block, long_count
+    cdef dict bands, band  # Square bodies by square y, then square x; and the pen's band, once it is looked up.
+    cdef unsigned char *body  # The pen's square, once it is looked up.
+    cdef object square_x, square_y, left_square, long_count
     cdef int64_t column, row, left_column, count
     cdef int64_t count_scale  # Ten to the number of digits that `count` has below `long_count`.
     cdef Py_ssize_t cost, slow_steps_left
@@ -79,9 +79,9 @@ cdef class Canvas:
         self.move_to(0, 0)
 
     cpdef move_to(self, x, y):
-        self.left_block, self.left_column = divmod(check_limit(x, "a position") + 16, BLOCK)
-        self.block_y, self.row = divmod(check_limit(y, "a position") + 16, BLOCK)
-        self.block_x, self.column = self.left_block, self.left_column
+        self.left_square, self.left_column = divmod(check_limit(x, "a position") + 16, SQUARE)
+        self.square_y, self.row = divmod(check_limit(y, "a position") + 16, SQUARE)
+        self.square_x, self.column = self.left_square, self.left_column
         self.band, self.body = None, NULL
 
     cdef int charge(self, Py_ssize_t squares) except -1:
@@ -100,20 +100,20 @@ cdef class Canvas:
         return 0
 
     cdef int find_body(self) except -1:
-        if self.column >= BLOCK:
-            self.block_x += self.column // BLOCK
-            self.column %= BLOCK
-        if self.row >= BLOCK:
-            self.block_y += self.row // BLOCK
-            self.row %= BLOCK
+        if self.column >= SQUARE:
+            self.square_x += self.column // SQUARE
+            self.column %= SQUARE
+        if self.row >= SQUARE:
+            self.square_y += self.row // SQUARE
+            self.row %= SQUARE
             self.band = None
         if self.band is None:
-            self.band = self.bands.setdefault(self.block_y, {})
-        body = self.band.get(self.block_x)
+            self.band = self.bands.setdefault(self.square_y, {})
+        body = self.band.get(self.square_x)
         if body is None:
             self.charge(1)
             # Nothing else sees these bytes until the drawing is done, so they are changed in place.
-            body = self.band[self.block_x] = PyBytes_FromStringAndSize(NULL, 288)
+            body = self.band[self.square_x] = PyBytes_FromStringAndSize(NULL, 288)
             memset(PyBytes_AS_STRING(body), 0, 288)
         self.body = <unsigned char *>PyBytes_AS_STRING(body)
         return 0
@@ -125,9 +125,9 @@ cdef class Canvas:
         cdef int tile
         cdef uint64_t old
         while length:
-            if self.body == NULL or self.column >= BLOCK:
+            if self.body == NULL or self.column >= SQUARE:
                 self.find_body()
-            part = min(length, BLOCK - self.column)
+            part = min(length, SQUARE - self.column)
             bits = ((<uint64_t>1 << part) - 1) << self.column
             words = self.body + 96 * (self.row >> 4) + 2 * (self.row & 15)
             old = 0
@@ -145,11 +145,11 @@ cdef class Canvas:
 
     cdef inline void next_row(self, int64_t rows) noexcept:
         self.row += rows
-        self.block_x, self.column, self.body = self.left_block, self.left_column, NULL
+        self.square_x, self.column, self.body = self.left_square, self.left_column, NULL
 
     cdef int long_step(self, int action, object length) except -1:
         """Takes a run of any length, in Python's arithmetic."""
-        x, y = self.block_x * BLOCK + self.column - 16, self.block_y * BLOCK + self.row - 16
+        x, y = self.square_x * SQUARE + self.column - 16, self.square_y * SQUARE + self.row - 16
         self.take_slow_step()
         if action == LIVE:
             self.slow_steps_left += SLOW_STEPS_PER_RUN
@@ -163,11 +163,11 @@ cdef class Canvas:
                 self.charge(20 * max(abs(x), abs(y), abs(last)).bit_length())
                 self.long_runs.append(Box(x, y, last, y))
         if action == NEXT_ROW:
-            x, y = self.left_block * BLOCK + self.left_column - 16, y + length
+            x, y = self.left_square * SQUARE + self.left_column - 16, y + length
         else:
             x += length
-        self.block_x, self.column = divmod(x + 16, BLOCK)
-        self.block_y, self.row = divmod(y + 16, BLOCK)
+        self.square_x, self.column = divmod(x + 16, SQUARE)
+        self.square_y, self.row = divmod(y + 16, SQUARE)
         self.band, self.body = None, NULL
         return PyErr_CheckSignals()
 
@@ -267,8 +267,8 @@ cdef class Canvas:
                     return self.offset
             if index < len(text) and symbols[index] != b"\n":
                 return self.offset
-            self.block_x, self.column = divmod(place[0] + 16, BLOCK)
-            self.block_y, self.row = divmod(place[1] + 16, BLOCK)
+            self.square_x, self.column = divmod(place[0] + 16, SQUARE)
+            self.square_y, self.row = divmod(place[1] + 16, SQUARE)
             self.band, self.body = None, NULL
             self.paint(1)
 
@@ -277,7 +277,7 @@ cdef class Canvas:
         while len(places) > 4:
             places = {((x + 1) // 3, (y + 1) // 3) for x, y in places}
             self.charge(len(places))
-        self.band, self.body, blocks, nodes = None, NULL, {}, {}
+        self.band, self.body, squares, nodes = None, NULL, {}, {}
         while self.bands:
             y, band = self.bands.popitem()
             PyErr_CheckSignals()
@@ -285,8 +285,8 @@ cdef class Canvas:
                 node = nodes.get(body)
                 if node is None:
                     node = nodes[body] = from_tiles(body)
-                blocks[x, y] = node
-        root = from_blocks(blocks)
+                squares[x, y] = node
+        root = from_squares(squares)
         for box in self.long_runs:
             root = union(root, rectangle(box))
         return root

@@ -2,8 +2,7 @@
 
 import re
 
-from ..errors import FormatError
-from ..quantities import excerpt
+from ..errors import FormatError, excerpt
 from ..rules import LIFE
 from ..tree.cells import live_cells
 from ..tree.geometry import bounding_box
@@ -15,7 +14,7 @@ from .rows import LIVE, draw_rows
 from .scanning import without_margins
 from .source import Source
 
-MAX_POPULATION = 10_000_000
+MAX_LIFE_106_CELLS = 10_000_000
 
 _ROWS = alphabet(b".", LIVE, end_of_row=b"\n")
 _POSITION = re.compile(r"#P\s*+(?:([-+]?[0-9]++)[\s,]++([-+]?[0-9]++))?")
@@ -70,7 +69,7 @@ def _read_remark(source: Source, offset: int, canvas: Canvas) -> None:
 def write(document: Document) -> tuple[bytes, list[str]]:
     box = bounding_box(document.root)
     line_length = 2 + 2 * max(len(str(bound)) for bound in box or [0])
-    check_size(document.root, "Life 1.06", min(MAX_POPULATION, MAX_TEXT // line_length))
+    check_size(document.root, "Life 1.06", min(MAX_LIFE_106_CELLS, MAX_TEXT // line_length))
     lines, doubts = ["#Life 1.06", *tagged(document.comments, "#D")], reach_doubts(box)
     if document.rule != LIFE:
         lines.append(f"#R {document.rule_name}")

@@ -2,7 +2,7 @@
 
 import re
 
-from ..engine.convert import from_quadtree, to_quadtree
+from ..tree.convert import from_quadtree, to_quadtree
 from .comments import tagged
 from .document import Document
 from .quadtree import NodeReader

@@ -13,7 +13,7 @@ from .rows import LIVE, draw_rows
 from .scanning import indent_start, without_margins
 from .source import Source
 
-MAX_SIDE = 16_000
+MAX_PLAINTEXT_SIDE = 16_000
 """Golly breaks rows that are much longer."""
 
 DBLIFE_COMMAND = rb"(?:[0-9]*+[hjkl])++@!?"
@@ -67,8 +67,8 @@ def _without_commands(source: Source, rows: bytes) -> bytes:
 
 def write(document: Document) -> tuple[bytes, list[str]]:
     box = bounding_box(document.root) or Box(0, 0, 0, 0)
-    if max(box.width, box.height) > MAX_SIDE:
-        raise too_large(".cells", f"{MAX_SIDE:,} cells a side")
+    if max(box.width, box.height) > MAX_PLAINTEXT_SIDE:
+        raise too_large(".cells", f"{MAX_PLAINTEXT_SIDE:,} cells a side")
     lines = [("! " if line.startswith(" ") else "!") + line for line in comment_lines(document.comments)]
     # Only the first such line is taken as the rule, so a comment cannot pass for it.
     if document.rule != LIFE or any(map(_RULE.match, lines)):

@@ -9,7 +9,7 @@ from cpython.mem cimport PyMem_Free, PyMem_Realloc
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from lifestore.engine.table cimport Cursor, Table, add, close_table, is_blank, open_table, record
+from lifestore.tree.forests.table cimport Cursor, Table, add, close_table, is_blank, open_table, record
 
 cdef enum:
     MAX_DEPTH = 1000  # A side of 2^998 spans ±10^300.

@@ -3,8 +3,7 @@
 import os
 from typing import IO
 
-from ..errors import FormatError, InputError, LifestoreError, LimitError, NotFoundError
-from ..quantities import excerpt
+from ..errors import FormatError, InputError, LifestoreError, LimitError, NotFoundError, excerpt, os_hint
 from ..rules import Rule
 from . import builtin
 from .apgcode import APGCODE
@@ -40,7 +39,7 @@ def read(origin: str | os.PathLike[str] | bytes | IO[bytes], rule: Rule | None) 
     except OSError as error:
         cause = error.strerror or error
         raise FormatError(
-            f"{label}cannot read the pattern: {cause}", "check the file and its permissions"
+            f"{label}cannot read the pattern: {cause}", os_hint(error, "check the file")
         ) from None
     except MemoryError:
         raise LimitError(f"{label}reading it ran past the limit on memory", "allow more memory") from None
@@ -63,7 +62,7 @@ def _open(name: str) -> IO[bytes]:
     except OSError as error:
         if len(name) > 255 and "$" in name:
             raise _not_found(name) from None
-        hint = "check the file and its permissions"
+        hint = os_hint(error, "check the file")
         raise FormatError(f"cannot read {excerpt(name, 200)}: {error.strerror}", hint) from None
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from ..quantities import excerpt
+from ..errors import excerpt
 from ..tree.geometry import bounding_box
 from .canvas import Canvas, alphabet
 from .comments import tagged
@@ -11,7 +11,7 @@ from .listing import bands, check_size, reach_doubts, too_large
 from .source import Source
 
 HEADER = re.compile(rb"(?im)^[ \t]*+(?=x[ \t]*+=|y[ \t]*+=[ \t]*+[0-9]++[ \t,]*+x[ \t]*+=)")
-MAX_POPULATION = 100_000_000
+MAX_RLE_CELLS = 100_000_000
 
 
 def _alphabet(dead: bytes, live: bytes) -> bytes:
@@ -144,7 +144,7 @@ def _read_postscript(source: Source, start: int) -> None:
 def write(document: Document) -> tuple[bytes, list[str]]:
     from .runs import RunWriter
 
-    check_size(document.root, "RLE", MAX_POPULATION)
+    check_size(document.root, "RLE", MAX_RLE_CELLS)
     box = bounding_box(document.root)
     x, y, width, height = (box.xmin, box.ymin, box.width, box.height) if box else (0, 0, 0, 0)
     lines = tagged(document.comments, "#C")

@@ -1,7 +1,6 @@
 """Drawing the rows of a picture, which plaintext and Life 1.05 files both hold."""
 
-from ..errors import FormatError
-from ..quantities import excerpt
+from ..errors import FormatError, excerpt
 from .canvas import Canvas
 from .source import Source
 

@@ -57,13 +57,13 @@ cdef class RunWriter:
 
     def add_band(self, top, list xs not None, list bodies not None):
         if len(xs) != len(bodies) or any([len(<bytes?>body) != 288 for body in bodies]):
-            raise ValueError("each block is an x and 288 bytes")
+            raise ValueError("each square is an x and 288 bytes")
         cdef const unsigned char *words
         cdef uint64_t bits, live
         cdef int row, tile, column, length, end = 0
         cdef Py_ssize_t index, last
         for row in range(48):
-            # The run being gathered is `live` cells long, and ends at column `end` of block `last`.
+            # The run being gathered is `live` cells long, and ends at column `end` of square `last`.
             last, live = -1, 0
             for index in range(len(bodies)):
                 words = <const unsigned char *><bytes>bodies[index] + 96 * (row >> 4) + 2 * (row & 15)

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 
-from ..errors import FormatError, LifestoreError, LimitError, RuleError
-from ..quantities import excerpt, parse_number
+from ..errors import FormatError, LifestoreError, LimitError, RuleError, excerpt
+from ..model.quantities import parse_number
 from ..rules import LIFE, Rule
 from ..tree.node import Node
 from ..tree.regions import check_extent

@@ -7,8 +7,7 @@ from contextlib import suppress
 from importlib import import_module
 from typing import IO, cast
 
-from ..errors import FormatError, InputError
-from ..quantities import excerpt
+from ..errors import FormatError, InputError, excerpt, os_hint
 from .comments import comment_lines
 from .document import MAX_COMMENT_LINES, MAX_COMMENTS, Document
 
@@ -88,7 +87,8 @@ def save_whole(path: str, data: bytes) -> None:
         raise
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
-        hint = "check that its folder exists, may be written to, and has room"
+        hint = "check that its folder exists"
+        hint = os_hint(error, hint) if isinstance(error, OSError) else hint
         raise FormatError(f"cannot write {excerpt(path, 200)}: {cause}", hint) from None
 
 

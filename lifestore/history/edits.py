@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Literal, final
 
-from ..encoding import new_generation
 from ..errors import InputError
 from ..model import Generation, Ref
+from ..model.encoding import new_generation
 from ..pattern import Pattern, PatternWarning, Region, checked_box
 from ..rules import LIFE, Rule
 from ..storage.database import Database

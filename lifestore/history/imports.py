@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import IO
 
-from ..encoding import new_generation
 from ..errors import InputError
 from ..model import Generation, Ref, check_name
+from ..model.encoding import new_generation
 from ..pattern import Pattern
 from ..rules import Rule
 from ..storage.database import Database

@@ -6,8 +6,8 @@ from itertools import chain, islice
 from operator import neg
 from typing import NamedTuple
 
-from ..fields import follow_parents
 from ..model import Generation
+from ..model.fields import follow_parents
 from ..storage.database import Database
 from ..storage.records import GENERATION, Snapshot
 from ..tree.node import Node

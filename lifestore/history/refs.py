@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from ..errors import ConflictError, NotFoundError
+from ..errors import ConflictError, NotFoundError, excerpt
 from ..model import Move, Ref, check_name
-from ..quantities import excerpt, format_number
+from ..model.quantities import format_number
 from ..storage.records import Snapshot, Transaction
 
 

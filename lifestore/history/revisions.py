@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from ..errors import InputError, NotFoundError
+from ..errors import InputError, NotFoundError, excerpt
 from ..model import Generation
-from ..quantities import excerpt, parse_number
+from ..model.quantities import parse_number
 from ..storage.database import Database
 from ..storage.handle import StoreHandle, database_of
 from ..storage.records import Snapshot

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..encoding import new_generation
 from ..errors import NotFoundError
-from ..quantities import format_number
+from ..model.encoding import new_generation
+from ..model.quantities import format_number
 from ..storage.database import Database
 from ..tree.node import Node
 from .lineage import Lineage, Revision

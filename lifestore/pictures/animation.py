@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from ..errors import InputError, LimitError
+from ..model.quantities import format_number
 from ..pattern import Pattern, Region
-from ..quantities import check_limit, format_number
+from ..tree.limits import check_limit
 from .framing import Frame, Framing, enclosing, positive
 from .picture import Picture, Theme, check_theme
 from .raster import rasterize
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from ..store import Store
 
 MAX_FRAMES = 10_000
-MAX_PIXELS = 4 * 10**9
+MAX_ANIMATION_PIXELS = 4 * 10**9
 MAX_FPS = 50  # Browsers slow down a GIF that asks for more.
 _DEFAULT_FRAMES = 120
 _MOST_FRAMES_UNASKED = 300
@@ -45,9 +46,9 @@ def _numbers(present: int, start: int | None, to: int | None, every: int | None)
 
 def _checked(framing: Framing, frame: Frame, frames: int) -> Frame:
     width, height = framing.pixels(frame)
-    if width * height * frames > MAX_PIXELS:
+    if width * height * frames > MAX_ANIMATION_PIXELS:
         raise LimitError(
-            f"{frames:,} frames of {width:,} × {height:,} are past the limit of {MAX_PIXELS:,} pixels",
+            f"{frames:,} frames of {width:,} × {height:,} are past the limit of 4 × 10^9 pixels",
             "choose fewer frames or a smaller size",
         )
     return frame

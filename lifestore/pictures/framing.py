@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from ..diff import Diff
 from ..errors import InputError, LimitError
+from ..model.quantities import format_number
 from ..pattern import Pattern, Region, checked_box
-from ..quantities import check_limit, format_number
 from ..tree.geometry import Box
+from ..tree.limits import check_limit
 
-MAX_SIDE = 16384
+MAX_PICTURE_SIDE = 16384
 MAX_PIXELS = 8192 * 8192
 _LARGEST_FITTED_ZOOM = 32
 
@@ -38,10 +39,10 @@ def positive(value: int, what: str) -> int:
 
 
 def check_size(width: int, height: int) -> None:
-    if max(width, height) > MAX_SIDE or width * height > MAX_PIXELS:
+    if max(width, height) > MAX_PICTURE_SIDE or width * height > MAX_PIXELS:
         raise LimitError(
             f"a picture of {format_number(width)} × {format_number(height)} pixels is too large",
-            f"the limit is {MAX_SIDE:,} a side and 8,192 × 8,192 in all: lower the size, zoom or region",
+            f"the limit is {MAX_PICTURE_SIDE:,} a side and 8,192 × 8,192 in all: lower the size or zoom",
         )
 
 
@@ -97,7 +98,7 @@ class Framing:
         scale, zoom = self._scale, self._zoom
         if self._fits:
             scale = fitting_scale(box, width, height)
-            largest = MAX_SIDE if self.size else _LARGEST_FITTED_ZOOM
+            largest = MAX_PICTURE_SIDE if self.size else _LARGEST_FITTED_ZOOM
             zoom = max(1, min(width // box.width, height // box.height, largest))
         if self.size:
             return centred(box, -(-width // zoom), -(-height // zoom), scale, zoom)

@@ -3,8 +3,7 @@
 import re
 from binascii import a2b_base64
 
-from ..errors import RuleError
-from ..quantities import excerpt
+from ..errors import RuleError, excerpt
 from .tables import (
     BIRTH,
     HEXAGONAL,

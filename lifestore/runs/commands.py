@@ -6,14 +6,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from ..encoding import clean_message
 from ..errors import InputError, LimitError, NotFoundError, StoppedError
 from ..history.refs import check_free, check_idle, existing, move_run
 from ..history.revisions import resolve
 from ..model import Generation, Ref, Run, check_name
-from ..quantities import LIMIT, at_suffix, check_limit, format_number
+from ..model.encoding import clean_message
+from ..model.quantities import at_suffix, format_number
 from ..storage import locks
 from ..storage.database import Database
+from ..tree.limits import LIMIT, check_limit
 from .reports import Evolved, RunStatus
 
 if TYPE_CHECKING:

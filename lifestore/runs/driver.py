@@ -12,7 +12,7 @@ from ..engine.watch import Task
 from ..errors import StoppedError
 from ..history.edges import StoredEdges
 from ..model import Ref
-from ..quantities import format_number
+from ..model.quantities import format_number
 from ..storage import locks
 from ..storage.database import Database
 from ..tree.node import Node
@@ -157,14 +157,14 @@ class Driver:
         """Only states that are known to be unsettled are saved, so a resumed run finds the same end."""
         is_settled, first_settled = self._settling()
         rule, start, unsettled = self._base.rule, self._run.start, evolution.root()
-        if evolution.elapsed == 0 and is_settled(unsettled, rule, self._poll):
+        if evolution.elapsed == 0 and is_settled(unsettled, rule, self._context):
             self._settled_at = start
         while not self._is_done():
             known, stop = start + evolution.elapsed, self._next_stop()
             steps = min(stop - known, max(evolution.elapsed, _FIRST_SETTLING_CHECK))
             evolution.advance(steps, self._checkpoint_if_due)
             root = evolution.root()
-            if is_settled(root, rule, self._poll):
+            if is_settled(root, rule, self._context):
                 steps, root = first_settled(unsettled, rule, steps, root, self._context)
                 self._settled_at = known + steps
             if self._settled_at is not None or known + steps == stop:

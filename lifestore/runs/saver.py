@@ -3,12 +3,12 @@
 from contextlib import suppress
 from time import perf_counter
 
-from ..encoding import new_generation
 from ..engine.evolution import Evolution
 from ..engine.watch import Watch
 from ..history.edges import added_bytes, unstored, whole_edge
 from ..history.refs import move_run
 from ..model import Edge, Generation, Ref
+from ..model.encoding import new_generation
 from ..storage.database import Database
 from ..storage.records import Transaction
 from ..storage.settings import read_settings

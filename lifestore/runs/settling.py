@@ -9,6 +9,6 @@ from ..tree.node import Node
 
 
 class Settling(NamedTuple):
-    is_settled: Callable[[Node, Rule, Callable[[], None]], bool]
+    is_settled: Callable[[Node, Rule, Context], bool]
     first_settled: Callable[[Node, Rule, int, Node, Context], tuple[int, Node]]
     """Given a state, some steps and their settled result: the least steps that settle it, and theirs."""

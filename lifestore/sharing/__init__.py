@@ -8,12 +8,12 @@
 docs/sharing.md says what a remote can be, and what is proved of the data that arrives.
 """
 
-from .bundles import create_bundle, list_bundle, verify_bundle
-from .cloning import clone, clone_folder
-from .config import add_remote, list_remotes, remove_remote, trust_remote
-from .fetching import fetch, pull
-from .pushing import push
+from .bundle.files import create_bundle, list_bundle, verify_bundle
+from .remotes.config import add_remote, list_remotes, remove_remote, trust_remote
 from .reports import Bundle, RefChange, Remote, Transfer, TransferProgress
+from .transfer.cloning import clone, clone_folder
+from .transfer.fetching import fetch, pull
+from .transfer.pushing import push
 
 __all__ = [
     "Bundle",

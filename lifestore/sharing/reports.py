@@ -87,7 +87,7 @@ class Transfer:
     nodes: int
     edges: int
     edges_checked: int
-    """How many of the edges were recomputed on arrival."""
+    """How many of the edges were recomputed on incoming."""
     bytes: int
 
     def to_json(self) -> dict[str, Any]:

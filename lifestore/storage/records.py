@@ -7,9 +7,8 @@ from typing import NamedTuple, TypeVar
 import lmdb
 from blake3 import blake3
 
-from .. import encoding, fields
 from ..errors import StorageError
-from ..model import Edge, Generation, Move, Ref
+from ..model import Edge, Generation, Move, Ref, encoding, fields
 from ..rules import Rule
 from ..tree.node import node_key
 from .files import damaged, too_new

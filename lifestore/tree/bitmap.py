@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from .cells import from_blocks, placed_nodes
+from .cells import from_squares, placed_nodes
 from .geometry import TILE, Box
 from .node import Node, from_tiles
 from .regions import crop
 
-_BLOCK = 3 * TILE
+_SQUARE = 3 * TILE
 
 
 def to_bitmap(root: Node, box: Box) -> list[int]:
@@ -27,12 +27,12 @@ def to_bitmap(root: Node, box: Box) -> list[int]:
 
 def from_bitmap(rows: Sequence[int], x: int, y: int) -> Node:
     """The root of a bitmap whose top left cell is at (x, y)."""
-    (left, margin), (top, first) = divmod(x + TILE, _BLOCK), divmod(y + TILE, _BLOCK)
-    columns = (max(rows, default=0).bit_length() + margin) // _BLOCK + 1
-    stride, padded = 6 * columns, [*[0] * first, *rows, *[0] * (-(first + len(rows)) % _BLOCK)]
-    blocks, body = {}, bytearray(288)
-    for band in range(len(padded) // _BLOCK):
-        lines = padded[band * _BLOCK : (band + 1) * _BLOCK]
+    (left, margin), (top, first) = divmod(x + TILE, _SQUARE), divmod(y + TILE, _SQUARE)
+    columns = (max(rows, default=0).bit_length() + margin) // _SQUARE + 1
+    stride, padded = 6 * columns, [*[0] * first, *rows, *[0] * (-(first + len(rows)) % _SQUARE)]
+    squares, body = {}, bytearray(288)
+    for band in range(len(padded) // _SQUARE):
+        lines = padded[band * _SQUARE : (band + 1) * _SQUARE]
         data = b"".join([(line << margin).to_bytes(stride, "little") for line in lines])
         for column in range(columns):
             for tile in range(9):
@@ -42,5 +42,5 @@ def from_bitmap(rows: Sequence[int], x: int, y: int) -> Node:
                         start + half : start + TILE * stride : stride
                     ]
             if node := from_tiles(bytes(body)):
-                blocks[left + column, top + band] = node
-    return from_blocks(blocks)
+                squares[left + column, top + band] = node
+    return from_squares(squares)

@@ -1,4 +1,4 @@
-"""Between trees and cells. A block is a level-1 node: block (0, 0) covers x and y from −16 to 31."""
+"""Between trees and cells. A square is a level-1 node: square (0, 0) covers x and y from −16 to 31."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -9,26 +9,28 @@ from .node import Node, empty, from_tiles, join
 Cell = tuple[int, int]
 
 
-def from_blocks(blocks: Mapping[Cell, Node]) -> Node:
-    """The root of level-1 nodes, given by their block coordinates."""
+def from_squares(squares: Mapping[Cell, Node]) -> Node:
+    """The root of level-1 nodes, given by their square coordinates."""
     level = 1
-    while blocks and (len(blocks) > 1 or (0, 0) not in blocks):
+    while squares and (len(squares) > 1 or (0, 0) not in squares):
         parents: dict[Cell, list[Node]] = {}
         blank = empty(level)
-        for (x, y), node in blocks.items():
+        for (x, y), node in squares.items():
             (parent_x, column), (parent_y, row) = divmod(x + 1, 3), divmod(y + 1, 3)
             parents.setdefault((parent_x, parent_y), [blank] * 9)[3 * row + column] = node
-        blocks = {place: join(children) for place, children in parents.items()}
+        squares = {place: join(children) for place, children in parents.items()}
         level += 1
-    return as_root(blocks.get((0, 0), empty(1)))
+    return as_root(squares.get((0, 0), empty(1)))
 
 
 def from_cells(cells: Iterable[Cell]) -> Node:
     bodies: dict[Cell, bytearray] = defaultdict(lambda: bytearray(288))
     for x, y in cells:
-        (block_x, x), (block_y, y) = divmod(x + TILE, 48), divmod(y + TILE, 48)
-        bodies[block_x, block_y][96 * (y >> 4) + 32 * (x >> 4) + 2 * (y & 15) + (x >> 3 & 1)] |= 1 << (x & 7)
-    return from_blocks({place: from_tiles(bytes(body)) for place, body in bodies.items()})
+        (square_x, x), (square_y, y) = divmod(x + TILE, 48), divmod(y + TILE, 48)
+        bodies[square_x, square_y][96 * (y >> 4) + 32 * (x >> 4) + 2 * (y & 15) + (x >> 3 & 1)] |= 1 << (
+            x & 7
+        )
+    return from_squares({place: from_tiles(bytes(body)) for place, body in bodies.items()})
 
 
 def placed_nodes(root: Node, level: int) -> Iterator[tuple[int, int, Node]]:

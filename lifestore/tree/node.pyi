@@ -39,7 +39,7 @@ class Computed:
     def __call__(self, key: bytes) -> bytes | None: ...
 
 @final
-class Remembering:
+class NodeCache:
     """A source that keeps up to so many nodes once they are checked, for walks that come back to them."""
 
     def __init__(self, source: Callable[[bytes], bytes | None], limit: int) -> None: ...

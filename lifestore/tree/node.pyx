@@ -170,7 +170,7 @@ cdef class Computed:
 
 
 @cython.final
-cdef class Remembering:
+cdef class NodeCache:
     cdef object source
     cdef dict recent, older
     cdef Py_ssize_t limit
@@ -205,8 +205,8 @@ cdef class Node:
             raise ValueError("a tile has no children")
         if self.hash == EMPTY_HASH:
             self._body, self._population = ZEROS, 0
-        elif type(self.source) is Remembering:
-            self._body, self._population = (<Remembering>self.source).read(make_key(self.level, self.hash))
+        elif type(self.source) is NodeCache:
+            self._body, self._population = (<NodeCache>self.source).read(make_key(self.level, self.hash))
         else:
             key = make_key(self.level, self.hash)
             self._body, self._population = read_record(key, self.source(key), type(self.source) is not Computed)

@@ -3,8 +3,8 @@
 Only nodes that the rectangle's edge passes through are opened, so its area costs nothing.
 """
 
-from ..quantities import LIMIT, check_limit
 from .geometry import TILE, Box, as_root, bounding_box, corner, level_covering, side
+from .limits import LIMIT, check_limit
 from .node import Node, empty, join
 
 _SAFE_LEVEL = level_covering(Box(LIMIT, LIMIT, LIMIT, LIMIT)) - 1

@@ -12,7 +12,7 @@ from ..engine.context import Context
 from ..engine.recompute import Recomputer
 from ..history.edges import unstored
 from ..model import Generation, Move, Ref
-from ..quantities import format_number
+from ..model.quantities import format_number
 from ..storage import files, folders, records
 from ..storage.database import Database
 from ..storage.environment import Record

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any
 
-from .. import invariants
-from ..ancestry import Ancestry
 from ..errors import DamageError
-from ..model import Edge, Generation, Move, Ref
+from ..model import Edge, Generation, Move, Ref, invariants
+from ..model.ancestry import Ancestry
 from ..storage import records
 from ..storage.records import Snapshot
 from ..tree.node import EMPTY_HASH, Node, child_hashes, key_level, node_key, unpack_record

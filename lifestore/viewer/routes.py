@@ -9,13 +9,12 @@ from werkzeug.exceptions import HTTPException
 from ..diff import Diff
 from ..engine.context import Context, new_context
 from ..engine.watch import Watch
-from ..errors import InputError, LifestoreError, LimitError, NotFoundError, StoppedError
+from ..errors import InputError, LifestoreError, LimitError, NotFoundError, StoppedError, excerpt
 from ..pattern import Pattern
 from ..pictures import images
 from ..pictures.framing import Frame, check_size, positive
 from ..pictures.paint import embolden
 from ..pictures.raster import rasterize
-from ..quantities import excerpt
 from ..storage.handle import database_of
 from ..store import Store
 from . import guard, listings

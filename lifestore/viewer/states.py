@@ -9,14 +9,14 @@ from typing import Generic, TypeVar
 
 from ..diff import Diff, compare
 from ..engine.context import Context
-from ..errors import NotFoundError
+from ..errors import NotFoundError, excerpt
 from ..history import revisions
 from ..history.lineage import Lineage, Revision
 from ..history.timeline import Timeline
+from ..model.quantities import parse_number
 from ..pattern import Pattern
-from ..quantities import excerpt, parse_number
 from ..storage.database import Database
-from ..tree.node import Node, Remembering, gather_records
+from ..tree.node import Node, NodeCache, gather_records
 
 T = TypeVar("T")
 
@@ -51,7 +51,7 @@ class States:
     def __init__(self, database: Database, context: Context) -> None:
         self._database, self._context = database, context
         self._timeline: Timeline | None = None
-        self._nodes = Remembering(database.record, _NODES_REMEMBERED)
+        self._nodes = NodeCache(database.record, _NODES_REMEMBERED)
         self._computing = threading.Lock()
         self._computed: _Recent[Revision] = _Recent(12)
         self._ids: _Recent[str] = _Recent(100)

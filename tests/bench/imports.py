@@ -102,8 +102,9 @@ def filler() -> None:
 
 
 def depth() -> None:
-    from lifestore import Pattern
     from lifestore.engine.advance import advance
+
+    from lifestore import Pattern
 
     print("| Generation | Macrocell lines | Write, CPU s | Read, CPU s |")
     print("|---|---:|---:|---:|")

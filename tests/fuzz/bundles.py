@@ -20,7 +20,7 @@ with atheris.instrument_imports(include=["lifestore"]):
     from sharing_support import REFS, checkpoint, put_together, take_apart, toggle
 
     from lifestore import LifestoreError, Store, sharing
-    from lifestore.sharing.index import decode_index
+    from lifestore.sharing.remotes.index import decode_index
 
 HEADER = struct.Struct("<BHH")
 

@@ -1,6 +1,6 @@
 from collections.abc import Collection as Items
 
-from ..forest import Forest
+from ...tree.forests.forest import Forest
 
 class Collection:
     """One collection of a forest: say what to keep, sweep, then look up the ids that you hold."""

@@ -9,8 +9,8 @@ from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memchr, memmove
 
-from lifestore.engine.forest cimport KNOWN, UNKNOWN, Forest
-from lifestore.engine.table cimport Cursor, Marks, Table, leading_zeros, popcount, record, truncate
+from lifestore.tree.forests.forest cimport KNOWN, UNKNOWN, Forest
+from lifestore.tree.forests.table cimport Cursor, Marks, Table, leading_zeros, popcount, record, truncate
 
 cdef enum:
     GRADES_PER_DOUBLING = 4

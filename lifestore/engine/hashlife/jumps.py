@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from time import perf_counter
 
 from ...rules import Rule
+from ...tree.forests.forest import Forest
+from ...tree.forests.roots import NO_LIMIT, Root
 from ..edges import EdgeSource, Result
-from ..forest import Forest
 from ..resources import Resources
-from ..roots import NO_LIMIT, Root
 from .collector import Collection
 from .program import compile_rule
 from .workers import HashLife, Worker, instruction_sets

@@ -3,8 +3,8 @@
 from math import inf
 from typing import ClassVar
 
-from ..forest import Forest
-from ..roots import Root
+from ...tree.forests.forest import Forest
+from ...tree.forests.roots import Root
 from ..stepper import Goal, Setup, Stepper
 from .jumps import Jumper
 

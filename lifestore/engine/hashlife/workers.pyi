@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 
-from ..forest import Forest
+from ...tree.forests.forest import Forest
 from .program import Program
 
 def instruction_sets() -> list[str]:

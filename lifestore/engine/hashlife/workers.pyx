@@ -7,10 +7,9 @@ from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
 
-from lifestore.engine.forest cimport CLAIMED, KNOWN, UNKNOWN, Forest
-from lifestore.engine.table cimport (
-    ACQUIRE, CHUNK, RELAXED, RELEASE, Cursor, Table, add, atomic_load, atomic_store, atomic_swap_if, find,
-    grow, growth_cost, hash_key, hash_window, home, intern, is_blank, pair, prefetch, record, trailing_zeros,
+from lifestore.tree.forests.forest cimport CLAIMED, KNOWN, UNKNOWN, Forest
+from lifestore.tree.forests.table cimport (
+    ACQUIRE, CHUNK, RELAXED, RELEASE, Cursor, Table, add, atomic_load, atomic_store, atomic_swap_if, find, grow, growth_cost, hash_key, hash_window, home, intern, is_blank, pair, prefetch, record, trailing_zeros
 )
 
 cdef extern from "kernel.h" nogil:

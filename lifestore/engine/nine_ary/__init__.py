@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator
 
+from ...tree.forests.roots import Root
 from ..edges import Result
 from ..hashlife.stepper import HashLifeStepper
-from ..roots import Root
 from ..stepper import Setup
 
 # Stored edges are looked for between slices, so slices are short while that pays.

@@ -2,8 +2,8 @@
 
 from math import inf
 
+from ...tree.forests.roots import Root
 from ..hashlife.stepper import HashLifeStepper
-from ..roots import Root
 from ..stepper import Setup
 
 _GROW_BELOW_SECONDS = 2.0

@@ -1,0 +1,51 @@
+"""A state in a history."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from ..rules import Rule
+from ..tree.geometry import Box
+
+Kind = Literal["import", "evolve", "edit"]
+MAX_MESSAGE_BYTES = 2**24
+
+
+def box_json(box: Box | None) -> list[str] | None:
+    return None if box is None else [str(bound) for bound in box]
+
+
+@dataclass(frozen=True, eq=False)
+class Generation:
+    """A state in a history, as a commit is in git. `id`, `root` and `parent` are hashes in hex."""
+
+    id: str
+    kind: Kind
+    rule: Rule
+    root: str
+    level: int
+    generation: int
+    parent: str | None
+    message: str
+    population: int
+    bbox: Box | None
+
+    def __eq__(self, other: object) -> bool:
+        return self.id == other.id if isinstance(other, Generation) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self.id)
+
+    def to_json(self) -> dict[str, Any]:
+        """The fields as `--json` gives them, with the numbers that outgrow a double as strings."""
+        return {
+            "id": self.id,
+            "kind": self.kind,
+            "root": self.root,
+            "level": self.level,
+            "rule": str(self.rule),
+            "generation": str(self.generation),
+            "population": str(self.population),
+            "bbox": box_json(self.bbox),
+            "parent": self.parent,
+            "message": self.message,
+        }

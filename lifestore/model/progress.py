@@ -1,0 +1,25 @@
+"""What a computation tells of itself."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Where a run or another computation is. Inside a jump, `generation` and `share` are estimates.
+
+    `ref` names what is computed. Work that is not measured in generations has a `target` of 0.
+    """
+
+    ref: str
+    generation: int
+    target: int
+    share: float
+    rate: float
+    """Generations a second, since this process took up the run."""
+    population: int
+    """At the last checkpoint."""
+    memory: int
+    seconds: float
+    engine: str
+    over_memory: bool
+    """Whether the state alone needs more memory than the cap allows."""

@@ -1,0 +1,1 @@
+"""The bundle: choosing what goes in, its bytes, and checking what comes out."""

@@ -1,0 +1,146 @@
+"""Making, listing and verifying bundle files."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from pathlib import Path
+from typing import IO
+
+from ...errors import FormatError, InputError, NotFoundError, os_hint
+from ...history.refs import unknown_ref
+from ...history.revisions import resolve
+from ...model import Ref
+from ...model.encoding import encode_generation
+from ...storage.database import Database
+from ...storage.handle import PathLike, database_of
+from ...storage.records import Snapshot
+from ...store import Store
+from ..reports import Bundle, OnProgress
+from .blocks import BlockReader, chunks_of
+from .contents import read_contents
+from .incoming import IncomingBundle
+from .node_table import scratch_errors
+from .packing import packed
+from .selection import Holdings, Selection, reached
+
+
+def name_list(names: str | Iterable[str]) -> list[str]:
+    """One name or several, without repeats."""
+    return [names] if isinstance(names, str) else list(dict.fromkeys(names))
+
+
+def local_refs(snapshot: Snapshot, names: list[str]) -> dict[str, Ref]:
+    """Those refs, or all if none is named."""
+    refs = snapshot.refs()
+    for name in names:
+        if name in refs:
+            continue
+        if snapshot.ref(name, tracking=True) or any(mark in name for mark in "~@"):
+            raise InputError(
+                f"{name[:200]!r} is not one of this store's own refs, and only those are shared",
+                "give it a name with `lifestore ref set NAME REV`",
+            )
+        raise unknown_ref(snapshot, name)
+    if not refs:
+        raise NotFoundError("there are no refs to share", "make one with `lifestore import`")
+    return {name: refs[name] for name in sorted(names or refs)}
+
+
+def _stored_id(database: Database, text: str) -> str:
+    """A revision's id, or for a `REV@N` that was never stored, its nearest ancestor's."""
+    revision = resolve(database, text)
+    with database.read() as snapshot:
+        while revision.computed_from and not snapshot.has_generation(revision.generation.id):
+            revision = revision.computed_from
+    return revision.generation.id
+
+
+@contextmanager
+def _appearing_whole(path: Path) -> Iterator[IO[bytes]]:
+    is_special = os.path.exists(path) and not os.path.isfile(path)
+    target = Path(os.path.realpath(path))
+    draft = path if is_special else target.parent / f".bundle-{os.urandom(4).hex()}"
+    try:
+        with open(draft, "wb") as file:
+            yield file
+            if not is_special:
+                file.flush()
+                os.fsync(file.fileno())
+                os.replace(draft, target)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise FormatError(f"cannot write {path}: {error.strerror}", os_hint(error)) from None
+    finally:
+        if not is_special:
+            with suppress(OSError):
+                draft.unlink()
+
+
+def create_bundle(
+    store: Store,
+    target: PathLike | IO[bytes],
+    refs: str | Iterable[str] = (),
+    *,
+    bases: str | Iterable[str] = (),
+    edges: bool = False,
+    progress: OnProgress = None,
+) -> Bundle:
+    """Writes some refs, by default all, with their histories. What `bases` have is left out."""
+    database, size = database_of(store), 0
+    base_ids = [_stored_id(database, base) for base in name_list(bases)]
+    opening = _appearing_whole(Path(target)) if isinstance(target, str | os.PathLike) else nullcontext(target)
+    with opening as file, Selection() as selection:
+        with scratch_errors(), database.read() as snapshot:
+            chosen = local_refs(snapshot, name_list(refs))
+            heads = {name: snapshot.generation(ref.id) for name, ref in chosen.items()}
+            held = Holdings(reached(snapshot, base_ids), base_ids, () if edges else None)
+            selection.choose(snapshot, [ref.id for ref in chosen.values()], held, progress)
+        for head in heads.values():  # Even one that a base has, so that a listing can describe it.
+            selection.generations.setdefault(head.id, encode_generation(head))
+        for chunk in packed(selection, chosen, progress):
+            file.write(chunk)
+            size += len(chunk)
+    runs = {name: ref.run.target for name, ref in chosen.items() if ref.run}
+    needed = tuple(sorted(selection.bases))
+    return Bundle(
+        heads, runs, needed, len(selection.generations), selection.node_count, len(selection.edges), size
+    )
+
+
+@contextmanager
+def open_bundle(path: PathLike) -> Iterator[IO[bytes]]:
+    try:
+        file = open(path, "rb")  # noqa: SIM115
+    except OSError as error:
+        kind = NotFoundError if isinstance(error, FileNotFoundError) else FormatError
+        raise kind(
+            f"cannot read {os.fspath(path)}: {error.strerror}", os_hint(error, "give the path of a bundle")
+        ) from None
+    with file:
+        yield file
+
+
+@contextmanager
+def _reading(source: PathLike | IO[bytes]) -> Iterator[BlockReader]:
+    if isinstance(source, str | os.PathLike):
+        with open_bundle(source) as file:
+            yield BlockReader(chunks_of(file), os.fspath(source))
+    else:
+        yield BlockReader(chunks_of(source), "the bundle")
+
+
+def list_bundle(source: PathLike | IO[bytes]) -> Bundle:
+    """What a bundle says that it holds. Its checksums are checked, and nothing more."""
+    with _reading(source) as reader:
+        return read_contents(reader).summary(reader.size)
+
+
+def verify_bundle(
+    source: PathLike | IO[bytes], store: Store | None = None, *, progress: OnProgress = None
+) -> Bundle:
+    """Makes every check that a fetch with edges would, and stores nothing. `store` supplies its bases."""
+    database = database_of(store) if store else None
+    with scratch_errors(), _reading(source) as reader, IncomingBundle(database, progress) as incoming:
+        incoming.check(reader, edges=True)
+    return incoming.contents.summary(reader.size)

@@ -1,0 +1,201 @@
+"""Taking in a bundle: all of it is unpacked beside the store and checked, and only then stored."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
+from functools import lru_cache, partial
+from itertools import islice
+from pathlib import Path
+from typing import Self, TypeVar
+
+from ...errors import NotFoundError
+from ...history.edges import stored_size
+from ...model import Edge, Generation
+from ...model.ancestry import Ancestry
+from ...model.encoding import decode_edge, decode_generation
+from ...model.fields import pack
+from ...model.invariants import generation_fault
+from ...storage.database import Database
+from ...storage.files import file_errors
+from ...storage.records import Snapshot, Transaction
+from ...tree.geometry import MAX_LEVEL
+from ...tree.node import EMPTY_HASH, Node, NodeCache, key_level, node_key, unpack_record
+from ..reports import OnProgress, Tally, tell
+from .blocks import Block, BlockReader, Kind, items_of, refusing
+from .contents import Contents, fields
+from .edge_sample import check_sample
+from .node_codec import decode_nodes
+from .node_table import NodeTable
+
+T = TypeVar("T")
+
+_RECORDS_PER_COMMIT = 8192
+# Costs do not travel. These make a whole state's edge worth a leap, and have gc keep higher edges longer.
+_WHOLE_EDGE_COST = 1_000_000
+_EDGE_COST_PER_LEVEL = 2000
+
+
+def _batches(items: Iterable[T]) -> Iterator[list[T]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, _RECORDS_PER_COMMIT)):
+        yield batch
+
+
+def _edge(item: bytes) -> Edge:
+    name, end, whole = fields(item, 3, "an edge")
+    edge = decode_edge(name, pack(end, 0, whole, 0))
+    return edge._replace(cost=_WHOLE_EDGE_COST if edge.whole else _EDGE_COST_PER_LEVEL * edge.level)
+
+
+def _present(source: Callable[[bytes], bytes | None], level: int, digest: bytes, what: str) -> Node:
+    if digest != EMPTY_HASH and source(node_key(level, digest)) is None:
+        raise ValueError(f"{what} that is missing from level {level}")
+    return Node(level, digest, source)
+
+
+class IncomingBundle:
+    """One bundle on its way into a database, or with None only on its way through the checks."""
+
+    def __init__(self, database: Database | None, progress: OnProgress, scratch: Path | None = None) -> None:
+        self.contents = Contents()
+        self.edges_checked = 0
+        self._database, self._progress = database, progress
+        self._snapshot: Snapshot | None = None
+        self._edges: list[Edge] = []
+        self._nodes, self._edge_nodes = NodeTable(scratch), NodeTable(scratch)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._nodes.close()
+        self._edge_nodes.close()
+
+    def check(self, reader: BlockReader, edges: bool) -> None:
+        """Reads the bundle to its end. Without `edges`, their blocks are checksummed and dropped."""
+        contents = self.contents
+        population_of = lru_cache(1 << 16)(self._population_of)
+        reading = self._database.read() if self._database else nullcontext()
+        with reading as self._snapshot, refusing(reader.name):
+            for block in reader.blocks(Kind.EDGES if edges else Kind.NODES):
+                if block.kind <= Kind.GENERATIONS:
+                    contents.add(block)
+                    if block.kind == Kind.BASES:
+                        self._check_bases(reader.name)
+                elif block.kind == Kind.EDGES:
+                    self._add_edges(block)
+                else:
+                    table = self._nodes if block.kind == Kind.NODES else self._edge_nodes
+                    if block.level > MAX_LEVEL:
+                        raise ValueError(
+                            f"it has nodes of level {block.level}, past the limit of {MAX_LEVEL}"
+                        )
+                    below = table.directory(block.level - 1)
+                    decode_nodes(block.data, block.level, *below, population_of, table.add)
+                    total = contents.counts.nodes + edges * contents.counts.edge_nodes
+                    tell(self._progress, "checking", self._nodes.count + self._edge_nodes.count, total)
+            contents.check()
+            found = (self._nodes.count, self._edge_nodes.count, len(self._edges))
+            if found != (contents.counts[1:] if edges else (contents.counts.nodes, 0, 0)):
+                raise ValueError("it does not hold as many nodes and edges as it says")
+            self._check_histories()
+            self._edges = [edge for edge in self._edges if not self._has_edge(edge)]
+            self.edges_checked = check_sample(self._edges, self._record, reader.name)
+
+    def _check_bases(self, name: str) -> None:
+        for base in self.contents.bases:
+            if not (self._snapshot and self._snapshot.has_generation(base)):
+                raise NotFoundError(
+                    f"{name} builds on generation {base[:12]}, which is not here",
+                    "first fetch the history that it adds to, or ask for a bundle made without --base",
+                )
+
+    def _history_record(self, key: bytes) -> bytes | None:
+        """The nodes of edges are not always stored, so a history may not lean on them."""
+        arrived = self._nodes.record(key_level(key), key[-32:])
+        return arrived or (self._snapshot.get(key) if self._snapshot else None)
+
+    def _record(self, key: bytes) -> bytes | None:
+        return self._edge_nodes.record(key_level(key), key[-32:]) or self._history_record(key)
+
+    def _population_of(self, level: int, digest: bytes) -> int:
+        key = node_key(level, digest)
+        if (record := self._record(key)) is None:
+            raise ValueError(f"a node of level {level + 1} has a child that is missing from level {level}")
+        return unpack_record(key, record)[1]
+
+    def _add_edges(self, block: Block) -> None:
+        for edge in map(_edge, items_of(block.data)):
+            _present(self._record, edge.level, edge.start, "an edge has a start")
+            _present(self._record, edge.level - 1, edge.end, "an edge has an end")
+            self._edges.append(edge)
+
+    def _has_edge(self, edge: Edge) -> bool:
+        return bool(self._snapshot and self._snapshot.edge(edge.rule, edge.level, edge.start, edge.steps))
+
+    def _is_stored(self, id: str) -> bool:
+        return bool(self._snapshot and self._snapshot.has_generation(id))
+
+    def _generation(self, id: str) -> Generation:
+        if self._snapshot and id not in self.contents.generations:
+            return self._snapshot.generation(id)
+        return decode_generation(self.contents.generations[id])
+
+    def _check_histories(self) -> None:
+        earlier: set[str] = set()
+        # Neighbours in a history share nodes, and each is the other's parent.
+        source, load = NodeCache(self._history_record, 1 << 15), lru_cache(16)(self._generation)
+        for id in self.contents.generations:
+            generation, what = load(id), f"generation {id[:12]}"
+            parent = generation.parent
+            if parent and parent not in earlier and not self._is_stored(parent):
+                raise ValueError(f"{what} has a parent that is missing")
+            root = _present(source, generation.level, bytes.fromhex(generation.root), f"{what} has a root")
+            if fault := generation_fault(generation, root, load(parent) if parent else None):
+                raise ValueError(f"{what} {fault}")
+            earlier.add(id)
+            if len(earlier) % 256 == 0:
+                tell(self._progress, "checking", len(earlier), len(self.contents.generations))
+        ancestry = Ancestry(self._generation)
+        for name, ref in self.contents.refs.items():
+            if fault := ancestry.run_fault(ref):
+                raise ValueError(f"ref {name!r} {fault}")
+
+    def store(self, database: Database, tally: Tally) -> None:
+        """Stores what is new, in an order that leaves the store whole if it is stopped at any point."""
+        total = self._nodes.count + bool(self._edges) * self._edge_nodes.count
+        done = 0
+        for table in (self._nodes, self._edge_nodes) if self._edges else (self._nodes,):
+            for batch in _batches(table.records()):
+                with database.read() as snapshot:
+                    new = {key: record for key, record in batch if snapshot.get(key) is None}
+                size = sum(stored_size(*item) for item in new.items()) if table is self._edge_nodes else 0
+                if new:
+                    database.write(partial(_put, [], [], size), new)
+                tally.nodes += len(new)
+                done += len(batch)
+                tell(self._progress, "storing", done, total)
+        for ids in _batches(self.contents.generations):
+            with database.read() as snapshot:
+                missing = [self.contents.generations[id] for id in ids if not snapshot.has_generation(id)]
+            if missing:
+                database.write(partial(_put, missing, [], 0))
+            tally.generations += len(missing)
+        for edges in _batches(self._edges):
+            database.write(partial(_put, [], edges, 0))
+        tally.edges += len(self._edges)
+        tally.edges_checked += self.edges_checked
+
+
+def _put(generations: list[bytes], edges: list[Edge], edge_bytes: int, transaction: Transaction) -> None:
+    transaction.put_encoded_generations(generations)
+    for edge in edges:
+        transaction.put_edge(edge)
+    transaction.count(edge_bytes=edge_bytes)
+
+
+def receive(database: Database, reader: BlockReader, edges: bool, tally: Tally, progress: OnProgress) -> None:
+    """Checks and stores a bundle. The caller keeps gc out until its refs have moved."""
+    # Beside the store there has to be room anyway, whereas /tmp may be memory.
+    with file_errors(database.folder), IncomingBundle(database, progress, database.folder) as incoming:
+        incoming.check(reader, edges)
+        incoming.store(database, tally)

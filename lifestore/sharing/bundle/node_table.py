@@ -1,0 +1,109 @@
+"""Nodes in transit, kept in temporary files so that memory does not grow with their number."""
+
+import mmap
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryFile
+
+from ...errors import StorageError, os_hint
+from ...storage.files import FULL_DISK
+from ...tree.geometry import side
+from ...tree.node import pack_record
+from .node_codec import find
+
+BODY = 288
+
+
+@contextmanager
+def scratch_errors() -> Iterator[None]:
+    """For a whole transfer. Its other files name their own errors, which leaves the temporary ones."""
+    try:
+        yield
+    except OSError as error:
+        elsewhere = "set TMPDIR to a folder with more room"
+        hint = elsewhere if error.errno in FULL_DISK else os_hint(error, elsewhere)
+        raise StorageError(f"cannot use a temporary file: {error.strerror or error}", hint) from error
+
+
+@dataclass
+class _Level:
+    first: int
+    directory_start: int
+    width: int
+    count: int = 0
+    last_hash: bytes = b""
+
+
+class NodeTable:
+    """Nodes are added a level at a time, each level in hash order."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self.count = 0
+        self._levels: dict[int, _Level] = {}
+        self._directory = TemporaryFile(buffering=1 << 18, dir=folder)  # noqa: SIM115
+        self._bodies = TemporaryFile(buffering=1 << 18, dir=folder)  # noqa: SIM115
+        self._mapped = memoryview(b"")
+
+    def close(self) -> None:
+        self._mapped = memoryview(b"")
+        with self._directory, self._bodies:
+            pass
+
+    def add(self, level: int, digest: bytes, body: bytes, population: int) -> None:
+        known = self._levels.get(level)
+        if known is None:
+            width = 32 + (side(level) ** 2).bit_length() // 8 + 1
+            known = self._levels[level] = _Level(self.count, self._directory.tell(), width)
+        if digest <= known.last_hash:
+            raise ValueError(f"the nodes of level {level} are repeated or out of order")
+        self._directory.write(digest + population.to_bytes(known.width - 32, "little"))
+        self._bodies.write(body)
+        known.last_hash = digest
+        known.count += 1
+        self.count += 1
+
+    def levels(self) -> list[int]:
+        return sorted(self._levels)
+
+    def directory(self, level: int) -> tuple[memoryview, int]:
+        """A level's rows of hash and population, and the width of a row."""
+        if (known := self._levels.get(level)) is None:
+            return memoryview(b""), 32
+        end = known.directory_start + known.count * known.width
+        if end > len(self._mapped):
+            self._directory.flush()
+            self._bodies.flush()
+            self._mapped = memoryview(mmap.mmap(self._directory.fileno(), 0, access=mmap.ACCESS_READ))
+        return self._mapped[known.directory_start : end], known.width
+
+    def _read(self, level: int, rank: int, count: int) -> bytes:
+        return os.pread(self._bodies.fileno(), count * BODY, (self._levels[level].first + rank) * BODY)
+
+    def bodies(self, level: int, batch: int) -> Iterator[bytes]:
+        """A level's bodies, joined so many at a time."""
+        self._bodies.flush()
+        count = self._levels[level].count
+        for rank in range(0, count, batch):
+            yield self._read(level, rank, min(batch, count - rank))
+
+    def record(self, level: int, digest: bytes) -> bytes | None:
+        """A node's record as a store would hold it."""
+        directory, width = self.directory(level)
+        if (rank := find(directory, width, digest)) < 0:
+            return None
+        population = int.from_bytes(directory[rank * width + 32 : (rank + 1) * width], "little")
+        return pack_record(level, self._read(level, rank, 1), population)[1]
+
+    def records(self) -> Iterator[tuple[bytes, bytes]]:
+        """Every key and record, children before parents."""
+        for level in self.levels():
+            directory, width = self.directory(level)
+            row = 0
+            for bodies in self.bodies(level, 4096):
+                for start in range(0, len(bodies), BODY):
+                    population = int.from_bytes(directory[row + 32 : row + width], "little")
+                    row += width
+                    yield pack_record(level, bodies[start : start + BODY], population)

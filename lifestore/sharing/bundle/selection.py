@@ -1,0 +1,151 @@
+"""Choosing what to send: the generations, edges and nodes that the other side lacks."""
+
+from collections.abc import Collection, Container, Iterable, Mapping
+from typing import NamedTuple, Self
+
+from blake3 import blake3
+
+from ...errors import ConflictError
+from ...model import Edge, Generation
+from ...model.encoding import encode_edge
+from ...storage.records import Snapshot
+from ...storage.walk import walk
+from ...tree.geometry import as_root
+from ...tree.node import Node, key_level, unpack_record
+from ..reports import OnProgress, tell
+from .node_table import NodeTable
+
+EDGE_KEY_BYTES = 16
+_HELD, _FOR_HISTORY, _FOR_EDGES = range(3)
+
+
+def edge_key(edge: Edge) -> bytes:
+    return blake3(encode_edge(edge)[0]).digest(EDGE_KEY_BYTES)
+
+
+class Holdings(NamedTuple):
+    """What the other side is known to have, of what is stored here."""
+
+    generations: Collection[str]
+    """With each generation, all its ancestors."""
+    similar: Iterable[str] = ()
+    """Generations that are likely to share nodes with the new ones, though they are not their parents."""
+    edges: Container[bytes] | None = None
+    """The keys of its edges, or None to send no edges."""
+
+
+def reached(snapshot: Snapshot, heads: Iterable[str]) -> dict[str, str]:
+    """Every generation in the histories of those heads that are stored, with the first head to reach it."""
+    found: dict[str, str] = {}
+    for head in filter(snapshot.has_generation, heads):
+        for generation in snapshot.ancestry(head):
+            if generation.id in found:
+                break
+            found[generation.id] = head
+    return found
+
+
+def check_stored(snapshot: Snapshot, ids: Iterable[str]) -> None:
+    """A live run replaces its checkpoint, and may collect the old one, while a transfer waits."""
+    for id in ids:
+        if not snapshot.has_generation(id):
+            raise ConflictError(
+                f"generation {id[:12]} was collected by a gc meanwhile", "run the command again"
+            )
+
+
+def _root(generation: Generation) -> tuple[int, bytes]:
+    return generation.level, bytes.fromhex(generation.root)
+
+
+def _ends(edge: Edge, label: int) -> list[tuple[int, bytes, int]]:
+    return [(edge.level, edge.start, label), (edge.level - 1, edge.end, label)]
+
+
+class Selection:
+    """The content of one bundle, copied out of a snapshot so that the snapshot can end."""
+
+    def __init__(self) -> None:
+        self.generations: dict[str, bytes] = {}
+        """Encoded, parents first."""
+        self.bases: set[str] = set()
+        self.edges: list[Edge] = []
+        self.nodes, self.edge_nodes = NodeTable(), NodeTable()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.nodes.close()
+        self.edge_nodes.close()
+
+    @property
+    def node_count(self) -> int:
+        return self.nodes.count + self.edge_nodes.count
+
+    def choose(
+        self, snapshot: Snapshot, heads: Collection[str], held: Holdings, progress: OnProgress
+    ) -> None:
+        """Picks what the other side needs in order to have these heads."""
+        check_stored(snapshot, heads)
+        new_roots = self._choose_generations(snapshot, heads, held.generations)
+        roots = [(*root, _FOR_HISTORY) for root in new_roots]
+        if new_roots:
+            self.bases.update(id for id in held.similar if id in held.generations)
+            same_states = {_root(snapshot.generation(id)): id for id in sorted(held.generations)}
+            self.bases.update(same_states[root] for root in new_roots & same_states.keys())
+        if held.edges is not None:
+            roots += self._choose_edges(snapshot, heads, held.edges, held.generations)
+        if self.generations or self.edges:
+            roots += [(*_root(snapshot.generation(id)), _HELD) for id in self.bases]
+            self._copy_nodes(snapshot, roots, progress)
+
+    def _choose_generations(
+        self, snapshot: Snapshot, heads: Iterable[str], held: Container[str]
+    ) -> set[tuple[int, bytes]]:
+        roots = set()
+        for head in heads:
+            newest_first = []
+            for generation in snapshot.ancestry(head):
+                if generation.id in held:
+                    self.bases.add(generation.id)
+                if generation.id in held or generation.id in self.generations:
+                    break
+                newest_first.append((generation.id, snapshot.encoded_generation(generation)))
+                roots.add(_root(generation))
+            self.generations.update(reversed(newest_first))
+        return roots
+
+    def _choose_edges(
+        self, snapshot: Snapshot, heads: Iterable[str], held_edges: Container[bytes], held: Container[str]
+    ) -> list[tuple[int, bytes, int]]:
+        """The edges of the histories' rules. Only an edge of a whole state tells which pattern it is from."""
+        states, roots = set(), []
+        for generation in map(snapshot.generation, reached(snapshot, heads)):
+            states.add((generation.rule, _root(generation)))
+            if generation.id in held:
+                roots.append((*_root(generation), _HELD))
+        for rule in sorted({rule for rule, _ in states}, key=lambda rule: rule.encode()):
+            for edge in snapshot.edges(rule):
+                if edge_key(edge) in held_edges:
+                    roots += _ends(edge, _HELD)
+                    continue
+                if edge.whole:
+                    start = as_root(Node(edge.level, edge.start, snapshot.get))
+                    if (rule, (start.level, start.hash)) not in states:
+                        continue
+                self.edges.append(edge)
+                roots += _ends(edge, _FOR_EDGES)
+        return roots if self.edges else []
+
+    def _copy_nodes(
+        self, snapshot: Snapshot, roots: Iterable[tuple[int, bytes, int]], progress: OnProgress
+    ) -> None:
+        tables: Mapping[int, NodeTable] = {_FOR_HISTORY: self.nodes, _FOR_EDGES: self.edge_nodes}
+
+        def poll() -> None:
+            tell(progress, "finding", self.node_count)
+
+        for key, record, label in walk(snapshot.get, roots, min, poll):
+            if label != _HELD:
+                tables[label].add(key_level(key), key[-32:], *unpack_record(key, record))

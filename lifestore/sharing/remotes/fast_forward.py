@@ -1,0 +1,88 @@
+"""Whether a ref moves forward, and what to tell the user when it does not."""
+
+from shlex import quote
+from typing import NamedTuple
+
+from blake3 import blake3
+
+from ...errors import ConflictError
+from ...model import Ref, Run
+from ...model.ancestry import Ancestry, Link
+from ...model.fields import pack
+from ...model.quantities import at_suffix, format_number
+from ...storage.records import Snapshot
+
+
+class Head(NamedTuple):
+    """Where a ref is, in enough detail for a store that lacks its history to compare with."""
+
+    ref: Ref
+    generation: int
+    anchor: str
+    """The newest generation that is there to stay: the ref's own, or its checkpoint's parent."""
+    seed: str
+    """A hash of the last import or edit. Heads with one seed are moments of one evolution."""
+
+
+def _stage(ref: Ref) -> int:
+    """Of refs on one generation: a run that got there, then no run, then a run that starts there."""
+    return 1 if ref.run is None else 2 if ref.run.base == ref.id else 0
+
+
+def _is_next_stop(run: Run, anchor: Link, added: Link) -> bool:
+    stop = min(run.target, anchor.generation + run.every) if run.every else run.target
+    return added.kind == "evolve" and (
+        added.generation == stop or (run.until_stable and added.generation < stop)
+    )
+
+
+class Histories:
+    """A store's histories, for comparing many refs."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot, self._ancestry = snapshot, Ancestry(snapshot.generation)
+
+    def head(self, ref: Ref) -> Head:
+        head = self._snapshot.generation(ref.id)
+        anchor = head.parent if head.parent and ref.run and ref.run.is_checkpoint(head) else head.id
+        start = self._snapshot.generation(self._ancestry.link(ref.id).seed)
+        seed = pack(start.rule.encode(), start.level, bytes.fromhex(start.root), start.generation)
+        return Head(ref, head.generation, anchor, blake3(seed).hexdigest())
+
+    def is_forward(self, old: Head, new: Ref) -> bool:
+        """Whether going from `old` to a different, stored ref loses nothing but a checkpoint."""
+        if new.id == old.ref.id:
+            return _stage(new) > _stage(old.ref)
+        if _stage(old.ref) < 2 and self._ancestry.path(old.ref.id, new.id):
+            return True
+        run, path = old.ref.run, self._ancestry.path(old.anchor, new.id)
+        if run is None or path is None or new.id == old.anchor:
+            return False
+        anchor, last = path
+        child = self._ancestry.at_depth(last, anchor.depth + 1)
+        return child.generation >= old.generation and (new.run == run or _is_next_stop(run, anchor, child))
+
+
+def refusal(name: str, remote: str, ours: Head, theirs: Head, is_behind: bool, others: int) -> ConflictError:
+    """Explains a ref that is not moved, in a push or a pull alike."""
+    pull, push = (f"`lifestore {verb} --force {quote(remote)} {name}`" for verb in ("pull", "push"))
+    either = f"take theirs with {pull}, or impose yours with {push}"
+    places = f"{format_number(ours.generation)} here and {format_number(theirs.generation)} in {remote}"
+    if is_behind:
+        problem = f"is behind: it is at generation {places}"
+        hint = f"catch up with `lifestore pull {quote(remote)} {name}`"
+    elif ours.seed != theirs.seed:
+        problem = (
+            f"has diverged: its two histories have different imports or edits, and are at generation {places}"
+        )
+        hint = f"keep both with `lifestore ref rename {name} NEW` and a pull; or {either}"
+    elif ours.generation == theirs.generation:
+        problem = f"is at the same state here and in {remote}, but with a different history or run"
+        hint = either
+    else:
+        problem = f"is one evolution that stopped at different generations: {places}"
+        earlier = min(ours.generation, theirs.generation)
+        later = pull if theirs.generation > ours.generation else push
+        hint = f"keep the later one with {later}; {name}{at_suffix(earlier)} still gives the earlier state"
+    more = f" (and {others:,} more cannot move)" if others else ""
+    return ConflictError(f"ref {name!r} {problem}{more}", hint)

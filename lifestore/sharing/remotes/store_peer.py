@@ -1,0 +1,72 @@
+"""Another store's folder as a remote. What passes between the two is a bundle, checked like any other."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from ...errors import InputError
+from ...model.ancestry import Ancestry
+from ...storage.database import Database
+from ...storage.records import GENERATION, Snapshot, Transaction
+from ..bundle.blocks import BlockReader
+from ..bundle.incoming import receive
+from ..bundle.packing import packed_quickly
+from ..bundle.selection import Holdings, Selection, check_stored, edge_key
+from .fast_forward import Head, Histories
+from .peer import Job, Target
+from .updates import Updates, check_no_live_runs, move_refs
+
+
+class StorePeer(Target):
+    def __init__(self, database: Database, label: str) -> None:
+        self._database, self.label = database, label
+        with database.read() as snapshot:
+            self.refs = snapshot.refs()
+
+    def heads(self, names: list[str]) -> Mapping[str, Head]:
+        with self._database.read() as snapshot:
+            check_stored(snapshot, [self.refs[name].id for name in names])
+            histories = Histories(snapshot)
+            return {name: histories.head(self.refs[name]) for name in names}
+
+    def may_have(self, ours: Snapshot, id: str) -> bool:
+        with self._database.read() as snapshot:
+            return snapshot.has_generation(id)
+
+    def _missing(self, job: Job, sender: Database, receiver: Database, heads: list[str]) -> list[BlockReader]:
+        """A bundle of what the receiver lacks, if it lacks anything."""
+        if sender is receiver:
+            raise InputError(f"{self.label} is this very store", "name another one")
+        with receiver.read() as snapshot:
+            is_whole = Ancestry(snapshot.whole_generation).is_whole
+            if not job.edges and all(map(is_whole, heads)):
+                return []
+            ids = [id for key, _ in snapshot.scan(GENERATION) if is_whole(id := key[1:].hex())]
+            refs = [*snapshot.refs().values(), *snapshot.refs(tracking=True).values()]
+            edges = set(map(edge_key, snapshot.edges())) if job.edges else None
+        selection = job.resources.enter_context(Selection())
+        with sender.read() as snapshot:
+            held = Holdings(
+                set(filter(snapshot.has_generation, ids)), [ref.id for ref in refs if ref.run], edges
+            )
+            selection.choose(snapshot, heads, held, job.progress)
+        if not (selection.generations or selection.edges):
+            return []
+        return [BlockReader(packed_quickly(selection, job.tally), f"the data of {sender.folder}")]
+
+    def gather(self, job: Job, heads: list[str], downloads: Path) -> Iterable[BlockReader]:
+        return self._missing(job, self._database, job.database, heads)
+
+    def accept(self, job: Job, heads: list[str], updates: Updates) -> None:
+        database, command = self._database, f"push from {job.database.folder.parent}"
+
+        def move(transaction: Transaction) -> None:
+            move_refs(database, transaction, self.still_due(updates, transaction.refs()), command)
+
+        check_no_live_runs(database, updates)
+        with database.without_gc():
+            with database.read() as snapshot:
+                due = self.still_due(updates, snapshot.refs())
+            for reader in self._missing(job, job.database, database, heads):
+                receive(database, reader, job.edges, job.tally, job.progress)
+            if due:
+                database.write(move)

@@ -1,0 +1,48 @@
+"""Moving a store's own refs at the end of a transfer."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from ...history.refs import Operation
+from ...model import Ref
+from ...storage import locks
+from ...storage.database import Database
+from ...storage.records import Snapshot, Transaction
+from ..reports import RefChange
+
+
+class Update(NamedTuple):
+    old: Ref | None
+    new: Ref | None
+    forced: bool = False
+
+
+Updates = Mapping[str, Update]
+
+
+def check_no_live_runs(database: Database, updates: Updates) -> None:
+    """A run that is resumed just after this finds its ref moved, and stops."""
+    for name, update in updates.items():
+        if update.old and update.old.run and locks.is_running(database.folder, name):
+            raise locks.run_is_alive(name)
+
+
+def move_refs(database: Database, transaction: Transaction, updates: Updates, command: str) -> None:
+    check_no_live_runs(database, updates)
+    operation = Operation(transaction, command)
+    for name, (old, new, _) in updates.items():
+        operation.move(name, old, new, replace_run=True)
+
+
+def changes_of(snapshot: Snapshot, updates: Updates) -> tuple[RefChange, ...]:
+    return tuple(
+        RefChange(
+            name,
+            old.id if old else None,
+            new.id if new else None,
+            snapshot.generation(new.id).generation if new else None,
+            bool(new and new.run),
+            forced,
+        )
+        for name, (old, new, forced) in updates.items()
+    )

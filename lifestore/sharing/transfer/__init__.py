@@ -1,0 +1,1 @@
+"""fetch, pull, push and clone."""

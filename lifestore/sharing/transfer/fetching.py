@@ -1,0 +1,165 @@
+"""fetch and pull."""
+
+import shutil
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+
+from ...errors import ConflictError, FormatError, NotFoundError, excerpt
+from ...model import Ref
+from ...model.ancestry import Ancestry
+from ...storage import locks
+from ...storage.database import Database
+from ...storage.handle import PathLike, database_of
+from ...storage.records import Snapshot, Transaction
+from ...store import Store
+from ..bundle.blocks import refusing
+from ..bundle.files import name_list
+from ..bundle.incoming import receive
+from ..bundle.node_table import scratch_errors
+from ..remotes.config import UNNAMED, find_remote, label_of
+from ..remotes.connecting import open_source
+from ..remotes.fast_forward import Histories, refusal
+from ..remotes.peer import Job, Source
+from ..remotes.updates import Update, Updates, changes_of, move_refs
+from ..reports import OnProgress, Remote, Tally, Transfer
+
+DOWNLOADS = "downloads"
+
+
+def wanted_refs(source: Source, names: list[str]) -> dict[str, Ref]:
+    for name in names:
+        if name not in source.refs:
+            some = ", ".join(sorted(source.refs)[:10]) + ", …" * (len(source.refs) > 10)
+            raise NotFoundError(
+                f"{source.label} has no ref {excerpt(name)}", f"it has {some or 'no refs at all'}"
+            )
+    return {name: source.refs[name] for name in sorted(names or source.refs)}
+
+
+def bring(job: Job, source: Source, wanted: Mapping[str, Ref], downloads: Path) -> None:
+    """Stores the histories of those refs, and keeps gc out until the job ends."""
+    database = job.database
+    try:
+        readers = source.gather(job, [ref.id for ref in wanted.values()], downloads)
+        job.resources.enter_context(database.without_gc())
+        for reader in readers:
+            receive(database, reader, job.edges, job.tally, job.progress)
+    except FormatError:
+        shutil.rmtree(downloads, ignore_errors=True)
+        raise
+    shutil.rmtree(downloads, ignore_errors=True)
+    with database.read() as snapshot, refusing(source.label):
+        ancestry = Ancestry(snapshot.generation)
+        for name, ref in wanted.items():
+            if not snapshot.has_generation(ref.id):
+                raise ConflictError(
+                    f"the generation of ref {name!r} did not arrive from {source.label}",
+                    "run the command again, in case a gc took it meanwhile",
+                )
+            if fault := ancestry.run_fault(ref):
+                raise ValueError(f"ref {name!r} {fault}")
+
+
+def track(database: Database, remote: str, refs: Mapping[str, Ref | None], is_all: bool = False) -> Updates:
+    """Sets the refs that follow a remote. If these are all that it has, the others go."""
+    with database.read() as snapshot:
+        old = {
+            name: ref for name, ref in snapshot.refs(tracking=True).items() if name.startswith(f"{remote}/")
+        }
+    new = dict.fromkeys(old if is_all else ()) | {f"{remote}/{name}": ref for name, ref in refs.items()}
+    updates = {name: Update(old.get(name), ref) for name, ref in sorted(new.items()) if old.get(name) != ref}
+
+    def change(transaction: Transaction) -> None:
+        for name, update in updates.items():
+            if update.new is None or transaction.has_generation(update.new.id):
+                transaction.put_ref(name, update.new, tracking=True)
+
+    if updates:
+        database.write(change)
+    return updates
+
+
+def _fetch(job: Job, remote: Remote, names: list[str]) -> tuple[dict[str, Ref], Updates]:
+    folder = job.database.folder
+    # One fetch at a time, since they share their downloads, and the slower would move refs back.
+    job.resources.enter_context(locks.hold(folder, "fetch", lambda: None))
+    source = open_source(remote.url, label_of(remote), job.resources, job.progress)
+    wanted = wanted_refs(source, names)
+    bring(job, source, wanted, folder / DOWNLOADS)
+    return wanted, track(job.database, remote.name, wanted, is_all=not names and remote.name != UNNAMED)
+
+
+def _job(store: Store, remote: Remote, edges: bool | None, progress: OnProgress) -> Job:
+    return Job(database_of(store), remote.trusted if edges is None else edges, Tally(), progress, ExitStack())
+
+
+def report(job: Job, label: str, updates: Updates) -> Transfer:
+    with job.database.read() as snapshot:
+        return Transfer(label, changes_of(snapshot, updates), **vars(job.tally))
+
+
+def fetch(
+    store: Store,
+    remote: PathLike | None = None,
+    refs: str | Iterable[str] = (),
+    *,
+    edges: bool | None = None,
+    progress: OnProgress = None,
+) -> Transfer:
+    """Gets a remote's refs, by default all, as `REMOTE/NAME`; from a path or an address, as `fetched/NAME`.
+
+    Edges come if `edges` is true, or if it is None and the remote is trusted.
+    """
+    found = find_remote(store, remote)
+    job = _job(store, found, edges, progress)
+    with scratch_errors(), job.resources:
+        _, updates = _fetch(job, found, name_list(refs))
+        return report(job, label_of(found), updates)
+
+
+def _pull_updates(
+    snapshot: Snapshot, wanted: Mapping[str, Ref], label: str, force: bool, named: bool
+) -> Updates:
+    updates, refused, histories = {}, [], Histories(snapshot)
+    for name, new in wanted.items():
+        old = snapshot.ref(name)
+        if old == new:
+            continue
+        if old is None or histories.is_forward(ours := histories.head(old), new):
+            updates[name] = Update(old, new)
+        elif histories.is_forward(theirs := histories.head(new), old) and not (force and named):
+            continue
+        elif force:
+            updates[name] = Update(old, new, forced=True)
+        else:
+            refused.append((name, ours, theirs))
+    if refused:
+        name, ours, theirs = refused[0]
+        raise refusal(name, label, ours, theirs, is_behind=False, others=len(refused) - 1)
+    return updates
+
+
+def pull(
+    store: Store,
+    remote: PathLike | None = None,
+    refs: str | Iterable[str] = (),
+    *,
+    force: bool = False,
+    edges: bool | None = None,
+    progress: OnProgress = None,
+) -> Transfer:
+    """Fetches, then makes the local refs of the same names or moves them forward: all of them or none.
+
+    A ref that is ahead of the remote's stays, unless it is named and `force` is given.
+    """
+    found, names = find_remote(store, remote), name_list(refs)
+    job, label = _job(store, found, edges, progress), label_of(found)
+    with scratch_errors(), job.resources:
+        wanted, _ = _fetch(job, found, names)
+        with job.database.read() as snapshot:
+            updates = _pull_updates(snapshot, wanted, label, force, bool(names))
+        if updates:
+            command = " ".join(["pull", *["--force"] * force, label, *names])
+            job.database.write(lambda transaction: move_refs(job.database, transaction, updates, command))
+        return report(job, label, updates)

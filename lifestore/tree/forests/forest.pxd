@@ -1,0 +1,38 @@
+from libc.stdint cimport uint32_t, uint64_t
+
+from lifestore.tree.forests.table cimport Cursor, Table
+from lifestore.tree.node cimport Node
+
+cdef enum:
+    # A node's record is its children, its level, then its result. A partial result's is the node, a
+    # tag that stands for the steps, then the result. A result is one of these, or an id plus KNOWN.
+    UNKNOWN = 0
+    CLAIMED = 1
+    KNOWN = 2
+
+cdef struct Digest:
+    uint32_t id
+    uint32_t level
+    char hash[32]
+    uint64_t population
+
+cdef class Forest:
+    cdef readonly int radix, leaf_level
+    cdef int small_levels  # Up to this level, offsets into a few nodes fit 64 bits.
+    cdef Table leaves, nodes, partials, digests, loaded
+    cdef Cursor leaf_cursor, node_cursor, partial_cursor, digest_cursor, loaded_cursor
+    cdef dict big_populations
+    cdef public object poll
+    cdef uint32_t ticks
+
+    cdef int tick(self) except -1
+    cdef uint32_t add_square(self, const uint32_t *tiles) except? 0
+    cdef const uint32_t *tile(self, uint32_t square, int index) noexcept
+    cdef uint32_t add_node(self, int level, const uint32_t *children) except? 0
+    cpdef uint32_t load(self, Node node) except? 0
+    cdef Digest *digest(self, uint32_t id, int level) except NULL
+    cdef Digest *remember(self, uint32_t id, int level, bytes hash, object population) except NULL
+    cdef object population_of(self, const Digest *digest)
+    cdef bytes body(self, uint32_t id, int level)
+    cdef int gather_into(self, uint32_t id, int level, object is_stored, dict records, set stored) except -1
+    cpdef forget_hashes(self)

@@ -1,0 +1,97 @@
+"""A state inside the engine: a centred node of a forest, which can be padded, trimmed and moved."""
+
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from ..node import EMPTY_HASH, Computed, Node
+from .forest import Forest
+from .resample import resample
+
+NO_LIMIT = 2**62
+
+_DEEP = 2**160  # In a smaller tree, looking for streams takes longer than it saves.
+_MAX_STREAM_NODES = 500_000  # Each takes about a kilobyte while it is drawn.
+_ROOM_TO_GUESS = 4  # Times the source's nodes. A stream that needs more cannot be in it.
+
+
+class Root(NamedTuple):
+    forest: Forest
+    id: int
+    level: int
+
+    @classmethod
+    def load(cls, forest: Forest, node: Node) -> "Root":
+        return cls(forest, forest.load(node), node.level)
+
+    def to_node(self, records: dict[bytes, bytes] | None = None) -> Node:
+        """A copy of a 9-ary state that no longer needs its forest. It lives in `records`."""
+        records = {} if records is None else records
+        return Node(self.level, self.forest.gather(self.id, self.level, None, records), Computed(records))
+
+    def padded(self, level: int) -> "Root":
+        forest, node = self.forest, self.id
+        for below in range(self.level, level):
+            if forest.radix == 3:
+                children = [0, 0, 0, 0, node, 0, 0, 0, 0]
+            else:
+                children = []
+                for quarter, part in enumerate(forest.parts(node, below)):
+                    parts: list[Any] = [0 if below > 1 else EMPTY_HASH] * 4
+                    parts[3 - quarter] = part
+                    children.append(forest.join(below, parts))
+            node = forest.join(below + 1, children)
+        return Root(forest, node, max(level, self.level))
+
+    def trimmed(self) -> "Root":
+        """The same cells at the lowest level."""
+        forest, node, level = self
+        while level > 1:
+            children = forest.parts(node, level)
+            if forest.radix == 3:
+                centre, border = children.pop(4), children
+            else:
+                quarters = [forest.parts(child, level - 1) for child in children]
+                centre = forest.join(level - 1, [parts.pop(3 - n) for n, parts in enumerate(quarters)])
+                border = [part for parts in quarters for part in parts if part != EMPTY_HASH]
+            if any(border):
+                break
+            node, level = centre, level - 1
+        return Root(forest, node, level)
+
+    def copied_to(self, target: Forest, dx: int = 0, dy: int = 0, max_nodes: int = NO_LIMIT) -> "Root":
+        """The same cells in another forest, of either radix, moved by (dx, dy)."""
+        source = self.forest
+
+        def offset(outer: Forest, outer_level: int, inner: Forest, level: int, sign: int) -> list[int] | None:
+            corners = zip(inner.corner(level), outer.corner(outer_level), (dx, dy), strict=True)
+            place = [inside - outside + sign * move for inside, outside, move in corners]
+            fits = min(place) >= 0 and max(place) + inner.side(level) <= outer.side(outer_level)
+            return place if fits else None
+
+        level, source_level = 1, self.level
+        while not offset(target, level, source, self.level, 1):
+            level += 1
+        while not (place := offset(source, source_level, target, level, -1)):
+            source_level += 1
+        padded = self.padded(source_level)
+        return Root(target, padded._square_in(target, level, place[0], place[1], max_nodes), level).trimmed()
+
+    def _square_in(self, target: Forest, level: int, x: int, y: int, max_nodes: int) -> int:
+        """Between radixes a cut through a stream walks the tree's whole depth, so streams are redrawn."""
+        source = self.forest
+        if source.radix != target.radix and source.side(self.level) > _DEEP:
+            from .layers import TooManyNodesError, union
+            from .stream_search import split_streams
+
+            most = min(max_nodes, _MAX_STREAM_NODES)
+            rest, streams = split_streams(
+                source, self.id, self.level, min(most, _ROOM_TO_GUESS * source.size)
+            )
+            node = resample(source, rest, self.level, x, y, target, level, max_nodes)
+            with suppress(TooManyNodesError):
+                size = target.size
+                for stream in streams:
+                    room = min(most, max_nodes - (target.size - size))
+                    node = union(target, level, node, stream.draw(target, level, x, y, room), room)
+                return node
+        return resample(source, self.id, self.level, x, y, target, level, max_nodes)
