@@ -59,7 +59,7 @@ class Pattern:
         if not isinstance(comments, str):
             raise InputError("comments must be one string", "join the lines with '\\n'")
         self._comments, self._edges = comments, None
-        self._root = cells._root if isinstance(cells, Pattern) else from_cells(map(_cell, cells))
+        self._root = cells._root if isinstance(cells, Pattern) else from_cells(map(checked_cell, cells))
 
     @classmethod
     def _of(
@@ -133,7 +133,7 @@ class Pattern:
         """The pattern of an array of zeros and ones, indexed [y, x], with its top left cell `at`."""
         from .formats.arrays import from_array
 
-        return cls._of(regions.check_extent(from_array(array, *_cell(at))), Rule.parse(rule))
+        return cls._of(regions.check_extent(from_array(array, *checked_cell(at))), Rule.parse(rule))
 
     def to_numpy(self, region: Region | None = None) -> NDArray[bool_]:
         """A Boolean array, indexed [y, x], of a region or by default of the bounding box."""
@@ -172,7 +172,7 @@ class Pattern:
         return live_cells(self._root)
 
     def __contains__(self, cell: Cell) -> bool:
-        return regions.is_alive(self._root, *_cell(cell))
+        return regions.is_alive(self._root, *checked_cell(cell))
 
     def __bool__(self) -> bool:
         return bool(self._root)
@@ -209,7 +209,7 @@ class Pattern:
 
     def at(self, x: int, y: int) -> Pattern:
         """Moved so that the top left corner of its bounding box is at (x, y)."""
-        (x, y), box = _cell((x, y)), self.bbox
+        (x, y), box = checked_cell((x, y)), self.bbox
         return self._moved(self._root, x - box.xmin, y - box.ymin) if box else self
 
     def rotate(self, degrees: int) -> Pattern:
@@ -290,7 +290,7 @@ def _integer(value: Any, what: str) -> int:
     return check_limit(index(value) if hasattr(value, "__index__") else value, what)
 
 
-def _cell(cell: Cell) -> Cell:
+def checked_cell(cell: Cell) -> Cell:
     try:
         x, y = cell
     except (TypeError, ValueError):

@@ -5,8 +5,8 @@ import pickle
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pattern_support import GLIDER, distances, moved, nearby_cells, quick, scattered_cells
 from support import soup
+from support.patterns import GLIDER, distances, moved, nearby_cells, quick, scattered_cells
 
 from lifestore.errors import InputError, LimitError
 from lifestore.pattern import Pattern

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from surface import SESSION, commands, promises, surface
+from support.surface import SESSION, commands, promises, surface
 
 from lifestore import Pattern, Store, sharing
 

@@ -11,7 +11,7 @@ from typing import Any, Literal, final
 from ..errors import InputError
 from ..model import Generation, Ref
 from ..model.encoding import new_generation
-from ..pattern import Pattern, PatternWarning, Region, checked_box
+from ..pattern import Pattern, PatternWarning, Region, checked_box, checked_cell
 from ..rules import LIFE, Rule
 from ..storage.database import Database
 from . import refs
@@ -83,7 +83,7 @@ class Edit:
                     f"there is no orientation {str(how)[:60]!r}", "use " + ", ".join(_ORIENTATIONS)
                 )
             pattern = _ORIENTATIONS[str(how)](pattern)
-        return self._then("place", pattern if at is None else pattern.at(*at), mode)
+        return self._then("place", pattern if at is None else pattern.at(*checked_cell(at)), mode)
 
     def set(self, region: Region) -> Edit:
         """Makes every cell of a region live."""
@@ -111,6 +111,8 @@ class Edit:
         return self._then("rule", Rule.parse(rule))
 
     def __call__(self, pattern: Pattern) -> Pattern:
+        if not isinstance(pattern, Pattern):
+            raise InputError(f"cannot edit a {type(pattern).__name__}", "give a Pattern, or use Store.edit")
         for name, arguments in self._changes:
             pattern = _OPERATIONS[name](pattern, *arguments)
         return pattern

@@ -3,9 +3,9 @@
 import random
 from functools import cache
 
-from support import advance
-
 from lifestore import Pattern
+from lifestore.engine.context import new_context
+from lifestore.engine.trajectory import Trajectory
 from lifestore.rules import LIFE
 from lifestore.tree.geometry import as_root
 from lifestore.tree.node import empty, from_tiles, join
@@ -17,7 +17,7 @@ def soup(side):
 
 
 def evolved(pattern, steps):
-    return Pattern._of(advance(pattern._root, pattern.rule, steps), pattern.rule, steps)
+    return Pattern._of(Trajectory(pattern._root, pattern.rule, new_context()).at(steps), pattern.rule, steps)
 
 
 def tiles_of(node):

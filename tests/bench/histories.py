@@ -13,8 +13,8 @@ from measuring import header, lifestore, row
 from lifestore import Store, sharing
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from sharing_support import checkpoint
 from support import decay, leaf_key
+from support.stores import checkpoint
 
 
 def history(folder, generations, refs=0):

@@ -22,7 +22,7 @@ from pathlib import Path
 from measuring import GOLLY_PATTERNS, LIFESTORE, Measured, lifestore, measure
 
 sys.path.append(str(Path(__file__).parents[1]))
-from filler import FILLERS
+from support.filler import FILLERS
 
 GALAXY = GOLLY_PATTERNS / "HashLife/metapixel-galaxy.mc.gz"
 SOUP_SIDES = {"soup-2MB.rle": 1620, "soup-6MB.rle": 2810, "soup-20MB.rle": 5130}

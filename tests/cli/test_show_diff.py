@@ -1,0 +1,159 @@
+"""`show` and `diff` on the command line."""
+
+import os
+import pty
+import subprocess
+import sys
+
+import pytest
+from support import LIFESTORE, naive, soup
+from support.stores import checkpoint
+
+from lifestore import Pattern
+from lifestore.rules import LIFE
+
+FAR = 10**300
+
+
+def picture(output):
+    return [line[2:] for line in output.splitlines() if line.startswith("  ") and not line.startswith("    ")]
+
+
+def on_terminal(cli, *arguments, **variables):
+    env = (
+        {name: value for name, value in cli.env.items() if name != "NO_COLOR"} | {"TERM": "xterm"} | variables
+    )
+    ours, theirs = pty.openpty()
+    try:
+        subprocess.run([*LIFESTORE, *arguments], cwd=cli.folder, env=env, stdout=theirs, check=True)
+        return os.read(ours, 1 << 16).decode()
+    finally:
+        os.close(ours)
+        os.close(theirs)
+
+
+def test_show_gives_the_fields_and_draws_the_cells(store, cli):
+    glider = store.import_pattern("glider")
+    assert cli("show", "glider").stdout.splitlines() == [
+        f"id          {glider.id}",
+        "kind        import",
+        "parent      none",
+        "rule        B3/S23",
+        "generation  0",
+        "population  5",
+        "box         3 × 3, from (0, 0) to (2, 2)",
+        "root        110792da8eb5361c61e82f5084eabfb06de4b25b8ddcf4d64d08c66b3f3a7c13 (level 1)",
+        "",
+        f"    {glider.message}",
+        "",
+        "  · ██·",
+        "  · · ██",
+        "  ██████",
+    ]
+    assert cli.json("show", "glider@4") == store.show("glider@4").to_json()
+    assert picture(cli("show", "glider@4", "--region", "0,2,3,3").stdout) == ["· · · ██", "· ██████"]
+    assert picture(cli("show", "glider", "--no-picture").stdout) == []
+
+
+def test_show_draws_a_larger_pattern_in_dots_and_falls_back_to_ascii(store, cli):
+    store.import_pattern(Pattern([(0, 0), (1, 3), (59, 4)]), "wide")
+    store.import_pattern("glider")
+    assert cli("show", "wide").stdout.splitlines()[-2:] == ["  ⢁", "  " + " " * 29 + "⠈"]
+    plain = cli("show", "glider", env=cli.env | {"PYTHONIOENCODING": "ascii"})
+    assert picture(plain.stdout) == [". o .", ". . o", "o o o"]
+
+
+def test_show_keeps_a_message_from_steering_the_terminal(store, cli):
+    store.import_pattern("block", message="one\x1b[2J\rtwo\n" + "more\n" * 100)
+    output = cli("show", "block").stdout
+    assert "    one\\x1b[2J\\rtwo\n    more\n" in output
+    assert "101 lines in all" in output
+
+
+def test_show_names_a_checkpoint(store, cli):
+    store.import_pattern(Pattern(soup(1, 20), "B2/S"), "seeds")
+    checkpoint(store, "seeds", 30, target=10**9)
+    assert store.runs()[0].checkpoint
+    assert (
+        "checkpoint  of the unfinished run of seeds to generation 1,000,000,000"
+        in cli("show", "seeds").stdout
+    )
+    assert "checkpoint" not in cli("show", "seeds~1").stdout
+
+
+def test_diff_counts_places_and_draws_without_colour(store, cli):
+    store.import_pattern("glider")
+    assert cli("diff", "glider", "glider@1").stdout.splitlines() == [
+        "from  glider: generation 0, population 5",
+        "to    glider@1: generation 1, population 5",
+        "born  2 cells within 2 × 3, from (0, 1) to (1, 3)",
+        "died  2 cells within 2 × 3, from (0, 0) to (1, 2)",
+        "",
+        "  . -",
+        "  + .",
+        "  - o",
+        "  . +",
+        "",
+        "  + born   - died   o unchanged",
+    ]
+    assert cli.json("diff", "glider", "glider@1") == store.diff("glider", "glider@1").to_json()
+    assert cli("diff", "glider", "glider").stdout.endswith(
+        "born  none\ndied  none\n\nthe cells are the same\n"
+    )
+
+
+def test_diff_is_coloured_only_where_colour_is_wanted(store, cli):
+    store.import_pattern("glider")
+    coloured = on_terminal(cli, "diff", "glider", "glider@1")
+    assert "\x1b[32m+ " in coloured and "\x1b[31m- " in coloured
+    assert "\x1b" not in on_terminal(cli, "diff", "glider", "glider@1", NO_COLOR="1")
+
+
+def test_diff_writes_the_exact_cells(store, cli, tmp_path):
+    before = soup(2, 30, x=-40, y=7)
+    after = naive(before, LIFE.table, 5)
+    store.import_pattern(Pattern(before), "soup")
+    cli("diff", "soup", "soup@5", "--born", "born.rle", "--died", "died.mc")
+    assert set(Pattern.read(tmp_path / "born.rle")) == after - before
+    assert set(Pattern.read(tmp_path / "died.mc")) == before - after
+    assert "different files" in cli("diff", "soup", "soup@5", "--born", "a", "--died", "./a", status=2).stderr
+
+
+def test_both_work_at_a_population_of_10_to_the_50(store, cli, tmp_path):
+    side = 10**25
+    store.import_pattern(Pattern.rectangle((0, 0, side - 1, side - 1)), "all")
+    store.import_pattern(Pattern.rectangle((0, 0, side - 1, side // 2 - 1)) | Pattern([(-1, 5)]), "top")
+    assert f"population  {10**50:,}" in cli("show", "all").stdout
+    assert picture(cli("show", "all").stdout)[:20] == ["⣿" * 40] * 20
+    output = cli("diff", "top", "all", "--died", "died.rle").stdout
+    assert f"born  {10**50 // 2:,} cells" in output
+    rows = [row.split() for row in picture(output)[:-1]]
+    assert [set(row[1:]) for row in rows[:9] + rows[11:]] == [{"o"}] * 9 + [{"+"}] * 9
+    assert rows[0][0] == "-"
+    assert set(Pattern.read(tmp_path / "died.rle")) == {(-1, 5)}
+
+
+def test_both_work_at_the_edge_of_the_universe(store, cli):
+    store.import_pattern(Pattern([(-FAR, -FAR), (FAR, FAR)]), "two")
+    store.import_pattern(Pattern([(-FAR, -FAR), (FAR - 1, FAR)]), "other")
+    assert store.show("two").level == 627
+    assert sum(0x2800 < ord(mark) < 0x2900 for mark in cli("show", "two").stdout) == 2
+    assert picture(cli("diff", "two", "other").stdout)[0] == "+ -"
+
+
+@pytest.mark.parametrize("arguments", [["show", "glider"], ["diff", "glider", "glider@1"]])
+def test_both_start_without_heavy_libraries(store, cli, arguments):
+    store.import_pattern("glider")
+    script = f"import sys; from lifestore_cli.main import run; run({arguments}); print(*sys.modules)"
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=cli.folder, env=cli.env, capture_output=True, text=True
+    )
+    loaded = set(done.stdout.split())
+    assert "lifestore.pictures.raster" in loaded
+    assert not loaded & {"PIL", "numpy", "rich", "flask"}
+
+
+def test_an_unknown_revision_gets_a_hint(store, cli):
+    store.import_pattern("glider")
+    for arguments in (["show", "glidr"], ["diff", "glider", "glidr"]):
+        assert "did you mean 'glider'" in cli(*arguments, status=1).stderr

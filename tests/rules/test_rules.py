@@ -1,0 +1,206 @@
+import base64
+import pickle
+import random
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import needs_golly, soup
+from support.patterns import evolved, quick, through_golly
+
+from lifestore.errors import RuleError
+from lifestore.pattern import Pattern
+from lifestore.rules import LIFE, Rule
+from lifestore.rules.parsing import COMMON_NAMES
+
+LIFE_MAP = "MAPARYXfhZofugWaH7oaIDogBZofuhogOiAaIDogIAAgAAWaH7oaIDogGiA6ICAAIAAaIDogIAAgACAAIAAAAAAAA"
+LETTERS = ["", "ce", "aceikn", "aceijknqry", "aceijknqrtwyz", "aceijknqry", "aceikn", "ce", ""]
+
+
+def test_life_is_the_table_of_its_definition():
+    for cells in range(512):
+        neighbours = (cells & ~16).bit_count()
+        assert LIFE.table >> cells & 1 == (neighbours == 3 or (neighbours == 2 and cells & 16 != 0))
+
+
+@pytest.mark.parametrize(
+    ("name", "spellings"),
+    {
+        "B3/S23": [
+            "b3s23",
+            "23/3",
+            "S23/B3",
+            "s32b3",
+            "B3_S23",
+            " B3 / S23 ",
+            "B3/23",
+            "23/3/2",
+            "B3/S23/C2",
+        ],
+        "B36/S23": ["HighLife", "highlife", "23/36", "B63/S32"],
+        "B2/S": ["B2", "/2", "b2s", "Seeds", "S/B2"],
+        "B/S": ["/", "B", "B/SH"],
+        "B3678/S34678": ["Day & Night", "DayAndNight", "day_and_night"],
+        "B3/S2-i34q": ["b3s2-i34q", "2acekn34q/3", "B3/S2-I34Q"],
+        "B2-a/S12": ["B2cekin/S12", "Just Friends"],
+        "B2cin/S": ["B2nic/S"],
+        "B4aceikny/S": ["B4-qjrtwz/S"],
+        "B23/S": ["B2aceikn3/S", "B2-3/S"],
+        "B3/S": ["B2-aceikn3/S"],
+        "B2/S34H": ["b2s34h", "34/2H"],
+        "B1/SV": ["B1V", "/1v"],
+        "MAPAAD//w": ["MAPAAD//w=="],
+    }.items(),
+)
+def test_spellings_are_one_rule_with_one_name(name, spellings):
+    assert {Rule.parse(spelling) for spelling in spellings} == {Rule.parse(name)}
+    assert str(Rule.parse(name)) == name
+
+
+def test_life_by_other_names():
+    assert {Rule.parse(name) for name in ("Life", "Conway's Life", LIFE_MAP, LIFE_MAP + "==", LIFE)} == {LIFE}
+
+
+def test_common_names_stand_for_canonical_names():
+    assert {name: str(Rule.parse(name)) for name in COMMON_NAMES} == COMMON_NAMES
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    {
+        "B03/S23": "B0 rules",
+        "23/03": "B0 rules",
+        "W31": "B0 rules",
+        "MAPgAAAAA": "B0 rules",
+        "B3/S23:T20,20": "bounded grids",
+        "B3/S23:K100,100*": "bounded grids",
+        LIFE_MAP + ":P9,9": "bounded grids",
+        "/2/3": "more than two states",
+        "B2/S/C3": "more than two states",
+        "g3b2s": "more than two states",
+        "12/34/3H": "more than two states",
+        LIFE_MAP + "/3": "more than two states",
+        "LifeHistory": "more than two states",
+        "WireWorld": "more than two states",
+        "R5,C0,M1,S34..58,B34..45,NM": "Larger than Life",
+        "B9/S23": "only 8 neighbours",
+        "B7/SH": "only 6 neighbours",
+        "B2/S5V": "only 4 neighbours",
+        "B1a/S": "no 1a",
+        "B5z/S": "no 5z",
+        "B2o/S2mH": "MAP string",
+        "MAPABC": "86, 22 or 6",
+        "tlife": "unknown rule",
+        "23": "unknown rule",
+        "B3/B3": "unknown rule",
+        "B3/S2 3": "unknown rule",
+        "B٣/S23": "unknown rule",
+        "": "unknown rule",
+    }.items(),
+)
+def test_what_cannot_be_run_is_refused_by_name(name, cause):
+    with pytest.raises(RuleError, match=cause) as refusal:
+        Rule.parse(name)
+    assert name in refusal.value.message
+
+
+@quick
+@given(st.integers(0, 2**511 - 1))
+def test_any_table_survives_its_name_and_its_encoding(half):
+    rule = Rule(2 * half)
+    assert Rule.parse(str(rule)) == Rule.decode(rule.encode()) == pickle.loads(pickle.dumps(rule)) == rule
+
+
+def test_the_encoding_is_family_table_grid():
+    assert Rule(2**511 + 2).encode() == b"\x01\x02" + bytes(62) + b"\x80\x00"
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"\x02" + bytes(65), "family 2"),
+        (b"\x01" + bytes(64) + b"\x01", "bounded grids"),
+        (b"\x01\x01" + bytes(64), "B0"),
+        (b"\x01" + bytes(64), "66 bytes"),
+        (b"", "66 bytes"),
+    ],
+)
+def test_decoding_refuses_by_name(data, cause):
+    with pytest.raises(RuleError, match=cause):
+        Rule.decode(data)
+
+
+def test_a_rule_cannot_be_changed():
+    with pytest.raises(AttributeError):
+        LIFE.table = 0
+
+
+def totalistic(generator, neighbours, suffix):
+    birth, survival = (
+        "".join(str(n) for n in range(least, neighbours + 1) if generator.random() < 0.4) for least in (1, 0)
+    )
+    return f"B{birth}/S{survival}{suffix}"
+
+
+def isotropic(generator):
+    def half():
+        return "".join(
+            f"{count}{generator.choice(['', '-'])}{''.join(generator.sample(letters, len(letters) // 2))}"
+            for count, letters in enumerate(LETTERS)
+            if letters
+        )
+
+    return f"B{half()}/S{half()}"
+
+
+def mapped(generator, cells):
+    bits = generator.getrandbits(2**cells - 1)
+    return "MAP" + base64.b64encode(bits.to_bytes(2**cells // 8, "big")).decode().rstrip("=")
+
+
+FAMILIES = {
+    "moore": lambda generator: totalistic(generator, 8, ""),
+    "hexagonal": lambda generator: totalistic(generator, 6, "H"),
+    "von-neumann": lambda generator: totalistic(generator, 4, "V"),
+    "isotropic": isotropic,
+    "map": lambda generator: mapped(generator, 9),
+    "hexagonal-map": lambda generator: mapped(generator, 7),
+    "von-neumann-map": lambda generator: mapped(generator, 5),
+    "wolfram": lambda generator: f"W{2 * generator.randrange(128)}",
+}
+
+
+def golly_result(name, cells, steps, folder):
+    """What bgolly makes of the cells under the rule as it is spelt here, and bgolly's name for that rule."""
+    start = folder / "soup.rle"
+    start.write_text(Pattern(cells).to_text().replace("B3/S23", name))
+    result = through_golly(start, folder, steps)
+    return set(Pattern.read(result, rule=LIFE)), re.search(r"#R (\S+)", result.read_text())[1]
+
+
+@needs_golly
+@pytest.mark.parametrize("family", FAMILIES)
+def test_each_family_agrees_with_bgolly_on_soups(family, tmp_path):
+    for seed in range(6):
+        name, cells = FAMILIES[family](random.Random(seed)), soup(seed, 40, 40, density=0.5)
+        ours = set(evolved(Pattern(cells, name), 21))
+        theirs, their_name = golly_result(name, cells, 21, tmp_path)
+        assert ours == theirs, name
+        assert ours == golly_result(str(Rule.parse(name)), cells, 21, tmp_path)[0], name
+        if family in ("moore", "isotropic"):
+            assert str(Rule.parse(name)) == their_name
+
+
+@needs_golly
+def test_each_of_hensels_letters_means_what_it_does_to_bgolly(tmp_path):
+    neighbourhoods = {
+        (5 * (n % 32) + i % 3, 5 * (n // 32) + i // 3) for n in range(512) for i in range(9) if n >> i & 1
+    }
+    for count, letters in enumerate(LETTERS):
+        for letter in letters:
+            name = f"B{count}{letter}/S{count}-{letter}"
+            assert (
+                set(evolved(Pattern(neighbourhoods, name), 1))
+                == golly_result(name, neighbourhoods, 1, tmp_path)[0]
+            ), name

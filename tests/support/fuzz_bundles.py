@@ -1,0 +1,87 @@
+"""Fuzzes the readers of bundles and bucket indexes. Not in the test suite; it needs `pip install atheris`.
+
+    PYTHONPATH=tests python -m support.fuzz_bundles -max_total_time=120 -max_len=12000 CORPUS
+
+An input is a bundle's blocks, uncompressed, or an index's JSON. It gets right checksums, to reach
+the code behind them. A reader may refuse, but only with a lifestore error on one printable line, and what it
+accepts must make a store with a clean fsck. Keep each finding as a case in sharing/bundle/test_damage.py.
+"""
+
+import io
+import struct
+import sys
+import tempfile
+from pathlib import Path
+
+import atheris
+from blake3 import blake3
+
+with atheris.instrument_imports(include=["lifestore"]):
+    from lifestore import LifestoreError, Store, sharing
+    from lifestore.sharing.remotes.index import decode_index
+    from support.stores import REFS, checkpoint, put_together, take_apart, toggle
+
+HEADER = struct.Struct("<BHH")
+
+
+def flattened(blocks):
+    return b"".join(HEADER.pack(kind, level, len(content)) + content for kind, level, content in blocks)
+
+
+def blocks_of(data):
+    while len(data) >= HEADER.size:
+        kind, level, size = HEADER.unpack_from(data)
+        yield kind, level, data[HEADER.size : HEADER.size + size]
+        data = data[HEADER.size + size :]
+
+
+def mutate(data, max_size, seed):
+    """Mostly inside one block, so that the others stay in their places."""
+    blocks = list(blocks_of(data))
+    if data.startswith(b"{") or seed % 8 == 0 or not blocks:
+        return atheris.Mutate(data, max_size)
+    kind, level, content = blocks[at := seed // 8 % len(blocks)]
+    blocks[at] = kind, level, atheris.Mutate(content, len(content) + 40)
+    return flattened(blocks)[:max_size]
+
+
+def seeds():
+    with tempfile.TemporaryDirectory() as folder, Store.init(folder) as store:
+        store.import_pattern("glider")
+        store.evolve("glider", to=200)
+        store.edit("glider", toggle(-30, 0))
+        checkpoint(store, "glider", 210, target=300)
+        sharing.create_bundle(store, file := io.BytesIO(), edges=True)
+        blocks = take_apart(file.getvalue())
+    yield flattened(blocks)
+    yield flattened(block for block in blocks if block[0] != REFS)  # So that a generation's id may change.
+    yield (
+        (Path(__file__).parents[1] / "fixtures/format-1-bucket/lifestore-index")
+        .read_bytes()
+        .split(b"\n", 2)[2]
+    )
+
+
+def check(data):
+    try:
+        if data.startswith(b"{"):
+            decode_index(b"lifestore bucket 1\n%s\n%s" % (blake3(data).hexdigest().encode(), data), "it")
+            return
+        bundle = put_together(blocks_of(data))
+        sharing.verify_bundle(io.BytesIO(bundle))
+    except LifestoreError as error:
+        assert error.message.isprintable() and error.hint, error.message
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "x.bundle")).write_bytes(bundle)
+        sharing.clone(path, folder, edges=True)
+        with Store.open(folder) as store:
+            assert not store.fsck().problems
+
+
+if __name__ == "__main__":
+    (corpus := Path(sys.argv[-1])).mkdir(exist_ok=True)
+    for number, seed in enumerate(seeds()):
+        (corpus / f"seed-{number}").write_bytes(seed)
+    atheris.Setup(sys.argv, check, custom_mutator=mutate)
+    atheris.Fuzz()
