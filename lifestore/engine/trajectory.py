@@ -33,8 +33,7 @@ class Trajectory:
         self._start = self._kept = self._latest = _Known(0, root)
         self._evolution: Evolution | None = None
         """It is at the latest state."""
-        self._spare_seconds = self._unsaved_seconds = 0.0
-        self._save_after = _SECONDS_WORTH_SAVING
+        self._spare_seconds = self._no_saving_before = 0.0
 
     def keep_latest(self) -> None:
         """Holds on to the state that was last asked for, as a place to go back to."""
@@ -50,11 +49,12 @@ class Trajectory:
         known = self._nearest(steps, is_warm=evolution is not None)
         evolution = evolution if known is self._latest else None
         if known.steps < steps:
+            started = perf_counter()
             with self._context.watch.task(
                 Task(name, self._origin + known.steps, self._origin + steps)
             ) as task:
                 known, evolution = self._compute(known, steps, evolution, task)
-            self._offer(known)
+            self._offer(known, perf_counter() - started)
         self._latest, self._evolution = known, evolution
         return known.root
 
@@ -84,14 +84,15 @@ class Trajectory:
             known = _Known(steps, evolution.root())
         finally:
             task.gauge, task.generation = None, self._origin + known.steps
-        self._unsaved_seconds += perf_counter() - started
         # Where converting its states is most of the cost, the next question starts afresh.
         self._spare_seconds += _CONVERTING_ALLOWED * (advanced - started) - (perf_counter() - advanced)
         return known, evolution if self._spare_seconds >= 0 or evolution.is_native else None
 
-    def _offer(self, known: _Known) -> None:
-        if self._edges and self._unsaved_seconds > self._save_after:
-            started = perf_counter()
-            self._edges.offer(self._start.root, known.steps, known.root, self._unsaved_seconds)
-            self._save_after = max(_SECONDS_WORTH_SAVING, (perf_counter() - started) / _SAVING_SHARE)
-            self._unsaved_seconds = 0.0
+    def _offer(self, known: _Known, seconds: float) -> None:
+        if (
+            self._edges
+            and seconds > _SECONDS_WORTH_SAVING
+            and (now := perf_counter()) > self._no_saving_before
+        ):
+            self._edges.offer(self._start.root, known.steps, known.root, seconds)
+            self._no_saving_before = now + (perf_counter() - now) / _SAVING_SHARE

@@ -37,6 +37,7 @@ class Lineage:
         assert newest is not None
         self._keys = [GENERATION + bytes.fromhex(newest.generation.id)]
         self._numbers: list[int] = []
+        self._last_base: tuple[int, Revision] | None = None
 
     def _read(self, snapshot: Snapshot, least_number: int = -1, most: int = sys.maxsize) -> None:
         try:
@@ -67,10 +68,13 @@ class Lineage:
         for revision in self._computed:
             if revision.generation.generation <= number:
                 return revision
+        if (last := self._last_base) and last[0] == bisect_left(self._numbers, -number, key=neg):
+            return last[1]
         with self._database.read() as snapshot:
             self._read(snapshot, number)
-            index = bisect_left(self._numbers, -number, key=neg)
-            return self._checked(snapshot, min(index, len(self._numbers) - 1))
+            index = min(bisect_left(self._numbers, -number, key=neg), len(self._numbers) - 1)
+            self._last_base = index, self._checked(snapshot, index)
+            return self._last_base[1]
 
     def generations(self, limit: int | None = None) -> list[Generation]:
         """The head and its ancestors, newest first."""

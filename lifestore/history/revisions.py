@@ -46,12 +46,17 @@ def _back(lineage: Lineage, count: int, text: str) -> Revision:
 
 
 def _at(database: Database, lineage: Lineage, number: int, text: str, context: Context | None) -> Revision:
-    if (base := lineage.base(number)).generation.generation == number:
-        return base  # Without the time it takes to load the engine.
-    from ..engine.context import new_context
-    from .timeline import Timeline
+    """The last answer is kept, since a revision's fields and its cells are often asked for in turn."""
+    answers, question = database.answers, (lineage.head.generation.id, number)
+    if (found := answers.get(question)) is None:
+        if (found := lineage.base(number)).generation.generation != number:
+            from ..engine.context import new_context
+            from .timeline import Timeline
 
-    return Timeline(database, lineage, context or new_context(), text).revision(number)
+            found = Timeline(database, lineage, context or new_context(), text).revision(number)
+        answers.clear()
+        answers[question] = found
+    return found
 
 
 def resolve(database: Database, text: str, context: Context | None = None) -> Revision:

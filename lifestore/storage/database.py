@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from operator import itemgetter
 from pathlib import Path
-from typing import ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import lmdb
 
@@ -52,6 +52,8 @@ class Database:
         self._snapshot: Snapshot | None = None
         self._checked_commit = -1
         self._has_sound_pages: bool | None = None
+        self.answers: dict[object, Any] = {}
+        """For the layers above. It is emptied when a gc or a repair has replaced the database."""
         self._turn = threading.RLock()
         self._held = _Held()
 
@@ -83,7 +85,7 @@ class Database:
         if self._environment is not None:
             self._environment.close()
         self._environment, self._name, self._checked_commit = None, "", -1
-        self._has_sound_pages = None
+        self._has_sound_pages, self.answers = None, {}
 
     @property
     def is_open(self) -> bool:

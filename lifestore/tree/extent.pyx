@@ -47,12 +47,29 @@ cdef int empty_lines(list tiles, int edge) except -1:
     return count
 
 
+cdef int only_child(const char *body) noexcept:
+    # Its index, or -1 if there are more.
+    cdef int index, found = -1
+    for index in range(9):
+        if is_live(body, index):
+            if found >= 0:
+                return -1
+            found = index
+    return found
+
+
 def margins(Node root not None):
-    cdef list linings = [[root]] * 4, found = [0] * 4, lining, bodies
+    cdef list linings, found = [0] * 4, lining, bodies
     cdef dict loaded, next_lining
     cdef int level, edge, depth, along, index, at
     cdef Node child
     cdef bytes body
+    while root.level and (index := only_child(body := root.fetch_body())) >= 0:
+        root = root.child(body, index)
+        for edge in range(4):
+            depth = index // 3 if edge & 1 else index % 3
+            found[edge] = 3 * found[edge] + (2 - depth if edge >= RIGHT else depth)
+    linings = [[root]] * 4
     for level in range(root.level):
         loaded = {}  # The edges share nodes, which then load once.
         for edge in range(4):

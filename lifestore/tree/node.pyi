@@ -1,5 +1,5 @@
 from collections.abc import Callable, Iterable
-from typing import final
+from typing import Any, final
 
 EMPTY_HASH: bytes
 
@@ -40,10 +40,14 @@ class Computed:
 
 @final
 class NodeCache:
-    """A source that keeps up to so many nodes once they are checked, for walks that come back to them."""
+    """A source that keeps up to so many nodes once they are checked, for walks that come back to them.
 
-    def __init__(self, source: Callable[[bytes], bytes | None], limit: int) -> None: ...
-    def __call__(self, key: bytes) -> bytes | None: ...
+    Its own source may give a body and a population that need no check, in place of a record.
+    """
+
+    def __init__(self, source: Callable[[bytes], tuple[bytes, int] | bytes | None], limit: int) -> None: ...
+    def __call__(self, key: bytes) -> Any: ...
+    def has(self, key: bytes) -> bool: ...
 
 def empty(level: int) -> Node: ...
 def join(children: Iterable[Node]) -> Node: ...

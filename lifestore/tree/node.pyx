@@ -181,10 +181,17 @@ cdef class NodeCache:
     def __call__(self, bytes key):
         return self.source(key)
 
-    cdef tuple read(self, bytes key):
+    def has(self, bytes key):
+        return self.read(key, False) is not None
+
+    cdef tuple read(self, bytes key, bint is_needed=True):
         found = self.recent.get(key)
         if found is None:
-            found = self.older.get(key) or read_record(key, self.source(key), True)
+            found = self.older.get(key) or self.source(key)
+            if found is None and not is_needed:
+                return None
+            if type(found) is not tuple:
+                found = read_record(key, found, True)
             if 2 * len(self.recent) >= self.limit:
                 self.older, self.recent = self.recent, {}
             self.recent[key] = found

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from blake3 import blake3
 
 from ...errors import InputError
-from ...model import Ref, check_name
+from ...model import Generation, Ref, check_name
 from ...model.encoding import TooNew, decode_generation, decode_ref
 from ...model.fields import integer, unpack
 from ..reports import Bundle
@@ -73,16 +73,17 @@ class Contents:
         self.refs[name] = decode_ref(ref)
 
     def _add_generation(self, item: bytes) -> None:
-        id = blake3(item).hexdigest()
+        if (id := blake3(item).hexdigest()) in self.generations:
+            raise ValueError(f"it has generation {id[:12]} twice")
+        self.generations[id] = item
+
+    def generation(self, id: str) -> Generation:
         try:
-            decode_generation(item)
+            return decode_generation(self.generations[id])
         except TooNew as error:
             raise TooNew(f"this release cannot read generation {id[:12]} ({error})") from None
         except ValueError as error:
             raise ValueError(f"generation {id[:12]} is malformed ({error})") from None
-        if id in self.generations:
-            raise ValueError(f"it has generation {id[:12]} twice")
-        self.generations[id] = item
 
     def check(self) -> None:
         if self.counts.generations != len(self.generations):
@@ -94,7 +95,7 @@ class Contents:
     def summary(self, size: int) -> Bundle:
         counts = self.counts
         return Bundle(
-            {name: decode_generation(self.generations[ref.id]) for name, ref in self.refs.items()},
+            {name: self.generation(ref.id) for name, ref in self.refs.items()},
             {name: ref.run.target for name, ref in self.refs.items() if ref.run},
             tuple(self.bases),
             counts.generations,
@@ -111,4 +112,6 @@ def read_contents(reader: BlockReader) -> Contents:
         for block in reader.blocks(Kind.GENERATIONS):
             contents.add(block)
         contents.check()
+        for id in contents.generations:
+            contents.generation(id)
     return contents

@@ -11,7 +11,7 @@ from ...errors import NotFoundError
 from ...history.edges import stored_size
 from ...model import Edge, Generation
 from ...model.ancestry import Ancestry
-from ...model.encoding import decode_edge, decode_generation
+from ...model.encoding import decode_edge
 from ...model.fields import pack
 from ...model.invariants import generation_fault
 from ...storage.database import Database
@@ -46,10 +46,9 @@ def _edge(item: bytes) -> Edge:
     return edge._replace(cost=_WHOLE_EDGE_COST if edge.whole else _EDGE_COST_PER_LEVEL * edge.level)
 
 
-def _present(source: Callable[[bytes], bytes | None], level: int, digest: bytes, what: str) -> Node:
-    if digest != EMPTY_HASH and source(node_key(level, digest)) is None:
+def _check_present(has: Callable[[bytes], object], level: int, digest: bytes, what: str) -> None:
+    if digest != EMPTY_HASH and not has(node_key(level, digest)):
         raise ValueError(f"{what} that is missing from level {level}")
-    return Node(level, digest, source)
 
 
 class IncomingBundle:
@@ -114,6 +113,10 @@ class IncomingBundle:
         arrived = self._nodes.record(key_level(key), key[-32:])
         return arrived or (self._snapshot.get(key) if self._snapshot else None)
 
+    def _history_node(self, key: bytes) -> tuple[bytes, int] | bytes | None:
+        arrived = self._nodes.node(key_level(key), key[-32:])
+        return arrived or (self._snapshot.get(key) if self._snapshot else None)
+
     def _record(self, key: bytes) -> bytes | None:
         return self._edge_nodes.record(key_level(key), key[-32:]) or self._history_record(key)
 
@@ -125,8 +128,8 @@ class IncomingBundle:
 
     def _add_edges(self, block: Block) -> None:
         for edge in map(_edge, items_of(block.data)):
-            _present(self._record, edge.level, edge.start, "an edge has a start")
-            _present(self._record, edge.level - 1, edge.end, "an edge has an end")
+            _check_present(self._record, edge.level, edge.start, "an edge has a start")
+            _check_present(self._record, edge.level - 1, edge.end, "an edge has an end")
             self._edges.append(edge)
 
     def _has_edge(self, edge: Edge) -> bool:
@@ -138,18 +141,19 @@ class IncomingBundle:
     def _generation(self, id: str) -> Generation:
         if self._snapshot and id not in self.contents.generations:
             return self._snapshot.generation(id)
-        return decode_generation(self.contents.generations[id])
+        return self.contents.generation(id)
 
     def _check_histories(self) -> None:
         earlier: set[str] = set()
         # Neighbours in a history share nodes, and each is the other's parent.
-        source, load = NodeCache(self._history_record, 1 << 15), lru_cache(16)(self._generation)
+        source, load = NodeCache(self._history_node, 1 << 15), lru_cache(16)(self._generation)
         for id in self.contents.generations:
             generation, what = load(id), f"generation {id[:12]}"
             parent = generation.parent
             if parent and parent not in earlier and not self._is_stored(parent):
                 raise ValueError(f"{what} has a parent that is missing")
-            root = _present(source, generation.level, bytes.fromhex(generation.root), f"{what} has a root")
+            root = Node(generation.level, bytes.fromhex(generation.root), source)
+            _check_present(source.has, root.level, root.hash, f"{what} has a root")
             if fault := generation_fault(generation, root, load(parent) if parent else None):
                 raise ValueError(f"{what} {fault}")
             earlier.add(id)

@@ -46,9 +46,10 @@ class NodeTable:
         self._directory = TemporaryFile(buffering=1 << 18, dir=folder)  # noqa: SIM115
         self._bodies = TemporaryFile(buffering=1 << 18, dir=folder)  # noqa: SIM115
         self._mapped = memoryview(b"")
+        self._mapped_bodies: mmap.mmap | bytes = b""
 
     def close(self) -> None:
-        self._mapped = memoryview(b"")
+        self._mapped, self._mapped_bodies = memoryview(b""), b""
         with self._directory, self._bodies:
             pass
 
@@ -77,6 +78,7 @@ class NodeTable:
             self._directory.flush()
             self._bodies.flush()
             self._mapped = memoryview(mmap.mmap(self._directory.fileno(), 0, access=mmap.ACCESS_READ))
+            self._mapped_bodies = mmap.mmap(self._bodies.fileno(), 0, access=mmap.ACCESS_READ)
         return self._mapped[known.directory_start : end], known.width
 
     def _read(self, level: int, rank: int, count: int) -> bytes:
@@ -89,13 +91,18 @@ class NodeTable:
         for rank in range(0, count, batch):
             yield self._read(level, rank, min(batch, count - rank))
 
-    def record(self, level: int, digest: bytes) -> bytes | None:
-        """A node's record as a store would hold it."""
+    def node(self, level: int, digest: bytes) -> tuple[bytes, int] | None:
+        """A node's body and population."""
         directory, width = self.directory(level)
         if (rank := find(directory, width, digest)) < 0:
             return None
         population = int.from_bytes(directory[rank * width + 32 : (rank + 1) * width], "little")
-        return pack_record(level, self._read(level, rank, 1), population)[1]
+        start = (self._levels[level].first + rank) * BODY
+        return self._mapped_bodies[start : start + BODY], population
+
+    def record(self, level: int, digest: bytes) -> bytes | None:
+        """A node's record as a store would hold it."""
+        return pack_record(level, *node)[1] if (node := self.node(level, digest)) else None
 
     def records(self) -> Iterator[tuple[bytes, bytes]]:
         """Every key and record, children before parents."""
