@@ -13,7 +13,7 @@ import click
 
 import lifestore
 
-from .output import complain, warn
+from .output import complain, note, warn
 
 # Listed here so that `--help` has to load none of them.
 SECTIONS = {
@@ -116,6 +116,8 @@ def _show_warning(
     """Those of the libraries that lifestore uses are for its developers."""
     if issubclass(category, lifestore.PatternWarning):
         warn(str(message))
+    elif issubclass(category, lifestore.StoreWarning):
+        note(str(message))
     elif os.environ.get("LIFESTORE_DEBUG"):
         print(f"{filename}: {category.__name__}: {message}", file=sys.stderr)
 

@@ -13,7 +13,7 @@ import lifestore
 from lifestore import format_number
 
 from .options import DURATION, SIZE, json_option
-from .output import hint, note, plural, summary
+from .output import hint, note, plural, size, summary
 
 F = TypeVar("F", bound=Callable[..., None])
 
@@ -68,3 +68,6 @@ def print_result(name: str, result: lifestore.Evolved) -> None:
     if result.settled_at is not None:
         print(f"settled at generation {format_number(result.settled_at)}")
     print(f"{plural(result.edges_reused, 'edge')} reused, {result.edges_saved:,} saved")
+    amounts = {"reused": result.memo_bytes_reused, "saved": result.memo_bytes_saved}
+    if any(amounts.values()):
+        print("memo: " + ", ".join(f"{size(count)} {verb}" for verb, count in amounts.items() if count))

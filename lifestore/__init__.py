@@ -23,6 +23,7 @@ from .errors import (
     RuleError,
     StoppedError,
     StorageError,
+    StoreWarning,
 )
 
 __version__ = "1.0.0"
@@ -111,6 +112,7 @@ __all__ = [
     "StoppedError",
     "StorageError",
     "Store",
+    "StoreWarning",
     "__version__",
     "computing",
     "format_number",

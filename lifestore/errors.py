@@ -52,6 +52,10 @@ class StoppedError(LifestoreError):
     """Work was stopped on request or at its time limit. A run that raises this can be resumed."""
 
 
+class StoreWarning(UserWarning):
+    """Something in a store was dropped that is only a cache."""
+
+
 def excerpt(text: str, length: int = 60) -> str:
     """Someone's text, quoted for an error message: short, on one line, with no control codes."""
     return repr(text if len(text) <= length else text[:length] + "…")

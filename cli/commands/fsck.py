@@ -50,7 +50,8 @@ def command(revision: str | None, as_json: bool, **options: Any) -> None:
             print(f"and {len(report.problems) - _MOST_LISTED:,} more; --json lists them all")
         print(
             f"checked {plural(report.nodes, 'node')}, {plural(report.edges, 'edge')}, "
-            f"{plural(report.generations, 'generation')} and {plural(report.refs, 'ref')}"
+            + f"{plural(report.memos, 'memo')}, " * bool(report.memos)
+            + f"{plural(report.generations, 'generation')} and {plural(report.refs, 'ref')}"
             + f", and recomputed {report.recomputed:,}" * bool(report.recomputed)
             + ": no problems" * report.ok
         )

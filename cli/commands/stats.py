@@ -33,6 +33,10 @@ def command(as_json: bool) -> None:
             f"{plural(stats.nodes, 'node')}, {plural(stats.generations, 'generation')}",
         ),
     ]
+    if stats.bytes_memos:
+        rows.append(
+            ("memos", size(stats.bytes_memos), f"{plural(stats.memos, 'memo')} more, in the edges' budget")
+        )
     if stats.bytes_damaged:
         rows.append(("damaged", size(stats.bytes_damaged), "kept by repairs, until `fsck --discard-damaged`"))
     print_table(rows, "<><")

@@ -62,7 +62,10 @@ def bisect(
         return False
 
     with context.watch.task(Task(" and ".join(names), start, end)):
-        return Bisection(_first(holds, start, end), start, end)
+        found = _first(holds, start, end)
+    for timeline in timelines:
+        timeline.finish()
+    return Bisection(found, start, end)
 
 
 def _first(holds: Callable[[int], bool], start: int, end: int) -> int | None:

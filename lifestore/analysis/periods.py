@@ -99,14 +99,13 @@ def _trajectory(pattern: Pattern, context: Context) -> Trajectory:
 
 
 def _strides(
-    pattern: Pattern, max_period: int, first: _Sightings, context: Context
+    near: Trajectory, far: Trajectory, max_period: int, first: _Sightings
 ) -> Iterator[tuple[int, Node]]:
     """Ever later states, each no more steps past the last than `first` has states from the start.
 
     So every period is the time from one of those to one of these, and a search to n sees about √n states.
     """
-    near, far = _trajectory(pattern, context), _trajectory(pattern, context)
-    first.add(pattern._root, 0)
+    first.add(near.at(0), 0)
     stride, time = 1, 0
     while time < max_period:
         if time >= 4 * stride * stride:
@@ -159,12 +158,15 @@ def analyze(pattern: Pattern, *, max_period: int | None = None) -> Analysis:
         return Analysis("empty", None, None, None, None, 0)
     context = new_context()
     with context.watch.task(Task("analyzing", 0, reach)):
-        return _search(pattern, reach, max_period is None, context)
+        far = _trajectory(pattern, context)
+        found = _search(pattern, far, reach, max_period is None, context)
+    far.finish()
+    return found
 
 
-def _search(pattern: Pattern, reach: int, may_give_up: bool, context: Context) -> Analysis:
+def _search(pattern: Pattern, far: Trajectory, reach: int, may_give_up: bool, context: Context) -> Analysis:
     first = _Sightings()
-    for time, root in _strides(pattern, reach, first, context):
+    for time, root in _strides(_trajectory(pattern, context), far, reach, first):
         if not (box := bounding_box(root)):
             break
         if found := first.match(root, box, time):

@@ -84,8 +84,12 @@ def sample(
     samples = []
     with context.watch.task(Task(revision, start, end)) as task:
         for number in range(start, end + 1) if end - start < count else spacing(start, end, count):
-            pattern = timeline.pattern(number) if region is None else timeline.pattern(number).crop(region)
-            samples.append(Sample(number, pattern.population, pattern.bbox))
+            if region is None:
+                samples.append(Sample(number, *timeline.measure(number)))
+            else:
+                inside = timeline.pattern(number).crop(region)
+                samples.append(Sample(number, inside.population, inside.bbox))
             task.generation = number
             context.poll()
+    timeline.finish()
     return samples

@@ -1,14 +1,22 @@
 """The engine's one way to stored edges, and the levels at which whole states have theirs."""
 
-from typing import NamedTuple, Protocol
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from ..model import Edge
 from ..tree.geometry import side
 from ..tree.node import Node
 
+if TYPE_CHECKING:
+    from .memos.source import MemoSource
+
 
 class EdgeSource(Protocol):
     """The stored edges of one rule."""
+
+    @property
+    def memos(self) -> MemoSource: ...
 
     def is_empty(self) -> bool: ...
 

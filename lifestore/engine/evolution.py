@@ -1,21 +1,25 @@
-"""A state that moves forward, on whichever stepper the chooser finds fastest."""
+"""A state that moves forward, on whichever stepper the chooser finds fastest, or that has a memo for it."""
 
 from collections.abc import Callable, Iterator
 from time import perf_counter
 
+from ..model.memo import Memo
 from ..rules import Rule
 from ..tree.forests.forest import Forest
 from ..tree.forests.roots import Root
+from ..tree.geometry import Box
 from ..tree.node import Node
 from .chooser import Chooser
 from .context import Context
 from .edges import EdgeSource, Result
+from .memos import landmarks
+from .memos.keeper import Keeper, Spare
 from .stepper import Goal, Setup
 from .steppers import stepper_classes
 
 
 class Evolution:
-    """`elapsed` is how far into a run the root is, and `horizon` how long the run is, in steps.
+    """The run starts at generation `origin` and is `horizon` steps long. The root is `elapsed` steps into it.
 
     `last_engine` is the stepper that led when the run was stopped, and leads again.
     """
@@ -26,16 +30,33 @@ class Evolution:
         rule: Rule,
         context: Context,
         edges: EdgeSource | None = None,
+        origin: int = 0,
         elapsed: int = 0,
         horizon: int = 0,
         last_engine: str = "",
+        spare: Spare | None = None,
     ) -> None:
-        self._context, self._horizon = context, horizon
-        steppers, started = stepper_classes(context.resources.engine), perf_counter()
-        state = Root.load(Forest(3, context.poll), root)
-        self._chooser = Chooser(
-            steppers, state, elapsed, Setup(rule, context, edges), last_engine, perf_counter() - started
+        self._context, self._horizon, self._setup = context, horizon, Setup(rule, context, edges, origin)
+        self._steppers, self._memos = (
+            stepper_classes(context.resources.engine),
+            edges.memos if edges else None,
         )
+        self._keeper = Keeper(self._memos, root, origin + elapsed, self._steppers, context, spare)
+        self._first = root, elapsed
+        self._load_seconds = 0.0
+        self._reused_before = 0
+        memo, started = self._keeper.recall(0, origin + horizon, 0), perf_counter()
+        state = landmarks.marked(memo.forest, root) if memo else None
+        if state is None:
+            state = Root.load(Forest(3, context.poll), root)
+            self._load_seconds = perf_counter() - started
+        self._start(state, elapsed, memo, last_engine)
+
+    def _start(self, state: Root, position: int, memo: Memo | None, first: str = "") -> None:
+        if memo:
+            memo.forest.poll, first = self._context.poll, memo.stepper
+            state = state if state.forest is memo.forest else state.copied_to(memo.forest)
+        self._chooser = Chooser(self._steppers, state, position, self._setup, first, self._load_seconds)
 
     @property
     def elapsed(self) -> int:
@@ -59,7 +80,7 @@ class Evolution:
 
     @property
     def memory(self) -> int:
-        return self._chooser.memory
+        return self._chooser.memory + (spare.memo.forest.memory if (spare := self._keeper.spare) else 0)
 
     @property
     def over_cap(self) -> bool:
@@ -67,29 +88,75 @@ class Evolution:
 
     @property
     def edges_reused(self) -> int:
-        return self._chooser.edges_reused
+        return self._reused_before + self._chooser.edges_reused
+
+    @property
+    def memo_bytes(self) -> tuple[int, int]:
+        """Reused, and saved."""
+        return self._keeper.bytes_reused, self._keeper.bytes_saved
 
     def advance(self, steps: int, between_slices: Callable[[], None] = lambda: None) -> None:
         """`between_slices` is called where it is safe to use `root` and `harvest`."""
-        stop = self.elapsed + steps
+        pace = self._keeper.pace
+        stop, before = self.elapsed + steps, pace.seconds
         self._horizon = max(self._horizon, stop)
-        goal = Goal(stop, steps, self._horizon)
+        goal, target = Goal(stop, steps, self._horizon), self._setup.origin + self._horizon
         while self.elapsed < stop:
+            if memo := self._keeper.recall(pace.seconds - before, target, self._chooser.memory):
+                self._reused_before = self.edges_reused
+                self._start(self._chooser.furthest.stepper.state, self.elapsed, memo)
+            started = perf_counter()
             self._chooser.work(goal)
+            pace.seconds += perf_counter() - started
             self._context.poll()
             between_slices()
+            if self.elapsed < stop:
+                self.save_memo("middle")
 
     def root(self, records: dict[bytes, bytes] | None = None) -> Node:
         """The state after `elapsed` steps. It loads from `records`, which gets the nodes it lacks."""
+        generation = self._setup.origin + self.elapsed
 
         def conversion(state: Root, meanwhile: Callable[[], None]) -> Node:
             def poll() -> None:
                 self._context.poll()
                 meanwhile()
 
-            return (state if state.forest.radix == 3 else state.copied_to(Forest(3, poll))).to_node(records)
+            root = state.to_node(records) if state.forest.radix == 3 else None
+            if root is None and self._memos:
+                root = landmarks.from_landmark(state, generation, self._memos.state, poll)
+            if root is None:
+                root = state.copied_to(Forest(3, poll)).to_node(records)
+            landmarks.mark(state, root, generation)
+            self._keeper.note_state(root)
+            return root
 
+        self._mark_first_state()
         return self._chooser.convert(conversion)
+
+    def measure(self) -> tuple[int, Box | None]:
+        """The population and bounding box after `elapsed` steps, with nothing converted."""
+        return self._chooser.furthest.stepper.state.measure()
+
+    def _mark_first_state(self) -> None:
+        leader, (root, position) = self._chooser.leader, self._first
+        if leader.first_position == position and (state := leader.stepper.first_state):
+            landmarks.mark(state, root, self._setup.origin + position)
+
+    def save_memo(self, moment: str) -> None:
+        """If that is due at this moment (see `Pace`). After `root`, the memo holds that state too."""
+        leader = self._chooser.leader
+        self._mark_first_state()
+        self._keeper.save(leader.name, leader.stepper, self._setup.origin + leader.position, moment)
+
+    def spare(self, patience: float = 0.0) -> Spare | None:
+        """The best tables that it has, for a later evolution. This one is of no more use."""
+        keeper, leader = self._keeper, self._chooser.leader
+        self._mark_first_state()
+        if keeper.spare:
+            return keeper.spare._replace(patience=patience)
+        tables = leader.stepper.tables
+        return Spare(keeper.memo_of(leader.name, tables), keeper.pace, patience) if tables else None
 
     def harvest(self, is_stored: Callable[[bytes], object], records: dict[bytes, bytes]) -> Iterator[Result]:
         """Finished inner edges, costliest first. Each adds the nodes it needs to `records`."""

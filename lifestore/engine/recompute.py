@@ -39,7 +39,7 @@ class Recomputer:
             self._rule, self._jumper = rule, Jumper(Root(Forest(3), 0, 1), rule, resources)
         jumper = self._jumper
         jumper.state = Root.load(jumper.forest, start)
-        jumper.begin_centre(start.level, steps)
+        jumper.begin_centre(start.level, steps, jumper.state)
         while not jumper.work(0.05, resources.memory):
             self._context.poll()
             if is_whole and jumper.jump_seconds > _NINE_ARY_SECONDS:

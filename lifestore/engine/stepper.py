@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import ClassVar, NamedTuple
 
 from ..rules import Rule
+from ..tree.forests.forest import Forest
 from ..tree.forests.roots import Root
 from .context import Context
 from .edges import EdgeSource, Result
@@ -16,6 +17,8 @@ class Setup(NamedTuple):
     rule: Rule
     context: Context
     edges: EdgeSource | None
+    origin: int = 0
+    """The generation at position 0."""
 
 
 class Goal(NamedTuple):
@@ -52,6 +55,11 @@ class Stepper(ABC):
     @property
     def first_state(self) -> Root | None:
         """The state that it was made with, if it still has that."""
+        return None
+
+    @property
+    def tables(self) -> Forest | None:
+        """The forest that holds its results, if it has any. Given a state in that forest, it uses them."""
         return None
 
     @abstractmethod

@@ -1,13 +1,18 @@
 """One state after any number of steps, with the work shared between one question and the next."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from time import perf_counter
 from typing import NamedTuple
 
+from ..errors import StoppedError
 from ..rules import Rule
+from ..tree.geometry import Box, bounding_box
 from ..tree.node import Node
 from .context import Context
 from .edges import EdgeSource
 from .evolution import Evolution
+from .memos.keeper import Spare
 from .watch import Task
 
 _CONVERTING_ALLOWED = 3  # times the seconds spent evolving
@@ -23,17 +28,27 @@ class _Known(NamedTuple):
 class Trajectory:
     """For one thread at a time. With `edges` it uses what is stored, and saves what was costly.
 
-    Progress counts its steps from the generation `origin`.
+    The root is at generation `origin`. The tables of an `earlier` trajectory pass to this one.
     """
 
     def __init__(
-        self, root: Node, rule: Rule, context: Context, edges: EdgeSource | None = None, origin: int = 0
+        self,
+        root: Node,
+        rule: Rule,
+        context: Context,
+        edges: EdgeSource | None = None,
+        origin: int = 0,
+        earlier: "Trajectory | None" = None,
     ) -> None:
         self._rule, self._context, self._edges, self._origin = rule, context, edges, origin
         self._start = self._kept = self._latest = _Known(0, root)
         self._evolution: Evolution | None = None
-        """It is at the latest state."""
-        self._spare_seconds = self._no_saving_before = 0.0
+        self._evolution_from = 0
+        self._spare: Spare | None = None
+        self._converting_credit = self._no_saving_before = 0.0
+        if earlier and earlier._rule == rule:
+            earlier._set_aside()
+            self._spare = earlier._spare
 
     def keep_latest(self) -> None:
         """Holds on to the state that was last asked for, as a place to go back to."""
@@ -43,50 +58,98 @@ class Trajectory:
         """Lets go of the engine's tables, if they take more than this."""
         if self._evolution and self._evolution.memory > memory:
             self._evolution = None
+        if self._spare and self._spare.memo.forest.memory > memory:
+            self._spare = None
+
+    def finish(self) -> None:
+        """After the last of many questions, saves what is not in a memo yet."""
+        if self._evolution:
+            self._evolution.save_memo("end")
+
+    def _set_aside(self, patience: float = 0.0) -> None:
+        """Ends the evolution, and keeps its tables for the next."""
+        if self._evolution:
+            self._spare = self._evolution.spare(patience)
+            self._evolution = None
 
     def at(self, steps: int, name: str = "") -> Node:
-        evolution, self._evolution = self._evolution, None  # One that is stopped half way is of no more use.
-        known = self._nearest(steps, is_warm=evolution is not None)
-        evolution = evolution if known is self._latest else None
-        if known.steps < steps:
+        if (known := self._nearest(steps)).steps < steps:
             started = perf_counter()
-            with self._context.watch.task(
-                Task(name, self._origin + known.steps, self._origin + steps)
-            ) as task:
-                known, evolution = self._compute(known, steps, evolution, task)
-            self._offer(known, perf_counter() - started)
-        self._latest, self._evolution = known, evolution
+            with self._advanced(known, steps, name) as evolution:
+                advanced = perf_counter()
+                known, converting = _Known(steps, evolution.root()), perf_counter() - advanced
+            self._converting_credit += _CONVERTING_ALLOWED * (advanced - started) - converting
+            # Where converting its states is most of the cost, the next question starts on the native stepper.
+            if (
+                self._converting_credit < 0
+                and not evolution.is_native
+                and self._context.resources.engine == "auto"
+            ):
+                self._set_aside(patience=converting)
+            self._offer(known, advanced - started + converting)
+        self._latest = known
         return known.root
 
-    def _nearest(self, steps: int, is_warm: bool) -> _Known:
+    def measure(self, steps: int, name: str = "") -> tuple[int, Box | None]:
+        """The population and bounding box."""
+        if (known := self._nearest(steps)).steps == steps:
+            return known.root.population, bounding_box(known.root)
+        with self._advanced(known, steps, name) as evolution:
+            return evolution.measure()
+
+    def _reached(self, steps: int) -> int:
+        """Where the evolution is, or -1 if it is of no use for getting to that step."""
+        reached = self._evolution_from + self._evolution.elapsed if self._evolution else -1
+        return reached if reached <= steps else -1
+
+    def _nearest(self, steps: int) -> _Known:
         candidates = [known for known in (self._latest, self._kept, self._start) if known.steps <= steps]
         known = max(candidates, key=lambda known: known.steps)
         # From half way on, warm tables are worth more than a look at the store.
-        if self._edges and not (is_warm and known is self._latest and 2 * known.steps >= steps):
+        if self._edges and 2 * self._reached(steps) < steps:
             for start in {self._start.steps: self._start, known.steps: known}.values():
                 root, taken = self._edges.leap(start.root, steps - start.steps)
                 if (reached := start.steps + sum(edge.steps for edge in taken)) > known.steps:
                     known = _Known(reached, root)
         return known
 
-    def _compute(
-        self, known: _Known, steps: int, evolution: Evolution | None, task: Task
-    ) -> tuple[_Known, Evolution | None]:
-        started = perf_counter()
-        task.gauge, task.generation, task.population = None, self._origin + known.steps, known.root.population
-        if evolution is None:
-            self._spare_seconds = 0.0
-            evolution = Evolution(known.root, self._rule, self._context, self._edges)
-        task.gauge, task.generation = evolution, task.generation - evolution.elapsed
-        try:
-            evolution.advance(steps - known.steps)
-            advanced = perf_counter()
-            known = _Known(steps, evolution.root())
-        finally:
-            task.gauge, task.generation = None, self._origin + known.steps
-        # Where converting its states is most of the cost, the next question starts afresh.
-        self._spare_seconds += _CONVERTING_ALLOWED * (advanced - started) - (perf_counter() - advanced)
-        return known, evolution if self._spare_seconds >= 0 or evolution.is_native else None
+    @contextmanager
+    def _advanced(self, known: _Known, steps: int, name: str) -> Iterator[Evolution]:
+        if self._reached(steps) < known.steps:
+            self._set_aside()
+        start = self._origin + max(known.steps, self._reached(steps))
+        evolution, self._evolution = self._evolution, None  # Ctrl-C can leave it in any state.
+        with self._context.watch.task(Task(name, start, self._origin + steps)) as task:
+            task.generation, task.population = start, known.root.population
+            try:
+                evolution = evolution or self._new_evolution(known, steps)
+                task.gauge, task.generation = evolution, self._origin + self._evolution_from
+                evolution.advance(steps - self._evolution_from - evolution.elapsed)
+                yield evolution
+                evolution.save_memo("answer")
+                self._evolution = evolution
+            except StoppedError:
+                self._spare = evolution.spare() if evolution else None
+                raise
+            finally:
+                task.gauge, task.generation = None, self._origin + steps
+
+    def _new_evolution(self, known: _Known, steps: int) -> Evolution:
+        spare, self._spare, self._converting_credit, self._evolution_from = (
+            self._spare,
+            None,
+            0.0,
+            known.steps,
+        )
+        return Evolution(
+            known.root,
+            self._rule,
+            self._context,
+            self._edges,
+            origin=self._origin + known.steps,
+            horizon=steps - known.steps,
+            spare=spare,
+        )
 
     def _offer(self, known: _Known, seconds: float) -> None:
         if (

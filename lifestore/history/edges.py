@@ -1,7 +1,11 @@
 """One rule's edges in a store: what the engine asks for, and leaps of a whole state."""
 
+from __future__ import annotations
+
+from collections.abc import Callable
 from itertools import islice
 from time import monotonic
+from typing import TYPE_CHECKING
 
 from ..engine.edges import whole_state_level
 from ..errors import ConflictError, DamageError, NotFoundError, StorageError
@@ -13,16 +17,27 @@ from ..storage.settings import read_settings
 from ..tree.geometry import as_root, pad
 from ..tree.node import Node, gather_records
 
+if TYPE_CHECKING:
+    from .memos import StoredMemos
+
 _WORTH_A_LOOKUP = 20_000  # A chain of cheaper edges is slower to follow than to compute.
 _RECHECK_SECONDS = 0.5
 
 
 class StoredEdges:
-    """The engine's `EdgeSource`."""
+    """The engine's `EdgeSource`. `base` and `pin` are for its `StoredMemos`."""
 
-    def __init__(self, database: Database, rule: Rule) -> None:
-        self._database, self._rule = database, rule
+    def __init__(
+        self, database: Database, rule: Rule, base: str | None = None, pin: Callable[[], None] = lambda: None
+    ) -> None:
+        self._database, self._rule, self._base, self._pin = database, rule, base, pin
         self._is_empty, self._next_check = True, 0.0
+
+    @property
+    def memos(self) -> StoredMemos:
+        from .memos import StoredMemos
+
+        return StoredMemos(self._database, self._rule, self._base, self._pin)
 
     def is_empty(self) -> bool:
         """Cheap to ask often. It notices another process's first edges within a second."""

@@ -53,7 +53,9 @@ def _at(database: Database, lineage: Lineage, number: int, text: str, context: C
             from ..engine.context import new_context
             from .timeline import Timeline
 
-            found = Timeline(database, lineage, context or new_context(), text).revision(number)
+            timeline = Timeline(database, lineage, context or new_context(), text)
+            found = timeline.revision(number)
+            timeline.finish()
         answers.clear()
         answers[question] = found
     return found
@@ -105,5 +107,5 @@ def pattern_of(database: Database, revision: Revision) -> Pattern:
     from .edges import StoredEdges
 
     generation = revision.generation
-    edges = StoredEdges(database, generation.rule)
+    edges = StoredEdges(database, generation.rule, generation.parent)
     return Pattern._of(revision.root, generation.rule, generation.generation, generation.message, edges)

@@ -8,6 +8,7 @@ from ..errors import NotFoundError
 from ..model.encoding import new_generation
 from ..model.quantities import format_number
 from ..storage.database import Database
+from ..tree.geometry import Box
 from ..tree.node import Node
 from .lineage import Lineage, Revision
 
@@ -58,20 +59,41 @@ class Timeline:
         if self._trajectory:
             self._trajectory.release(memory)
 
-    def _state(self, number: int) -> tuple[Revision, Node]:
-        base = self.lineage.base(number)
-        parent = base.generation
-        if parent.generation > number:
-            raise before_the_history(number, parent.generation)
-        if parent.generation == number:
-            return base, base.root
-        if self._trajectory is None or parent.id != self._base_id:
-            from ..engine.trajectory import Trajectory
-            from .edges import StoredEdges
+    def finish(self) -> None:
+        """After the last of many questions, saves what is not in a memo yet."""
+        if self._trajectory:
+            self._trajectory.finish()
 
-            edges, self._base_id = StoredEdges(self._database, parent.rule), parent.id
-            self._trajectory = Trajectory(base.root, parent.rule, self._context, edges, parent.generation)
-        return base, self._trajectory.at(number - parent.generation, self._name)
+    def _base(self, number: int) -> Revision:
+        base = self.lineage.base(number)
+        if base.generation.generation > number:
+            raise before_the_history(number, base.generation.generation)
+        return base
+
+    def _from(self, base: Revision) -> Trajectory:
+        from ..engine.trajectory import Trajectory
+        from .edges import StoredEdges
+
+        parent, earlier = base.generation, self._trajectory
+        if earlier and parent.id == self._base_id:
+            return earlier
+        edges = StoredEdges(self._database, parent.rule, parent.parent if base.computed_from else parent.id)
+        self._trajectory = Trajectory(
+            base.root, parent.rule, self._context, edges, parent.generation, earlier
+        )
+        self._base_id = parent.id
+        return self._trajectory
+
+    def _state(self, number: int) -> tuple[Revision, Node]:
+        steps = number - (base := self._base(number)).generation.generation
+        return base, self._from(base).at(steps, self._name) if steps else base.root
+
+    def measure(self, number: int) -> tuple[int, Box | None]:
+        """The population and bounding box, which cost far less than the cells."""
+        parent = (base := self._base(number)).generation
+        if parent.generation == number:
+            return parent.population, parent.bbox
+        return self._from(base).measure(number - parent.generation, self._name)
 
     def revision(self, number: int) -> Revision:
         base, root = self._state(number)

@@ -112,4 +112,5 @@ def animate(
         data = images.gif(
             (images.to_image(each, frame, pixels, colours) for each in shades), 10 * round(100 / fps)
         )
+    timeline.finish()
     return Picture(data, "gif", *pixels, frame.region, frame.scale, frame.zoom, len(numbers))

@@ -3,7 +3,7 @@
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from time import perf_counter
 
 from ..engine.context import Context
@@ -42,7 +42,8 @@ class Driver:
             anchor = snapshot.generation(head.parent) if head.parent and ref.run.is_checkpoint(head) else head
             self._base = snapshot.generation(ref.run.base)
         self._saver = Saver(database, name, ref, head, anchor, context.watch)
-        self._edges = StoredEdges(database, head.rule)
+        self._edges = StoredEdges(database, head.rule, head.id, self._pin)
+        self._pins = ExitStack()
         self._evolution: Evolution | None = None
         self._anchor_root = database.root(anchor)
         self._saved_generation = head.generation
@@ -57,7 +58,7 @@ class Driver:
         self._next_edges = self._next_state = self._started + CHECKPOINT_SECONDS
 
     def run(self) -> Evolved:
-        with self._deferred_interrupt(), self._watch.task(self._task):
+        with self._deferred_interrupt(), self._watch.task(self._task), self._pins:
             try:
                 self._leap()
                 self._compute()
@@ -73,13 +74,17 @@ class Driver:
                         f"go on with `lifestore resume {self._name}`",
                     ) from None
             with suppress(StoppedError):
+                self._save_memo("end")
                 self._saver.keep_to_budget()
         reused = self._leaps + (self._evolution.edges_reused if self._evolution else 0)
+        memo_reused, memo_saved = self._evolution.memo_bytes if self._evolution else (0, 0)
         return Evolved(
             **vars(self._saver.head),
             edges_reused=reused,
             edges_saved=self._saver.edges_saved,
             settled_at=self._settled_at,
+            memo_bytes_reused=memo_reused,
+            memo_bytes_saved=memo_saved,
         )
 
     @contextmanager
@@ -95,8 +100,12 @@ class Driver:
         finally:
             signal.signal(signal.SIGINT, signal.default_int_handler)
 
+    def _pin(self) -> None:
+        """Keeps gc out until the next save, since no ref may keep the nodes that a state is built on."""
+        self._pins.enter_context(self._database.without_gc(self._poll))
+
     def _next_stop(self) -> int:
-        """The number of the next generation that is added for good."""
+        """The number of the next generation that is added to stay."""
         run = self._run
         return min(run.target, self._saver.anchor.generation + run.every) if run.every else run.target
 
@@ -134,12 +143,13 @@ class Driver:
             return
         run, head = self._run, self._saver.head
         last_engine = locks.read_hint(self._database.folder, self._name) if self._is_resumed else ""
-        with self._database.read() as snapshot:  # The engine loads the whole tree at once.
+        with self._database.read():  # The engine loads the whole tree at once.
             evolution = Evolution(
-                Node(head.level, bytes.fromhex(head.root), snapshot.get),
+                self._database.root(head),
                 head.rule,
                 self._context,
                 self._edges,
+                origin=run.start,
                 elapsed=head.generation - run.start,
                 horizon=run.target - run.start,
                 last_engine=last_engine,
@@ -212,6 +222,7 @@ class Driver:
 
     def _save(self, finished: bool = False) -> None:
         self._saver.save(self._evolution, finished)
+        self._pins.close()
         if self._evolution and not finished:
             locks.leave_hint(self._database.folder, self._name, self._evolution.engine)
         self._saved_generation, self._task.population = (
@@ -219,6 +230,10 @@ class Driver:
             self._saver.head.population,
         )
         self._anchor_root = self._database.root(self._saver.anchor)
+
+    def _save_memo(self, moment: str) -> None:
+        if self._evolution:
+            self._evolution.save_memo(moment)
 
     def _finish(self) -> None:
         if not self._saver.is_finished:
@@ -231,3 +246,5 @@ class Driver:
                 self._add_checkpoint(is_stopping=True)
             with suppress(StoppedError):
                 self._save(finished=self._is_done())
+        with self._watch.grace(_STOP_GRACE_SECONDS), suppress(StoppedError):
+            self._save_memo("stop")

@@ -14,12 +14,16 @@ class Evolved(Generation):
     edges_saved: int = 0
     settled_at: int | None = None
     """With `until_stable`: the generation at which the pattern settled, if it did."""
+    memo_bytes_reused: int = 0
+    memo_bytes_saved: int = 0
 
     def to_json(self) -> dict[str, Any]:
         return super().to_json() | {
             "edges_reused": self.edges_reused,
             "edges_saved": self.edges_saved,
             "settled_at": None if self.settled_at is None else str(self.settled_at),
+            "memo_bytes_reused": self.memo_bytes_reused,
+            "memo_bytes_saved": self.memo_bytes_saved,
         }
 
 

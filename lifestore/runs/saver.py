@@ -10,6 +10,7 @@ from ..history.refs import move_run
 from ..model import Edge, Generation, Ref
 from ..model.encoding import new_generation
 from ..storage.database import Database
+from ..storage.files import MEMOS
 from ..storage.records import Transaction
 from ..storage.settings import read_settings
 from ..tree.node import Node
@@ -140,6 +141,10 @@ class Saver:
             edge_bytes = state.edge_bytes + min(state.edge_bytes, state.checkpoint_bytes)
             return edge_bytes > max(budget, 1 << 16) or state.checkpoint_bytes > pile
 
+        if (self._database.folder / MEMOS).exists():
+            from ..history.memos import keep_memos_to_budget
+
+            keep_memos_to_budget(self._database)
         if is_due():
             from ..upkeep.gc import collect
 
@@ -150,5 +155,11 @@ class Saver:
 
             deadline = perf_counter() + _GC_WAIT_SECONDS
             with suppress(_Postponed):
-                collect(self._database, max_edges_size=budget // 2, poll=poll, waiting=waiting)
+                collect(
+                    self._database,
+                    max_edges_size=budget // 2,
+                    poll=poll,
+                    waiting=waiting,
+                    max_memos_size=budget,
+                )
             self._last_save = perf_counter()

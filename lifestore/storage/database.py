@@ -14,7 +14,7 @@ from ..errors import ConflictError, DamageError, NotFoundError, StorageError
 from ..model import Generation
 from ..tree.node import Node, node_key
 from . import files, locks
-from .environment import Environment, Record, has_sound_pages, lmdb_errors
+from .environment import Environment, Record, has_sound_pages, is_full_disk, lmdb_errors
 from .locks import Waiting
 from .records import Snapshot, Transaction
 
@@ -292,9 +292,19 @@ class Database:
             if not environment.is_writable:
                 had_no_room_to_lock = os.access(environment.folder / files.DATA, os.W_OK)
                 raise files.disk_full() if had_no_room_to_lock else files.read_only(self.folder)
-            result, self._checked_commit = environment.commit(attempt)
+            try:
+                result, self._checked_commit = environment.commit(attempt)
+            except lmdb.Error as error:
+                if not (is_full_disk(error) and self._drop_memos()):
+                    raise
+                result, self._checked_commit = environment.commit(attempt)
             files.note_commit(environment.folder, self._checked_commit)
             return result
+
+    def _drop_memos(self) -> bool:
+        from .memos import MemoFolder
+
+        return MemoFolder(self.folder).trim(0) > 0
 
     def file_size(self) -> int:
         with self.read(checked=False), lmdb_errors(self.folder):

@@ -24,9 +24,13 @@ BUILD_BATCH = 20_000
 _PAGE_CHECKS = 5
 
 
+def is_full_disk(error: lmdb.Error) -> bool:
+    return getattr(error, "code", 0) in (errno.EIO, *files.FULL_DISK)  # LMDB reports a short write as EIO.
+
+
 def _lmdb_failure(error: lmdb.Error, folder: Path) -> Exception:
     code = getattr(error, "code", 0)
-    if code == errno.EIO:  # LMDB reports a short write so.
+    if is_full_disk(error):
         return files.disk_full()
     if isinstance(error, lmdb.ReadonlyError):
         return files.read_only(folder)

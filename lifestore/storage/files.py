@@ -14,6 +14,7 @@ from ..errors import DamageError, NotFoundError, StorageError, os_hint
 FOLDER = ".lifestore"
 FORMAT_VERSION = 1
 MARKER, POINTER, COMMITS, DATA = "format", "current", "commits", "data.mdb"
+MEMOS = "memos"
 
 _COMMITS = struct.Struct("<QQq")
 FULL_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)

@@ -13,6 +13,7 @@ from ..history.revisions import resolve
 from ..model import Edge, Generation
 from ..storage import folders, records
 from ..storage.database import Database
+from ..storage.memos import MemoFolder
 from ..storage.scanning import damaged_database
 from .salvage import salvage
 from .survey import Problem, Survey, describe
@@ -31,6 +32,7 @@ class FsckReport:
     repairs: tuple[str, ...]
     kept: tuple[str, ...] = ()
     """The folders of the damaged databases that repairs have set aside."""
+    memos: int = 0
 
     @property
     def ok(self) -> bool:
@@ -144,6 +146,14 @@ def check(
         if recompute:
             recomputed, false_claims = _false_claims(survey, head, sample, context)
         _mark(survey, false_claims)
+    memos = MemoFolder(database.folder)
+    memo_faults = memos.faults()
+    if repair and false_claims and memos.trim(0):
+        repairs.append("dropped the memos, which may hold what a false edge said")
+    elif repair and memo_faults:
+        memos.remove(*memo_faults)
+        repairs.append(f"dropped damaged memo files: {len(memo_faults):,}")
+    memo_faults = memos.faults() if repair and memo_faults else memo_faults
     if repair and survey.problems():
         from .repair import mend
 
@@ -165,7 +175,8 @@ def check(
         counts[records.GENERATION],
         counts[records.REF] + counts[records.TRACKING],
         recomputed,
-        (*survey.problems(), *losses),
+        (*survey.problems(), *losses, *map(Problem, memo_faults.values())),
         tuple(repairs),
         tuple(str(each.folder) for each in kept),
+        memos.count(),
     )

@@ -13,6 +13,7 @@ from ..history.edges import stored_size
 from ..model import Edge, Move, Ref
 from ..storage import files, folders, locks, records
 from ..storage.database import Database
+from ..storage.memos import MemoFolder
 from ..storage.records import Snapshot
 from ..storage.settings import read_settings
 from ..storage.walk import walk
@@ -35,6 +36,8 @@ class GcReport:
     reflog_expired: int
     bytes_before: int
     bytes_after: int
+    """These two are of the database, without the memos."""
+    memo_bytes_removed: int = 0
 
     def to_json(self) -> dict[str, Any]:
         return dict(vars(self))
@@ -117,7 +120,10 @@ def collect(
     max_edges_size: int | None = None,
     poll: Callable[[], None] = lambda: None,
     waiting: Callable[[], None] | None = None,
+    max_memos_size: int | None = None,
 ) -> GcReport:
+    """Memos get what the edges leave of `max_memos_size`, which by default is the edges' own budget."""
+    memos, memo_bytes = MemoFolder(database.folder), 0
     settings = read_settings(database.folder)
     expiry = settings["reflog_expiry"] if expire_reflog is None else expire_reflog
     budget = settings["max_edges_size"] if max_edges_size is None else max_edges_size
@@ -139,6 +145,7 @@ def collect(
             nodes = snapshot.entry_count() - generations - edges - state.moves - state.refs - 1
             if not dry_run:
                 folder = database.folder
+                memo_bytes = memos.yield_to(2 * plan.size)
                 folders.switch(
                     folder, folder / files.current_database(folder), plan.items(), state.commit, None
                 )
@@ -148,6 +155,8 @@ def collect(
                 folders.remove_abandoned_drafts(folder.parent)
                 folders.remove(folder / folders.SCRATCH)
         after = plan.size * 21 // 20 + 12288 if dry_run else database.file_size()
+    memo_budget = budget if max_memos_size is None else max_memos_size
+    memo_bytes += memos.trim(max(memo_budget - plan.edge_bytes, 0), dry_run)
     return GcReport(
         dry_run,
         plan.nodes,
@@ -159,4 +168,5 @@ def collect(
         state.moves - len(plan.moves),
         before,
         after,
+        memo_bytes,
     )

@@ -8,6 +8,7 @@ from typing import Any
 from ..history.edges import stored_size
 from ..storage import folders, records
 from ..storage.database import Database
+from ..storage.memos import MemoFolder
 from ..storage.settings import read_settings
 from ..storage.walk import walk
 from .gc import all_refs, edge_ends, reach
@@ -36,12 +37,16 @@ class Stats:
     """How many they would be if no node were used twice, in one state or between states."""
     bytes_damaged: int = 0
     """The damaged databases that repairs have set aside."""
+    memos: int = 0
+    bytes_memos: int = 0
+    """They lie beside the database, so `bytes_on_disk` does not have them."""
 
     def to_json(self) -> dict[str, Any]:
         return vars(self) | {"nodes_unshared": str(self.nodes_unshared)}
 
 
 def measure(database: Database) -> Stats:
+    memos = MemoFolder(database.folder)
     with database.read() as snapshot:
         counts: Counter[bytes] = Counter()
         totals: Counter[bytes] = Counter()
@@ -77,4 +82,6 @@ def measure(database: Database) -> Stats:
             shared,
             unshared,
             sum(kept.size for kept in folders.kept(database.folder)),
+            memos.count(),
+            memos.size(),
         )

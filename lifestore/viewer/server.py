@@ -77,7 +77,14 @@ class Viewer:
             return
         self._closing.set()
         self._server.task_dispatcher.shutdown()
-        self._server.trigger.pull_trigger(lambda: close_all(self._channels))
+        is_pulled = threading.Event()
+
+        def close_channels() -> None:
+            is_pulled.wait()  # The server may get here early, and the trigger's own pipe is among them.
+            close_all(self._channels)
+
+        self._server.trigger.pull_trigger(close_channels)
+        is_pulled.set()
         self._thread.join()
 
     def __enter__(self) -> Self:

@@ -55,9 +55,9 @@ def test_samples_share_one_evolution(store, monkeypatch):
     made = []
 
     class Counted(trajectory.Evolution):
-        def __init__(self, *arguments):
+        def __init__(self, *arguments, **options):
             made.append(self)
-            super().__init__(*arguments)
+            super().__init__(*arguments, **options)
 
     monkeypatch.setattr(trajectory, "Evolution", Counted)
     store.import_pattern("acorn")

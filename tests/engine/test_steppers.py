@@ -15,10 +15,11 @@ from lifestore.engine.evolution import Evolution
 from lifestore.engine.hashlife.workers import instruction_sets
 from lifestore.engine.policy import Policy
 from lifestore.engine.recompute import Recomputer
+from lifestore.engine.trajectory import Trajectory
 from lifestore.reference import Universe
 from lifestore.rules import LIFE
 from lifestore.tree.cells import from_cells, live_cells
-from lifestore.tree.geometry import pad
+from lifestore.tree.geometry import bounding_box, pad
 
 STEPPERS = ENGINES[1:]
 R_PENTOMINO = {(1, 0), (2, 0), (0, 1), (1, 1), (1, 2)}
@@ -86,6 +87,21 @@ def test_growth_at_the_speed_of_light_from_the_corners_of_a_root(engine, steps):
 def test_a_then_b_steps_are_a_plus_b_steps(engine, seed, a, b):
     root, step = from_cells(soup(seed, 16, x=seed % 100)), partial(advance, engine=engine)
     assert step(step(root, LIFE, a), LIFE, b) == advance(root, LIFE, a + b)
+
+
+@pytest.mark.parametrize("engine", STEPPERS)
+@pytest.mark.parametrize("memory", [1 << 30, 300_000])
+@settings(max_examples=10)
+@given(
+    seed=st.integers(0, 10**6), origin=st.integers(0, 10**4), stops=st.lists(st.integers(1, 3000), max_size=6)
+)
+def test_stops_in_any_order_from_any_generation(engine, memory, seed, origin, stops):
+    root = from_cells(soup(seed, 60))
+    trajectory = Trajectory(root, LIFE, context_of(memory, engine=engine), origin=origin)
+    for steps in [*sorted(stops), *stops]:
+        expected = advance(root, LIFE, steps)
+        assert trajectory.measure(steps) == (expected.population, bounding_box(expected))
+        assert trajectory.at(steps) == expected
 
 
 def test_the_reference_leaps_as_the_engine_does():

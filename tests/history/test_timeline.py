@@ -1,20 +1,17 @@
 """Every way to "this history at generation N" gives the same state, within the limits, and can be stopped."""
 
-import json
 import operator
 import signal
 import time
-from urllib.request import Request, urlopen
 
 import pytest
-from support import context_of, on_terminal, soup
+from support import context_of, in_the_viewer, on_terminal, soup
 from support.stores import forge_edge, stop_a_run, toggle
 
 import lifestore
 from lifestore import InputError, Pattern, StoppedError, analysis, computing, pictures
 from lifestore.engine.hashlife.jumps import Jumper
 from lifestore.history.revisions import timeline_of
-from lifestore.viewer import Viewer
 
 MEMORY = 16 << 20
 ENDLESS = Pattern(soup(1, 40), "B34/S34")
@@ -29,13 +26,6 @@ def test_a_timeline_gives_what_a_revision_does_in_any_order_and_across_an_edit(s
         assert timeline.revision(number).generation == store.show(f"r@{number}")
         if number % 2:
             timeline.keep_latest()
-
-
-def in_the_viewer(store, revision):
-    with Viewer(store, 0) as viewer:
-        request = Request(f"{viewer.url()}api/state?rev={revision}", headers={"X-Lifestore": "1"})
-        with urlopen(request) as answer:
-            return json.load(answer)
 
 
 def resumed(store):

@@ -9,6 +9,7 @@ import subprocess
 import sys
 from collections import defaultdict
 from pathlib import Path
+from urllib.request import Request, urlopen
 
 import pytest
 
@@ -17,6 +18,7 @@ from lifestore.engine.resources import Resources
 from lifestore.engine.trajectory import Trajectory
 from lifestore.engine.watch import Watch
 from lifestore.tree.cells import placed_nodes
+from lifestore.viewer import Viewer
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 FIXTURES, SHARED = CHECKOUT / "tests/fixtures", CHECKOUT.parent / "shared"
@@ -108,6 +110,13 @@ def on_terminal(cli, *arguments, meanwhile=lambda process, screen: None, **varia
     os.close(master)
     process.wait()
     return output.decode()
+
+
+def in_the_viewer(store, revision):
+    with Viewer(store, 0) as viewer:
+        request = Request(f"{viewer.url()}api/state?rev={revision}", headers={"X-Lifestore": "1"})
+        with urlopen(request) as answer:
+            return json.load(answer)
 
 
 def without_root_powers():

@@ -7,6 +7,8 @@ from support import soup
 from lifestore import Pattern
 from lifestore.tree.cells import from_cells
 from lifestore.tree.convert import from_quadtree, shift, to_quadtree
+from lifestore.tree.forests.forest import Forest
+from lifestore.tree.forests.roots import Root
 from lifestore.tree.geometry import bounding_box
 
 offsets = st.one_of(st.integers(-300, 300), st.integers(-(10**25), 10**25))
@@ -15,7 +17,10 @@ offsets = st.one_of(st.integers(-300, 300), st.integers(-(10**25), 10**25))
 @given(cells=st.sets(st.tuples(offsets, offsets), min_size=1, max_size=12))
 def test_the_bounding_box_is_that_of_the_cells(cells):
     xs, ys = zip(*cells, strict=True)
-    assert bounding_box(from_cells(cells)) == (min(xs), min(ys), max(xs), max(ys))
+    root, box = from_cells(cells), (min(xs), min(ys), max(xs), max(ys))
+    assert bounding_box(root) == box
+    state = Root.load(Forest(3), root)
+    assert state.measure() == state.copied_to(Forest(2)).measure() == (len(cells), box)
 
 
 @settings(max_examples=40)

@@ -166,6 +166,12 @@ cdef class Collection:
         truncate(&forest.nodes, nodes)
         truncate(&forest.partials, partials)
         forest.leaf_cursor = forest.node_cursor = forest.partial_cursor = Cursor(0, 0)
+        forest.collections += 1
+        for key, (old, level, generation) in list(forest.landmarks.items()):
+            if (new := self.new_id(old, level)) is None:
+                del forest.landmarks[key]
+            else:
+                forest.landmarks[key] = new, level, generation
 
     def new_id(self, uint32_t id, int level):
         return rank(self.marks_at(level), id) if is_marked(self.marks_at(level), id) else None

@@ -24,6 +24,7 @@ class Jumper:
     def __init__(self, state: Root, rule: Rule, resources: Resources) -> None:
         self.state = state
         self.forest: Forest = state.forest
+        self.forest.forget_partial_results()  # Their tags were another jumper's.
         self.jump = 0
         """The steps of the jump in hand, or 0 between jumps."""
         self.jump_seconds = 0.0
@@ -44,16 +45,16 @@ class Jumper:
         self._costs: dict[Task, int] = {}
         self._unwound: list[Task] = []
 
-    def begin(self, steps: int) -> None:
-        """Starts a jump of the whole state."""
-        forest, level = self.forest, self.state.level + 1
-        reach = forest.side(self.state.level) + 2 * steps
+    def begin(self, steps: int, start: Root | None = None) -> None:
+        """Starts a jump of the whole state, or of another. `state` stays as it is until the jump is done."""
+        forest, start = self.forest, start or self.state
+        level, reach = start.level + 1, forest.side(start.level) + 2 * steps
         while forest.side(level - 1) < reach:
             level += 1
-        self.begin_centre(level, steps)
+        self.begin_centre(level, steps, start)
 
-    def begin_centre(self, level: int, steps: int) -> None:
-        """Starts a jump that ends on the centre child of the state padded to this level."""
+    def begin_centre(self, level: int, steps: int, start: Root) -> None:
+        """Starts a jump that ends on the centre child of a state padded to this level."""
         while len(self._whole_jumps) <= level:
             self._whole_jumps.append(self._whole_jumps[-1] * self.forest.radix)
         full_rounds, self._jump_tags = [0] * (level + 1), [0] * (level + 1)
@@ -65,7 +66,7 @@ class Jumper:
             self._jump_tags[below] = self._tags[rest]
             if self._whole_jumps[below - 1]:
                 full_rounds[below], rest = divmod(rest, self._whole_jumps[below - 1])
-        self._top = (self.state.padded(level).id, self._jump_tags[level], level)
+        self._top = (start.padded(level).id, self._jump_tags[level], level)
         self._engine.aim(self._top[0], level, rest, full_rounds, self._jump_tags)
         self._last_jump_seconds, self.jump_seconds = self.jump_seconds, 0.0
         self.jump, self.jump_work, self.share = steps, 0, 0.0

@@ -97,7 +97,7 @@ cdef class HashLife:
 cdef class Worker:
     cdef HashLife engine
     cdef Thread thread
-    cdef int levels
+    cdef int levels, seals
 
     def __cinit__(self, HashLife engine not None):
         self.engine = engine
@@ -119,6 +119,8 @@ cdef class Worker:
                 raise MemoryError
             thread.reports, self.levels = <Report *>memory, levels
             thread.frontier = <uint32_t *>(thread.reports + MAX_FINISHED + levels)
+        if self.seals != self.engine.forest.seals:
+            self.seals, thread.leaf_cursor, thread.node_cursor = self.engine.forest.seals, Cursor(0, 0), Cursor(0, 0)
         self.clear()
         # The way back down to the frontier is free, so that every slice gets something new done.
         thread.next_clock_check = WORK_PER_CLOCK_CHECK + 1000 * levels

@@ -23,6 +23,9 @@ cdef class Forest:
     cdef Cursor leaf_cursor, node_cursor, partial_cursor, digest_cursor, loaded_cursor
     cdef dict big_populations
     cdef public object poll
+    cdef readonly dict landmarks
+    cdef readonly int collections
+    cdef int seals  # When it rises, workers give up the ids that they had taken and not used.
     cdef uint32_t ticks
 
     cdef int tick(self) except -1

@@ -6,6 +6,10 @@ from lifestore.tree.node import Node
 class Forest:
     poll: Callable[[], None] | None
     """Called now and then during long walks, and may raise to stop them."""
+    landmarks: dict[bytes, tuple[int, int, int]]
+    """The id, level and generation of states in it, by the keys of their roots in a store."""
+    collections: int
+    """How many times its nodes have been renumbered."""
     def __init__(self, radix: int, poll: Callable[[], None] | None = None) -> None: ...
     @property
     def radix(self) -> int: ...
@@ -30,4 +34,5 @@ class Forest:
         self, id: int, level: int, is_stored: Callable[[bytes], object] | None, records: dict[bytes, bytes]
     ) -> bytes:
         """Adds to `records` the nodes of a tree that are not stored, and gives the tree's hash."""
+    def forget_partial_results(self) -> None: ...
     def forget_hashes(self) -> None: ...

@@ -24,7 +24,7 @@ cdef class Forest:
         self.radix, self.leaf_level = radix, 3 - radix
         self.small_levels = 34 if radix == 3 else 56
         self.poll = poll
-        self.big_populations = {}
+        self.big_populations, self.landmarks = {}, {}
         open_table(&self.leaves, 8 << 2 * self.leaf_level, 8 << 2 * self.leaf_level)
         open_table(&self.nodes, radix * radix + 1, radix * radix + 2)
         open_table(&self.partials, 2, 3)
@@ -206,6 +206,11 @@ cdef class Forest:
         cdef bytes body = self.body(id, level)
         records[key] = make_record(key, body, self.population_of(self.digest(id, level)))
         return 0
+
+    def forget_partial_results(self):
+        close_table(&self.partials)
+        open_table(&self.partials, 2, 3)
+        self.partial_cursor = Cursor(0, 0)
 
     cpdef forget_hashes(self):
         close_table(&self.digests)

@@ -70,6 +70,13 @@ def union(forest: Forest, level: int, first: int, second: int, max_nodes: int) -
     return _combine(forest, level, (first, second), settle, lambda a, b: a | b, max_nodes)
 
 
+def exclusive_or(forest: Forest, level: int, first: int, second: int, max_nodes: int) -> int:
+    def settle(a: int, b: int) -> Key | int:
+        return 0 if a == b else (a, b) if a and b else a or b
+
+    return _combine(forest, level, (first, second), settle, lambda a, b: a ^ b, max_nodes)
+
+
 def difference(forest: Forest, level: int, first: int, second: int, max_nodes: int) -> int:
     def settle(a: int, b: int) -> Key | int:
         return 0 if a == b else (a, b) if a and b else a

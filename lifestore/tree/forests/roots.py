@@ -3,8 +3,10 @@
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from ..geometry import Box
 from ..node import EMPTY_HASH, Computed, Node
 from .forest import Forest
+from .outline import outline
 from .resample import resample
 
 NO_LIMIT = 2**62
@@ -27,6 +29,13 @@ class Root(NamedTuple):
         """A copy of a 9-ary state that no longer needs its forest. It lives in `records`."""
         records = {} if records is None else records
         return Node(self.level, self.forest.gather(self.id, self.level, None, records), Computed(records))
+
+    def measure(self) -> tuple[int, Box | None]:
+        """Its population and bounding box."""
+        if not self.id:
+            return 0, None
+        (population, left, top, right, bottom), (x, y) = outline(*self), self.forest.corner(self.level)
+        return population, Box(x + left, y + top, x + right, y + bottom)
 
     def padded(self, level: int) -> "Root":
         forest, node = self.forest, self.id

@@ -1,6 +1,7 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True
 """The memory behind the engine's tables. table.pxd has the look-ups, and the idea."""
 
+from libc.stdlib cimport free, malloc
 from posix.mman cimport (
     MAP_ANONYMOUS, MAP_FAILED, MAP_FIXED, MAP_PRIVATE, PROT_READ, PROT_WRITE, madvise, mmap, munmap
 )
@@ -24,7 +25,13 @@ cdef enum:
     SMALL_SLOTS = 1 << 18    # below this, memory is cheap and a table grows fourfold
     PAGE = 1 << 16           # a multiple of every common page size
     HUGE_PAGE = 1 << 21
-    AHEAD = 32               # slots that are prefetched together
+    AHEAD = 32               # slots that are prefetched
+    BATCH = 1 << 19          # records that are indexed together
+    BUCKETS = 512
+
+cdef struct Entry:
+    uint32_t position
+    uint32_t slot
 
 
 cdef size_t whole_pages(size_t size) noexcept:
@@ -75,22 +82,72 @@ cdef void close_table(Table *table) noexcept:
     table.index = table.records = NULL
 
 
-cdef inline void index_records(Table *table) noexcept:
-    cdef uint64_t hashes[AHEAD]
-    cdef uint32_t start = 1, position, i, count
-    while start < table.used:
-        count = min(<uint32_t>AHEAD, table.used - start)
-        for i in range(count):
-            hashes[i] = hash_any(table, record(table, start + i, table.stride))
-            prefetch(table.index + home(table, hashes[i]))
-        for i in range(count):
-            if is_blank(record(table, start + i, table.stride), table.key_words):
-                continue
-            position = home(table, hashes[i])
-            while table.index[position]:
-                position = (position + 1) & table.mask
-            table.index[position] = <uint32_t>hashes[i] & ~table.mask | start + i
-        start += count
+cdef inline void put_in_index(uint32_t *index, uint32_t mask, Entry entry, bint is_shared) noexcept nogil:
+    cdef uint32_t position = entry.position, empty
+    while True:
+        while atomic_load(index + position, RELAXED):
+            position = (position + 1) & mask
+        if not is_shared:
+            index[position] = entry.slot
+            return
+        empty = 0
+        if atomic_swap_if(index + position, &empty, entry.slot, False, RELAXED, RELAXED):
+            return
+
+
+cdef inline void index_batch(Table *table, uint32_t start, uint32_t end, Entry *entries, bint is_shared) noexcept nogil:
+    # Sorted roughly by their slots first, since a walk through a large index at random misses the TLB.
+    cdef uint32_t places[BUCKETS + 1]
+    cdef uint32_t id, n, count = 0, mask = table.mask
+    cdef Entry *ordered = entries + (end - start)
+    cdef const uint32_t *key
+    cdef uint64_t hash
+    cdef int words = table.key_words, stride = table.stride, shift = popcount(mask // BUCKETS)
+    memset(places, 0, sizeof(places))
+    for id in range(start, end):
+        key = record(table, id, stride)
+        if key[words - 1] or not is_blank(key, words):
+            hash = hash_any(table, key)
+            entries[count] = Entry(home(table, hash), <uint32_t>hash & ~mask | id)
+            places[(entries[count].position >> shift) + 1] += 1
+            count += 1
+    for n in range(BUCKETS):
+        places[n + 1] += places[n]
+    for n in range(count):
+        ordered[places[entries[n].position >> shift]] = entries[n]
+        places[entries[n].position >> shift] += 1
+    for n in range(count):
+        prefetch(table.index + ordered[min(n + AHEAD, count - 1)].position)
+        put_in_index(table.index, mask, ordered[n], is_shared)
+
+
+cdef int index_records(Table *table, uint32_t start, uint32_t end, bint is_shared) except -1:
+    # With `is_shared`, other threads may be indexing other records.
+    cdef uint32_t batch = min(<uint32_t>BATCH, end - start)
+    cdef Entry *entries = <Entry *>malloc(2 * sizeof(Entry) * batch + 1)
+    if not entries:
+        raise MemoryError
+    with nogil:
+        while start < end:
+            index_batch(table, start, min(start + batch, end), entries, is_shared)
+            start += batch
+    free(entries)
+    return 0
+
+
+cdef int reserve(Table *table, uint32_t used) except -1:
+    # Empties the table, and gives it so many blank records, with room for some more.
+    cdef size_t slots = FIRST_SLOTS
+    while capacity_of(slots) < <size_t>used + used // 16:
+        slots *= 2
+        if slots >> 32:
+            raise MemoryError
+    close_table(table)
+    table.mask, table.used = slots - 1, max(used, <uint32_t>1)
+    table.limit = table.capacity = capacity_of(slots)
+    table.index = <uint32_t *>map_zeros(NULL, index_size(table))
+    table.records = <uint32_t *>map_zeros(NULL, records_size(table, table.capacity))
+    return 0
 
 
 cdef uint32_t *enlarge(uint32_t *memory, size_t size, size_t new_size, size_t kept) except NULL:
@@ -110,7 +167,7 @@ cdef int rebuild_index(Table *table, size_t slots) except -1:
     if whole_pages(4 * slots) > size:
         table.index = enlarge(table.index, size, whole_pages(4 * slots), 0)
     table.mask = slots - 1
-    index_records(table)
+    index_records(table, 1, table.used, False)
     return 0
 
 

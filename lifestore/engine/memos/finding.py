@@ -1,0 +1,52 @@
+"""Which memo serves a computation, and how long to try without it."""
+
+from collections.abc import Callable, Collection, Iterable
+from typing import NamedTuple
+
+from ...model.memo import Part
+from ...tree.sampling import Sample, likeness
+
+_LEAST_LIKENESS = 0.3
+_LOADED_BYTES_A_SECOND = 2e9
+_MEMORY_PER_BYTE = 1.75  # With its index, and room to work in.
+
+
+class Wanted(NamedTuple):
+    key: bytes
+    """Of the state's root."""
+    sample: Callable[[], Sample]
+    relatives: Callable[[], Collection[bytes]]
+    generation: int
+    target: int
+    steppers: Collection[str]
+    memory: int
+
+
+def _closeness(part: Part, wanted: Wanted) -> int:
+    """2 if it holds the very state, 1 if one like it or an ancestor, and else 0."""
+    if wanted.key in part.landmarks or wanted.key in part.samples:
+        return 2
+    if any(likeness(sample, wanted.sample()) >= _LEAST_LIKENESS for sample in part.samples.values()):
+        return 1
+    return int(any(key in wanted.relatives() for key in (*part.landmarks, *part.samples)))
+
+
+def best_part(parts: Iterable[Part], wanted: Wanted) -> Part | None:
+    """The one that gets furthest towards the target, and of those the closest, then the smallest.
+
+    So only as much of a chain is loaded as the target needs and the memory holds.
+    """
+    ranked = [
+        ((min(part.span[1], wanted.target), closeness, -part.size), part)
+        for part in parts
+        if part.stepper in wanted.steppers and part.size * _MEMORY_PER_BYTE <= wanted.memory
+        if (closeness := _closeness(part, wanted))
+    ]
+    return max(ranked, key=lambda item: item[0])[1] if ranked else None
+
+
+def seconds_to_wait(part: Part, wanted: Wanted) -> float:
+    """A short job is done before a large memo has loaded. One that may be short gets half that time."""
+    length, loading = max(part.span[1] - part.span[0], 1), part.size / _LOADED_BYTES_A_SECOND
+    expected = part.seconds * (min(wanted.target - wanted.generation, length) / length)
+    return 0 if expected > loading else loading / 2

@@ -1,0 +1,40 @@
+"""Landmarks: the stored states that a forest holds, which need no converting, and speed that of others."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from ...tree.combine import symmetric_difference
+from ...tree.forests import layers
+from ...tree.forests.forest import Forest
+from ...tree.forests.roots import Root
+from ...tree.node import Node
+
+_MOST_LANDMARKS = 64
+_MOST_DIFFERING_NODES = 20_000
+
+
+def mark(state: Root, root: Node, generation: int) -> None:
+    landmarks = state.forest.landmarks
+    landmarks[root.key] = state.id, state.level, generation
+    if len(landmarks) > _MOST_LANDMARKS:
+        del landmarks[list(landmarks)[1]]  # The first is where the work began.
+
+
+def marked(forest: Forest, root: Node) -> Root | None:
+    return Root(forest, *place[:2]) if (place := forest.landmarks.get(root.key)) else None
+
+
+def from_landmark(
+    state: Root, generation: int, stored: Callable[[bytes], Node | None], poll: Callable[[], None]
+) -> Node | None:
+    """A state's tree, by converting only how it differs from a stored one of the same generation."""
+    forest = state.forest
+    for key, (id, level, number) in reversed(forest.landmarks.items()):
+        if number == generation and (known := stored(key)) is not None:
+            level, other = max(level, state.level), Root(forest, id, level)
+            with suppress(layers.TooManyNodesError):
+                ids = state.padded(level).id, other.padded(level).id
+                changes = Root(forest, layers.exclusive_or(forest, level, *ids, _MOST_DIFFERING_NODES), level)
+                return symmetric_difference(known, changes.trimmed().copied_to(Forest(3, poll)).to_node())
+            break
+    return None

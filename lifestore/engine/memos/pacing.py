@@ -1,0 +1,34 @@
+"""When a computation's tables are worth writing, and how fast they may be written."""
+
+SHORTEST_WORK = 0.5
+"""Seconds. Less is quicker to do again than to find and load."""
+INTERVAL = 2.0
+_TIME_SHARE = 0.1
+_BYTES_A_SECOND = 16e6
+_FIRST_BYTES = 8 << 30  # Or the budget, if that is less. So a run of minutes is saved whole.
+
+
+class Pace:
+    def __init__(self) -> None:
+        self.seconds = 0.0
+        """The work so far, which the evolution adds to. The other times are readings of it."""
+        self.saved_at = self._last_try = self._pause = 0.0
+        self.bytes_written = 0
+
+    def is_due(self, moment: str) -> bool:
+        """The moment is the `middle`, an `answer` that more may follow, a `stop` or the `end`."""
+        if self.seconds < SHORTEST_WORK:
+            return False
+        if moment in ("stop", "end"):
+            return self.seconds > self.saved_at
+        return self.seconds - self._last_try >= max(
+            self._pause, INTERVAL if moment == "middle" else SHORTEST_WORK
+        )
+
+    def allows(self, size: int, budget: int) -> bool:
+        return self.bytes_written + size <= min(budget, _FIRST_BYTES) + _BYTES_A_SECOND * self.seconds
+
+    def note(self, written: int, seconds_taken: float) -> None:
+        self._last_try, self._pause = self.seconds, seconds_taken / _TIME_SHARE
+        if written:
+            self.saved_at, self.bytes_written = self.seconds, self.bytes_written + written

@@ -1,0 +1,31 @@
+"""The engine's one way to the memos of a store."""
+
+from typing import Protocol
+
+from ...model.memo import Memo, Part
+from ...tree.node import Node
+from ..context import Context
+
+
+class MemoSource(Protocol):
+    """Those of one rule."""
+
+    def parts(self) -> list[Part]: ...
+
+    @property
+    def relatives(self) -> set[bytes]:
+        """The keys of states that the one in hand has come from."""
+
+    def load(self, part: Part, context: Context) -> Memo | None: ...
+
+    def budget(self) -> int: ...
+
+    def unsaved_size(self, memo: Memo) -> int: ...
+
+    def save(self, memo: Memo, context: Context) -> int:
+        """Gives the bytes written, which are 0 if it could not."""
+
+    def remove(self, *names: str) -> None: ...
+
+    def state(self, key: bytes) -> Node | None:
+        """The stored tree with this root, if there is one."""

@@ -1,0 +1,72 @@
+"""One rule's memos in a store, as the engine asks for them."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+from itertools import islice
+
+from ..engine.context import Context
+from ..errors import DamageError
+from ..model.memo import Memo, Part
+from ..rules import Rule
+from ..storage.database import Database
+from ..storage.memos import MemoFolder
+from ..storage.settings import read_settings
+from ..tree.node import Node, key_level, node_key
+
+_RELATIVES = 256
+
+
+def memo_budget(database: Database) -> int:
+    """Memos have what the edges leave, since an edge can be shared and saves as much in far less room."""
+    with database.read() as snapshot:
+        edge_bytes = snapshot.state().edge_bytes
+    return max(read_settings(database.folder)["max_edges_size"] - edge_bytes, 0)
+
+
+def keep_memos_to_budget(database: Database) -> None:
+    if (folder := MemoFolder(database.folder)).size() > (budget := memo_budget(database)):
+        folder.trim(budget)
+
+
+class StoredMemos:
+    """The engine's `MemoSource`. `base` is the generation that the work starts from.
+
+    `pin` is called before a stored state is built on, by a caller that has to keep gc from it.
+    """
+
+    def __init__(self, database: Database, rule: Rule, base: str | None, pin: Callable[[], None]) -> None:
+        self._database, self._rule, self._base, self._pin = database, rule, base, pin
+        self._folder = MemoFolder(database.folder)
+
+    def parts(self) -> list[Part]:
+        return self._folder.parts(self._rule) if self._database.is_open else []
+
+    @cached_property
+    def relatives(self) -> set[bytes]:
+        found = set()
+        with suppress(DamageError), self._database.read() as snapshot:  # The base itself may not be stored.
+            for generation in islice(snapshot.ancestry(self._base), _RELATIVES):
+                found.add(node_key(generation.level, bytes.fromhex(generation.root)))
+        return found
+
+    def load(self, part: Part, context: Context) -> Memo | None:
+        return self._folder.load(part, context.resources.threads, context.poll)
+
+    def budget(self) -> int:
+        return memo_budget(self._database) if self._database.is_open else 0
+
+    def unsaved_size(self, memo: Memo) -> int:
+        return self._folder.unsaved_size(memo)
+
+    def save(self, memo: Memo, context: Context) -> int:
+        return self._folder.save(memo, self._rule, self.budget(), context.resources.threads, context.poll)
+
+    def remove(self, *names: str) -> None:
+        self._folder.remove(*names)
+
+    def state(self, key: bytes) -> Node | None:
+        if not self._database.is_open:
+            return None
+        self._pin()
+        return self._database.node(key_level(key), key[-32:]) if self._database.record(key) else None

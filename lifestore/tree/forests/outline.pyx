@@ -1,0 +1,97 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True
+"""The population and extent of a node, measured where it is, so that it need not be converted."""
+
+from libc.stdint cimport int64_t, uint16_t, uint32_t
+
+from lifestore.tree.forests.forest cimport Forest
+from lifestore.tree.forests.table cimport (
+    Cursor, Table, add, close_table, find, leading_zeros, open_table, popcount, record, trailing_zeros
+)
+
+cdef struct Outline:
+    int64_t population, left, top, right, bottom
+
+cdef struct Entry:
+    uint32_t key[2]
+    Outline outline
+
+
+cdef inline void include_part(Outline *whole, const Outline *part, int64_t x, int64_t y) noexcept:
+    if not whole.population:
+        whole[0] = Outline(0, x + part.left, y + part.top, x + part.right, y + part.bottom)
+    whole.population += part.population
+    whole.left, whole.right = min(whole.left, x + part.left), max(whole.right, x + part.right)
+    whole.top, whole.bottom = min(whole.top, y + part.top), max(whole.bottom, y + part.bottom)
+
+
+cdef Outline of_tile(const uint16_t *rows) noexcept:
+    cdef Outline tile = Outline(0, 0, 0, 0, 0)
+    cdef uint32_t columns = 0, lines = 0
+    cdef int row
+    for row in range(16):
+        columns, lines = columns | rows[row], lines | (rows[row] != 0) << row
+        tile.population += popcount(rows[row])
+    if columns:
+        tile.left, tile.right = trailing_zeros(columns), 63 - leading_zeros(columns)
+        tile.top, tile.bottom = trailing_zeros(lines), 63 - leading_zeros(lines)
+    return tile
+
+
+cdef class Measuring:
+    cdef Forest forest
+    cdef Table small
+    cdef Cursor cursor
+    cdef dict large
+    cdef int small_levels  # Up to this level a population fits 62 bits.
+
+    def __cinit__(self, Forest forest not None):
+        self.forest, self.large, self.small_levels = forest, {}, 26 if forest.radix == 2 else 16
+        open_table(&self.small, 2, sizeof(Entry) // 4)
+
+    def __dealloc__(self):
+        close_table(&self.small)
+
+    cdef int measure(self, uint32_t id, int level, int64_t side, Outline *whole) except -1:
+        cdef uint32_t[2] key = [id, level]
+        cdef uint32_t child, entry = find(&self.small, key)
+        cdef int i, radix = self.forest.radix
+        cdef int64_t step = side // radix
+        cdef Outline part
+        if entry:
+            whole[0] = (<Entry *>record(&self.small, entry, self.small.stride)).outline
+            return 0
+        self.forest.tick()
+        whole.population = 0
+        for i in range(radix * radix):
+            part.population = 0
+            if level == 1:
+                part = of_tile(<const uint16_t *>self.forest.tile(id, i))
+            elif child := record(&self.forest.nodes, id, radix * radix + 2)[i]:
+                self.measure(child, level - 1, step, &part)
+            if part.population:
+                include_part(whole, &part, i % radix * step, i // radix * step)
+        entry = add(&self.small, &self.cursor, key)
+        (<Entry *>record(&self.small, entry, self.small.stride)).outline = whole[0]
+        return 0
+
+    cdef tuple of_node(self, uint32_t id, int level, object side):
+        cdef Outline found
+        cdef int i, radix = self.forest.radix
+        cdef uint32_t child
+        if level <= self.small_levels:
+            self.measure(id, level, side, &found)
+            return found.population, found.left, found.top, found.right, found.bottom
+        if (whole := self.large.get(id)) is None:
+            step, parts = side // radix, []
+            for i in range(radix * radix):
+                if child := record(&self.forest.nodes, id, radix * radix + 2)[i]:
+                    population, left, top, right, bottom = self.of_node(child, level - 1, step)
+                    x, y = i % radix * step, i // radix * step
+                    parts.append((population, x + left, y + top, x + right, y + bottom))
+            populations, lefts, tops, rights, bottoms = zip(*parts)
+            whole = self.large[id] = sum(populations), min(lefts), min(tops), max(rights), max(bottoms)
+        return whole
+
+
+def outline(Forest forest not None, uint32_t id, int level):
+    return Measuring(forest).of_node(id, level, forest.side(level))
