@@ -108,10 +108,8 @@ def related_runs(template, steps, options):
         assert blocked["root"] == expected_block
         cells += [against(seconds, allowed), against(evolve(store, "afresh", "--to", steps)[0], allowed)]
         show = lifestore(store, "show", f"p@{steps * 5 // 7}", "--json").seconds
-        cells += [
-            against(show, allowed),
-            against(lifestore(store, "plot", "p", "--json", limit=3 * cold).seconds, cold),
-        ]
+        plot = lifestore(store, "plot", "p", "--json", limit=2 * cold)
+        cells += [against(show, allowed), against(plot.seconds, cold) if plot.finished else "over (2)"]
     cells.append(against(resumed(template, steps, cold, signal.SIGINT, result["id"]), 0.55 * cold))
     if options.lifelib:
         done = measure(

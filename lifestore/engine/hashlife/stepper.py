@@ -10,7 +10,7 @@ from ..stepper import Goal, Setup, Stepper
 from .jumps import Jumper
 
 _JUMPS_TO_THE_HORIZON = 8  # At least, so that a checkpoint is never far behind.
-_WORTH_ALIGNING, _DEEPEST_ALIGNED = 256, 64
+_WORTH_ALIGNING, _DEEPEST_ALIGNED = 256, 256
 _COSTLY_JUMP = 3_000_000  # Rough nanoseconds.
 
 

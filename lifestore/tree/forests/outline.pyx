@@ -82,14 +82,18 @@ cdef class Measuring:
             self.measure(id, level, side, &found)
             return found.population, found.left, found.top, found.right, found.bottom
         if (whole := self.large.get(id)) is None:
-            step, parts = side // radix, []
+            offsets, total = (0, step := side // radix, step + step), 0
             for i in range(radix * radix):
                 if child := record(&self.forest.nodes, id, radix * radix + 2)[i]:
                     population, left, top, right, bottom = self.of_node(child, level - 1, step)
-                    x, y = i % radix * step, i // radix * step
-                    parts.append((population, x + left, y + top, x + right, y + bottom))
-            populations, lefts, tops, rights, bottoms = zip(*parts)
-            whole = self.large[id] = sum(populations), min(lefts), min(tops), max(rights), max(bottoms)
+                    x, y = offsets[i % radix], offsets[i // radix]
+                    left, top, right, bottom = x + left, y + top, x + right, y + bottom
+                    if total:
+                        left, top = min(left, whole[1]), min(top, whole[2])
+                        right, bottom = max(right, whole[3]), max(bottom, whole[4])
+                    total += population
+                    whole = total, left, top, right, bottom
+            self.large[id] = whole
         return whole
 
 
