@@ -56,7 +56,8 @@ class Evolution:
         if memo:
             memo.forest.poll, first = self._context.poll, memo.stepper
             state = state if state.forest is memo.forest else state.copied_to(memo.forest)
-        self._chooser = Chooser(self._steppers, state, position, self._setup, first, self._load_seconds)
+        setup = self._setup._replace(is_warm=memo is not None)
+        self._chooser = Chooser(self._steppers, state, position, setup, first, self._load_seconds)
 
     @property
     def elapsed(self) -> int:

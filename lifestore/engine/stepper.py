@@ -19,6 +19,8 @@ class Setup(NamedTuple):
     edges: EdgeSource | None
     origin: int = 0
     """The generation at position 0."""
+    is_warm: bool = False
+    """Whether the first state comes in the tables of a memo."""
 
 
 class Goal(NamedTuple):

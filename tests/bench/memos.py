@@ -16,6 +16,7 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from measuring import LIFESTORE, golly_pattern, header, lifestore, measure, row
@@ -110,7 +111,6 @@ def related_runs(template, steps, options):
         show = lifestore(store, "show", f"p@{steps * 5 // 7}", "--json").seconds
         plot = lifestore(store, "plot", "p", "--json", limit=2 * cold)
         cells += [against(show, allowed), against(plot.seconds, cold) if plot.finished else "over (2)"]
-    cells.append(against(resumed(template, steps, cold, signal.SIGINT, result["id"]), 0.55 * cold))
     if options.lifelib:
         done = measure(
             options.lifelib,
@@ -148,12 +148,12 @@ def going_on(template, steps, options):
     return [half, second_half, against(sum(seconds for seconds, _ in runs), 1.3 * second_half + 5)]
 
 
-def killed(template, steps, options):
+def halted(number, share, template, steps, options):
     with new_store(template) as store:
         unbroken, result = evolve(store, "p", "--to", steps)
     return [
         unbroken,
-        against(resumed(template, steps, unbroken, signal.SIGKILL, result["id"]), 0.62 * unbroken),
+        against(resumed(template, steps, unbroken, number, result["id"]), share * unbroken),
     ]
 
 
@@ -167,11 +167,11 @@ TABLES = {
         "Imported afresh",
         "`show`",
         "`plot`",
-        "Ctrl-C, resumed",
     ),
     "damage": (damage, "Cold", "Tables kept in memory", "A glider's damage"),
     "going-on": (going_on, "First half", "Second half, unbroken", "In ten commands"),
-    "killed": (killed, "Unbroken", "Killed, resumed"),
+    "stopped": (partial(halted, signal.SIGINT, 0.55), "Unbroken", "Ctrl-C, resumed"),
+    "killed": (partial(halted, signal.SIGKILL, 0.62), "Unbroken", "Killed, resumed"),
 }
 
 
@@ -211,7 +211,7 @@ def main():
             *["lifelib", "Its far block"] * bool(options.lifelib and job is related_runs),
         )
         for workload in workloads:
-            name, steps = workload["pattern"], workload["a minute" if job is killed else "ten seconds"]
+            name, steps = workload["pattern"], workload["a minute" if table == "killed" else "ten seconds"]
             is_large = workload["from"] == "large"
             if (
                 steps

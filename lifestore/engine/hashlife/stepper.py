@@ -27,6 +27,7 @@ class HashLifeStepper(Stepper):
 
     def __init__(self, state: Root, position: int, setup: Setup) -> None:
         super().__init__(state, position, setup)
+        self._is_warm = setup.is_warm and state.forest.radix == self.radix
         if state.forest.radix != self.radix:
             state = state.copied_to(Forest(self.radix, setup.context.poll))
         self._jumper = Jumper(state, setup.rule, setup.context.resources)
@@ -79,7 +80,7 @@ class HashLifeStepper(Stepper):
 
     def start_short(self) -> None:
         self._jumper.give_up()
-        self._ramp_from = self.position
+        self._ramp_from, self._is_warm = self.position, False
 
     def take_over(self, state: Root, position: int) -> None:
         self._jumper.give_up()
@@ -87,7 +88,9 @@ class HashLifeStepper(Stepper):
         self._jumper.state, self.position = state.copied_to(self._jumper.forest), position
 
     def _jump_size(self, horizon: int) -> int:
-        most = min(self.position - self._ramp_from, horizon // _JUMPS_TO_THE_HORIZON, self._longest_jump)
+        # With a memo, short jumps would only go over the whole state again and again.
+        ramp = inf if self._is_warm else self.position - self._ramp_from
+        most = min(ramp, horizon // _JUMPS_TO_THE_HORIZON, self._longest_jump)
         while self._size * self.radix <= most:
             self._size *= self.radix
         while self._size > max(most, self.first_jump):

@@ -80,14 +80,14 @@ class Keeper:
         if self._source is None or seconds < self._look_after:
             return None
         self._look_after, source = inf, self._source
+        if self._reach >= 0:  # A second load takes all there is, so that there is no third.
+            target = LIMIT
         wanted = Wanted(
             self._start.key,
             self._start_sample,
             lambda: source.relatives,
             self._generation,
-            target
-            if self._reach < 0
-            else LIMIT,  # A second load takes all there is, so that there is no third.
+            target,
             self._steppers,
             memory - memory_in_use,
         )
