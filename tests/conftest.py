@@ -1,8 +1,13 @@
+import signal
+
 import pytest
 from hypothesis import settings
 from support import Cli
 
 import lifestore
+
+# A shell starts a background job with Ctrl-C ignored, and the tests of it would then never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
