@@ -6,16 +6,16 @@ from pathlib import Path
 from Cython.Build import cythonize
 from setuptools import Extension, find_packages, setup
 
-HASHLIFE = Path("lifestore/engine/hashlife")
+KERNEL = Path("lifestore/engine/kernel")
 
 
 def extension(source: Path) -> Extension:
-    uses_kernel = source == HASHLIFE / "workers.pyx"
+    uses_kernel = source == KERNEL / "kernels.pyx"
     return Extension(
         ".".join(source.with_suffix("").parts),
-        [str(source), *([str(HASHLIFE / "kernel.c")] if uses_kernel else [])],
-        depends=[str(header) for header in HASHLIFE.glob("*.h")] if uses_kernel else [],
-        include_dirs=[str(HASHLIFE)],
+        [str(source), *([str(KERNEL / "kernel.c")] if uses_kernel else [])],
+        depends=[str(header) for header in KERNEL.glob("*.h" if uses_kernel else "kernel.h")],
+        include_dirs=[str(KERNEL)],
         extra_compile_args=["-O3", "-fno-strict-aliasing", "-g1"],
     )
 

@@ -10,6 +10,8 @@ if TYPE_CHECKING:
 _CLASSES = {
     "9-ary": "nine_ary.NineAry",
     "radix-2": "radix_2.Radix2",
+    "tiles": "tiles.Tiles",
+    "streams": "streams.Streams",
 }
 
 ENGINES = ("auto", *_CLASSES)

@@ -1,9 +1,10 @@
-"""Runs workloads.tsv beside bgolly and lifelib, as whole processes, and prints Markdown tables.
+"""Runs workloads.tsv beside Golly and lifelib, as whole processes, and prints Markdown tables.
 
-    python tests/bench/workloads.py --lifelib /path/to/python-with-lifelib
+    python tests/bench/workloads.py --set large --large FOLDER --bgolly PATH --lifelib PYTHON
 
 A cold time is `import` plus `evolve` on a new store. Every population is checked. Each figure is the
-median of the repeats, which take the programs in turn, in a rotating order.
+median of the repeats, which take the programs in turn, in a rotating order. A peer or a forced stepper
+that is far behind the best of its kind is stopped, and shown as "over".
 """
 
 import argparse
@@ -11,28 +12,27 @@ import csv
 import json
 import math
 import random
-import shutil
 import sys
 import tempfile
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 from statistics import geometric_mean, median
 from typing import NamedTuple
 
 from measuring import golly_pattern, header, lifestore, measure, row, stored_megabytes
 
-from lifestore import parse_number
+from lifestore import ENGINES, Pattern, parse_number
 
-OURS = {
-    "default": [],
-    "1 thread": ["--threads", "1"],
-    "9-ary": ["--engine", "9-ary"],
-    "radix-2": ["--engine", "radix-2"],
-}
+STEPPERS = ENGINES[1:]
+OURS = {"default": [], "1 thread": ["--threads", "1"]} | {name: ["--engine", name] for name in STEPPERS}
+PEERS = ("HashLife", "QuickLife", "lifelib", "StreamLife")
+LIKELY_BEST = defaultdict(lambda: "lifelib", chaos="QuickLife", streams="StreamLife")
 LIFELIB = """
 import lifelib, sys
-tree = lifelib.load_rules("b3s23").lifetree(memory=8000, n_layers=1)
-print(tree.load(sys.argv[1])[int(sys.argv[2])].population)
+file, rule, steps, layers = sys.argv[1:]
+tree = lifelib.load_rules(rule).lifetree(memory=12000, n_layers=int(layers))
+print(tree.load(file)[int(steps)].population)
 """
 
 
@@ -45,23 +45,18 @@ class Result(NamedTuple):
     stored: float = 0
 
 
-def source_file(name, folder):
-    if name != "soup":
-        return golly_pattern(name)
+def soup(side, rule):
     rng = random.Random(1)
-    rows = "\n".join(f"{rng.getrandbits(1024):01024b}"[::-1] for _ in range(1024))
-    (folder / "soup.cells").write_text(rows.translate(str.maketrans("01", ".O")))
-    return converted(folder / "soup.cells", folder / "soup.rle")
+    rows = "\n".join(f"{rng.getrandbits(side):0{side}b}"[::-1] for _ in range(side))
+    return Pattern.read(rows.translate(str.maketrans("01", ".O")).encode(), rule)
 
 
-def converted(source, target):
-    with tempfile.TemporaryDirectory() as store:
-        lifestore(store, "init")
-        imported = json.loads(lifestore(store, "import", source, "--as", "p", "--json").output)
-        if target.suffix == ".rle" and int(imported["population"]) > 10**7:
-            return None
-        lifestore(store, "export", "p", "-o", target)
-    return target
+def source_file(workload, large, folder):
+    name = workload["pattern"]
+    if name.startswith("soup-"):
+        soup(int(name[5:]), workload["rule"]).write(folder / "soup.rle")
+        return folder / "soup.rle"
+    return large / name if large and (large / name).exists() else golly_pattern(name)
 
 
 def run_ours(file, steps, options, limit):
@@ -86,145 +81,131 @@ def run_peer(command, limit):
     return Result(done.seconds, done.peak, int(done.output.split()[-1].replace(",", "")))
 
 
-def run_workload(workload, options, folder):
-    file, steps = source_file(workload["pattern"], folder), parse_number(workload["generations"])
-    peers = {}
-    if "bgolly" in options.programs:
-        bgolly = ["bgolly", "-M", 8000, "-m", steps, "-a"]
-        peers["HashLife"] = [*bgolly, "HashLife", file]
-        # QuickLife reads no macrocell, and is tried for as long as HashLife took.
-        if steps < 2**31 and (rle := converted(file, folder / "p.rle")):
-            peers["QuickLife"] = [*bgolly, "QuickLife", rle]
+def peer_commands(workload, file, steps, options, folder):
+    """Each gets the pattern in the format that it reads best."""
+    bgolly, is_life = [options.bgolly, "-M", 12000, "-m", steps, "-a"], workload["rule"] == "B3/S23"
+    lifestore(folder, "init")
+    imported = json.loads(lifestore(folder, "import", file, "--as", "p", "--json").output)
+    commands = {"HashLife": [*bgolly, "HashLife", file]}
+    if steps < 2**31 and int(imported["population"]) < 2 * 10**7:  # QuickLife reads no macrocell.
+        lifestore(folder, "export", "p", "-o", folder / "p.rle")
+        commands["QuickLife"] = [*bgolly, "QuickLife", folder / "p.rle"]
     if options.lifelib:
-        peers["lifelib"] = [options.lifelib, "-c", LIFELIB, converted(file, folder / "p.mc"), steps]
+        lifestore(folder, "export", "p", "-o", folder / "p.mc")
+        rule = workload["rule"].lower().replace("/", "")
+        lifelib = [options.lifelib, "-c", LIFELIB, folder / "p.mc", rule, steps]
+        commands |= {"lifelib": [*lifelib, 1]} | ({"StreamLife": [*lifelib, -1]} if is_life else {})
+    return dict(sorted(commands.items(), key=lambda item: item[0] != LIKELY_BEST[workload["kind"]]))
+
+
+def run_workload(workload, options, folder):
+    file, steps = source_file(workload, options.large, folder), parse_number(workload["generations"])
+    peers = peer_commands(workload, file, steps, options, folder) if "peers" in options.programs else {}
+    ours = [name for name in OURS if name in options.programs]
+    if workload["rule"] != "B3/S23" and "streams" in ours:
+        ours.remove("streams")
+    programs = {name: partial(run_peer, command) for name, command in peers.items()}
+    programs |= {name: partial(run_ours, file, steps, OURS[name]) for name in ours}
     runs = defaultdict(list)
     for repeat in range(options.repeats):
         # A process gets memory faster just after another has freed some, so no order is kept.
-        ours = [name for name in OURS if name in options.programs]
         for name in (*peers, *ours[-repeat % len(ours) :], *ours[: -repeat % len(ours)]):
-            if runs[name] and runs[name][0].seconds == math.inf:
-                continue
-            if name in OURS:
-                limit = options.stepper_limit if name == "9-ary" else options.limit
-                runs[name].append(run_ours(file, steps, OURS[name], limit))
-            else:
-                limit = (
-                    min(runs["HashLife"][0].seconds, options.limit) if name == "QuickLife" else options.limit
-                )
-                runs[name].append(run_peer(peers[name], limit))
+            rivals = PEERS if name in peers else ("default",) if name in STEPPERS else ()
+            best = min((runs[rival][0].seconds for rival in rivals if runs[rival]), default=math.inf)
+            if not runs[name]:
+                runs[name].append(programs[name](min(1.15 * best + 0.1, options.limit)))
+            elif runs[name][0].seconds < 1.15 * best + 0.1:
+                runs[name].append(programs[name](options.limit))
     populations = {result.population for results in runs.values() for result in results} - {None}
     if len(populations | ({int(workload["population"])} if workload["population"] else set())) != 1:
         sys.exit(f"{workload['pattern']}: the populations differ: {dict(runs)}")
-    medians = {
+    return {
         name: Result(*(median(getattr(r, field) or 0 for r in results) for field in Result._fields))
         for name, results in runs.items()
+        if results
     }
-    if "HashLife" in medians:
-        medians["bgolly"] = min(medians["HashLife"], medians.get("QuickLife", Result(math.inf)))
-    return medians
 
 
-def print_row(workload, results):
-    def seconds(name):
-        return (
-            ""
-            if name not in results
-            else "over"
-            if results[name].seconds == math.inf
-            else results[name].seconds
-        )
+def fastest(results, names):
+    """The name and the result."""
+    found = [(name, results[name]) for name in names if name in results]
+    return min(found, key=lambda item: item[1].seconds, default=("", Result(math.inf)))
 
-    ours, bgolly = results["default"], results.get("bgolly")
+
+def seconds(result):
+    return "" if result is None else "over" if result.seconds == math.inf else result.seconds
+
+
+def print_row(title, results):
+    ours, (peer, theirs), (stepper, forced) = (
+        results["default"],
+        fastest(results, PEERS),
+        fastest(results, STEPPERS),
+    )
     row(
-        workload["pattern"].split(".")[0][:17],
-        workload["generations"],
-        *map(seconds, (*OURS, "HashLife", "QuickLife", "lifelib")),
-        ours.warm,
+        title,
+        seconds(ours),
+        seconds(results.get("1 thread")),
+        *((peer, seconds(theirs), theirs.seconds / ours.seconds) if peer else [""] * 3),
+        f"{stepper} {forced.seconds:.2f}" if forced.seconds < math.inf else "",
         f"{ours.peak:.0f}",
-        f"{bgolly.peak:.0f}" if bgolly else "",
-        f"{ours.stored:.1f}",
+        f"{theirs.peak:.0f}" if peer else "",
+        f"{ours.stored:.0f}",
     )
 
 
 def print_summary(table):
-    def worst(title, measure_of, needs, pick=max):
-        figures = [(measure_of(r), name) for name, r in table.items() if all(need in r for need in needs)]
-        if figures := [(figure, name) for figure, name in figures if figure is not None]:
-            row(title, *pick(figures))
-
-    def fastest(results, *names):
-        return min(results[name].seconds for name in names if name in results)
+    def over(names, allowed):
+        return [
+            (results["default"].seconds / allowed(best.seconds), title)
+            for title, results in table.items()
+            if (best := fastest(results, names)[1]).seconds < math.inf
+        ]
 
     print()
     header("Measure", "Figure", "Workload")
-    for peer in ("bgolly", "lifelib"):
-        for ours in ("default", "1 thread"):
-            ratios = [r[peer].seconds / r[ours].seconds for r in table.values() if peer in r and ours in r]
-            if ratios and min(ratios) > 0:
-                row(f"Times faster than {peer}, {ours}", geometric_mean(ratios), "geometric mean")
-    worst(
-        "Time over (1.5 × fastest peer + 0.2 s)",
-        lambda r: r["default"].seconds / (1.5 * fastest(r, "bgolly", "lifelib") + 0.2),
-        ["bgolly"],
-    )
-    worst(
-        "One thread over the default, past 2 s",
-        lambda r: r["1 thread"].seconds / r["default"].seconds if r["1 thread"].seconds > 2 else None,
-        ["1 thread"],
-        min,
-    )
-    worst(
-        "Default over the better stepper",
-        lambda r: r["default"].seconds / fastest(r, "9-ary", "radix-2"),
-        ["radix-2"],
-    )
-    worst(
-        "Peak over (1.5 × bgolly's + 50 MB)",
-        lambda r: r["default"].peak / (1.5 * r["bgolly"].peak + 50),
-        ["bgolly"],
-    )
-    worst("Seconds for the same run again", lambda r: r["default"].warm, [])
+    for ours in ("default", "1 thread"):
+        ratios = [fastest(r, PEERS)[1].seconds / r[ours].seconds for r in table.values() if ours in r]
+        if ratios and 0 < min(ratios) <= max(ratios) < math.inf:
+            row(f"Times as fast as the fastest peer, {ours}", geometric_mean(ratios), "geometric mean")
+    for title, figures in {
+        "Time over (fastest peer + 0.2 s)": over(PEERS, lambda best: best + 0.2),
+        "Time over (1.15 × best forced stepper + 0.1 s)": over(STEPPERS, lambda best: 1.15 * best + 0.1),
+        "Seconds for the same run again": [(r["default"].warm, title) for title, r in table.items()],
+    }.items():
+        if figures:
+            row(title, *max(figures))
 
 
 def main():
-    programs = [*OURS, "bgolly"]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("only", nargs="*", help="parts of the names of the workloads to run")
-    parser.add_argument("--set", default="main", choices=["main", "tens", "others"])
+    parser.add_argument("--set", default="main", choices=["main", "large", "others", "minutes"])
+    parser.add_argument("--large", type=Path, help="the folder of the files that Golly does not come with")
+    parser.add_argument("--bgolly", default="bgolly", help="Golly 5's, where you have it")
     parser.add_argument(
-        "--lifelib", metavar="PYTHON", help="a Python that has python-lifelib, already compiled"
+        "--lifelib", metavar="PYTHON", help="a Python that has python-lifelib, with the rules compiled"
     )
-    parser.add_argument("--programs", type=lambda text: ["default", *text.split(",")], default=programs)
+    parser.add_argument(
+        "--programs", type=lambda text: ["default", *text.split(",")], default=[*OURS, "peers"]
+    )
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--limit", type=float, default=60, help="seconds for any one process")
-    parser.add_argument(
-        "--stepper-limit", type=float, default=8, help="the same, for the 9-ary stepper alone"
-    )
+    parser.add_argument("--limit", type=float, default=600, help="seconds for any one process")
     options = parser.parse_args()
-    if not shutil.which("bgolly"):
-        sys.exit("The workloads are in Debian's golly package, which is not installed.")
     lines = Path(__file__).with_name("workloads.tsv").read_text().splitlines()
     workloads = csv.DictReader((line for line in lines if not line.startswith("#")), delimiter="\t")
     header(
-        "Workload",
-        "Steps",
-        *OURS,
-        "HashLife",
-        "QuickLife",
-        "lifelib",
-        "Again",
-        "Peak MB",
-        "bgolly MB",
-        "Stored MB",
+        *("Workload", "Default", "1 thread", "Fastest peer", "Its time", "Lead", "Best forced"),
+        *("Peak MB", "Peer's MB", "Stored MB"),
     )
     table = {}
     for workload in workloads:
-        if workload["set"] == options.set and any(
-            part in workload["pattern"] for part in options.only or [""]
-        ):
+        name, rule = workload["pattern"].split(".")[0], workload["rule"]
+        if workload["set"] == options.set and any(part in name for part in options.only or [""]):
+            title = f"{name[:18]}{f' {rule}' * (rule != 'B3/S23')}, {workload['generations']}"
             with tempfile.TemporaryDirectory() as folder:
-                table[workload["pattern"]] = run_workload(workload, options, Path(folder))
-            print_row(workload, table[workload["pattern"]])
+                table[title] = run_workload(workload, options, Path(folder))
+            print_row(title, table[title])
     print_summary(table)
 
 

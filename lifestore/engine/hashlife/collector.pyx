@@ -9,7 +9,7 @@ from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memchr, memmove
 
-from lifestore.tree.forests.forest cimport KNOWN, UNKNOWN, Forest
+from lifestore.tree.forests.forest cimport KNOWN, OVERLAID, OVERLAY, UNKNOWN, Forest
 from lifestore.tree.forests.table cimport Cursor, Marks, Table, leading_zeros, popcount, record, truncate
 
 cdef enum:
@@ -70,10 +70,17 @@ cdef class Collection:
     cdef inline uint32_t *node(self, uint32_t id) noexcept:
         return record(&self.forest.nodes, id, self.children + 2)
 
+    cdef inline int level_of(self, uint32_t id) noexcept:
+        # That of the cells which a record stands for.
+        cdef uint32_t word = self.node(id)[self.children]
+        return word - OVERLAY - 1 if word >= OVERLAY else word
+
     cdef inline Marks *marks_at(self, int level) noexcept:
         return &self.leaves if level == self.forest.leaf_level else &self.nodes
 
     cdef void mark(self, uint32_t id, int level) noexcept:
+        if id & OVERLAID:
+            id, level = id ^ OVERLAID, level + 1
         cdef Marks *marks = self.marks_at(level)
         cdef int i
         if is_marked(marks, id):
@@ -87,8 +94,8 @@ cdef class Collection:
             self.mark(self.node(id)[i], level - 1)
 
     cdef void mark_with_result(self, uint32_t id) noexcept:
-        cdef int level = self.node(id)[self.children]
-        self.mark(id, level)
+        cdef int level = self.level_of(id)
+        self.mark(id, self.node(id)[self.children] % OVERLAY)
         if self.node(id)[self.children + 1] >= KNOWN:
             self.mark(self.node(id)[self.children + 1] - KNOWN, level - 1)
 
@@ -99,7 +106,7 @@ cdef class Collection:
             entry = record(&self.forest.partials, n, 3)
             if entry[2] >= KNOWN and is_marked(&self.nodes, entry[0]):
                 if self.kept < budget or (entry[0] in nodes and entry[1] in tags):
-                    self.mark(entry[2] - KNOWN, self.node(entry[0])[self.children] - 1)
+                    self.mark(entry[2] - KNOWN, self.level_of(entry[0]) - 1)
 
     def keep_tree(self, uint32_t id, int level):
         self.mark(id, level)
@@ -119,7 +126,7 @@ cdef class Collection:
         if not self.grades:
             raise MemoryError
         for id in range(used):
-            level, age = self.node(id)[self.children], used - id + 4096
+            level, age = self.level_of(id), used - id + 4096
             magnitude = 63 - leading_zeros(age)
             grade = GRADES_PER_DOUBLING * magnitude + (age >> (magnitude - 2) & 3)
             self.grades[id] = grade + max(0, MAX_LEVEL_BONUS - bonus * (level - 1 - self.forest.leaf_level)) if level else NEVER
@@ -131,9 +138,9 @@ cdef class Collection:
         self.mark_partial_results(budget, set(), set())
 
     cdef inline uint32_t moved_result(self, uint32_t state, int level) noexcept:
-        if state >= KNOWN and is_marked(self.marks_at(level), state - KNOWN):
-            return rank(self.marks_at(level), state - KNOWN) + KNOWN
-        return UNKNOWN
+        cdef uint32_t flag = state - KNOWN & OVERLAID, id = state - KNOWN ^ flag
+        cdef Marks *marks = &self.nodes if flag else self.marks_at(level)
+        return (rank(marks, id) | flag) + KNOWN if state >= KNOWN and is_marked(marks, id) else UNKNOWN
 
     def sweep(self):
         cdef Forest forest = self.forest
@@ -145,17 +152,17 @@ cdef class Collection:
         for id in range(1, forest.partials.used):
             entry = record(&forest.partials, id, 3)
             if entry[0] and is_marked(&self.nodes, entry[0]):
-                if result := self.moved_result(entry[2], self.node(entry[0])[self.children] - 1):
+                if result := self.moved_result(entry[2], self.level_of(entry[0]) - 1):
                     entry[0], entry[2] = rank(&self.nodes, entry[0]), result
                     memmove(record(&forest.partials, partials, 3), entry, 12)
                     partials += 1
         for id in range(1, forest.nodes.used):
             if is_marked(&self.nodes, id):
                 entry = self.node(id)
-                level = entry[self.children]
+                level = entry[self.children] % OVERLAY
                 for i in range(self.children):
                     entry[i] = rank(self.marks_at(level - 1), entry[i])
-                entry[self.children + 1] = self.moved_result(entry[self.children + 1], level - 1)
+                entry[self.children + 1] = self.moved_result(entry[self.children + 1], self.level_of(id) - 1)
                 memmove(self.node(rank(&self.nodes, id)), entry, 4 * self.children + 8)
         for id in range(1, forest.leaves.used):
             if is_marked(&self.leaves, id):
@@ -174,4 +181,5 @@ cdef class Collection:
                 forest.landmarks[key] = new, level, generation
 
     def new_id(self, uint32_t id, int level):
-        return rank(self.marks_at(level), id) if is_marked(self.marks_at(level), id) else None
+        cdef uint32_t state = self.moved_result(id + KNOWN, level)
+        return state - KNOWN if state else None

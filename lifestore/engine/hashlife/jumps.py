@@ -1,17 +1,18 @@
 """Drives HashLife of one radix through jumps, a slice at a time, within a memory cap."""
 
-import threading
 from collections.abc import Callable, Iterator
 from time import perf_counter
 
 from ...rules import Rule
 from ...tree.forests.forest import Forest
+from ...tree.forests.overlays import OVERLAID
 from ...tree.forests.roots import NO_LIMIT, Root
 from ..edges import EdgeSource, Result
+from ..kernel.kernels import kernel_for
 from ..resources import Resources
+from ..threads import run_together
 from .collector import Collection
-from .program import compile_rule
-from .workers import HashLife, Worker, instruction_sets
+from .workers import HashLife, Worker
 
 _ALONE_SECONDS = 0.002  # Starting threads costs more than they give on a jump shorter than this.
 _MAX_CANDIDATES = 20_000
@@ -21,7 +22,7 @@ Task = tuple[int, int, int]
 
 
 class Jumper:
-    def __init__(self, state: Root, rule: Rule, resources: Resources) -> None:
+    def __init__(self, state: Root, rule: Rule, resources: Resources, is_layered: bool = False) -> None:
         self.state = state
         self.forest: Forest = state.forest
         self.forest.forget_partial_results()  # Their tags were another jumper's.
@@ -32,9 +33,7 @@ class Jumper:
         self.share = 0.0
         self.least_memory = 0
         """What the state and the way back into the jump needed at the last collection."""
-        self._engine = HashLife(
-            self.forest, compile_rule(rule.table), resources.instructions or instruction_sets()[-1]
-        )
+        self._engine = HashLife(self.forest, kernel_for(rule, resources.instructions), is_layered)
         self._workers = [Worker(self._engine) for _ in range(resources.threads)]
         self._whole_jumps = [0] * (self.forest.leaf_level + 1) + [16]
         self._tags = {0: 0}
@@ -44,6 +43,10 @@ class Jumper:
         self._last_jump_seconds = 0.0
         self._costs: dict[Task, int] = {}
         self._unwound: list[Task] = []
+
+    @property
+    def memory(self) -> int:
+        return self._engine.memory
 
     def begin(self, steps: int, start: Root | None = None) -> None:
         """Starts a jump of the whole state, or of another. `state` stays as it is until the jump is done."""
@@ -66,7 +69,7 @@ class Jumper:
             self._jump_tags[below] = self._tags[rest]
             if self._whole_jumps[below - 1]:
                 full_rounds[below], rest = divmod(rest, self._whole_jumps[below - 1])
-        self._top = (start.padded(level).id, self._jump_tags[level], level)
+        self._top = (start.padded(level).id & ~OVERLAID, self._jump_tags[level], level)
         self._engine.aim(self._top[0], level, rest, full_rounds, self._jump_tags)
         self._last_jump_seconds, self.jump_seconds = self.jump_seconds, 0.0
         self.jump, self.jump_work, self.share = steps, 0, 0.0
@@ -90,14 +93,14 @@ class Jumper:
         self.jump_seconds += perf_counter() - started
         if result is None:
             return False
-        self.state = Root(self.forest, result, level - 1).trimmed()
+        self.state = self.state._replace(id=result, level=level - 1).trimmed()
         self.give_up()
         return True
 
     def _open_slice(self, seconds: float, memory: int) -> None:
         # With less than twice what it cannot do without, the engine would only collect.
         def room() -> int:
-            return max(memory, 2 * self.least_memory) - self.forest.memory
+            return max(memory, 2 * self.least_memory) - self.memory
 
         if room() < memory // 64 or not self._engine.allow(seconds, room()):
             self.collect(memory)
@@ -109,16 +112,7 @@ class Jumper:
     def _run(self, threads: int) -> None:
         for idle in self._workers[threads:]:
             idle.clear()
-        helpers = []
-        try:
-            for worker in self._workers[1:threads]:
-                helper = threading.Thread(target=worker.run)
-                helper.start()
-                helpers.append(helper)
-            self._workers[0].run()
-        finally:
-            for helper in helpers:
-                helper.join()
+        run_together([worker.run for worker in self._workers[:threads]])
 
     def _read_reports(self) -> None:
         unwound: dict[Task, None] = {}
@@ -155,7 +149,7 @@ class Jumper:
 
         self.state = self.state._replace(id=moved(self.state.id, self.state.level))
         self._top = (moved(root, level), tag, level)
-        self._engine.move_root(self._top[0])
+        self._engine.renumber(self._top[0], max(worker.tracing for worker in self._workers))
         self._costs = {
             (kept, task[1], task[2]): cost
             for task, cost in self._costs.items()

@@ -14,9 +14,12 @@ cdef struct Two:
     char unused
 cdef struct Three:
     char unused
+cdef struct Layered:  # Radix 2, with the overlays of layers.pxi.
+    char unused
 ctypedef fused Radix:
     Two
     Three
+    Layered
 
 cdef enum:
     MAX_LEVELS = 1040
@@ -30,12 +33,19 @@ cdef enum:
 cdef extern from *:
     const uint32_t UNWOUND "UINT32_MAX"
 
+cdef struct Courses:  # See courses.pxi.
+    uint32_t *by_node
+    size_t size
+    int top_level
+    Table lanes
+
 cdef struct Jump:
     Table *leaves
     Table *nodes
     Table *partials
-    Kernel kernel
-    KernelRule rule
+    Kernels run
+    const Circuit *circuit
+    Courses courses
     uint32_t kernel_work
     uint32_t root
     int level
@@ -55,7 +65,8 @@ cdef struct Report:
 
 cdef struct Thread:
     Jump *jump
-    Cursor leaf_cursor, node_cursor, partial_cursor
+    Cursor leaf_cursor, node_cursor, partial_cursor, lane_cursor
+    int tracing                     # The level of the nodes whose course it was finding when it was unwound.
     uint64_t work, next_clock_check
     Report *reports
     int report_count
@@ -64,15 +75,16 @@ cdef struct Thread:
     char padding[64]
 
 
-cdef double now() noexcept nogil:
-    cdef timespec time
-    clock_gettime(CLOCK_MONOTONIC, &time)
-    return time.tv_sec + 1e-9 * time.tv_nsec
-
-
 cdef inline uint32_t stop(Thread *thread) noexcept nogil:
     atomic_store(&thread.jump.stop, True, RELAXED)
     return UNWOUND
+
+
+cdef inline bint is_time_up(Thread *thread) noexcept nogil:
+    if thread.work < thread.next_clock_check:
+        return False
+    thread.next_clock_check = thread.work + WORK_PER_CLOCK_CHECK
+    return atomic_load(&thread.jump.stop, RELAXED) or now() >= thread.jump.deadline
 
 
 cdef inline int radix_of(Radix *radix) noexcept nogil:
@@ -98,6 +110,14 @@ cdef inline uint32_t join(Radix *radix, Thread *thread, uint32_t *key, int level
     return id if id else stop(thread)
 
 
+cdef inline uint32_t add_leaf(Thread *thread, const uint32_t *cells, int words) noexcept nogil:
+    cdef Table *leaves = thread.jump.leaves
+    if is_blank(cells, words):
+        return 0
+    cdef uint32_t id = intern(leaves, &thread.leaf_cursor, cells, hash_key(leaves, cells, words), words, words)
+    return id if id else stop(thread)
+
+
 cdef inline uint32_t evolve_leaves(Radix *radix, Thread *thread, const uint32_t *ids, int steps) noexcept nogil:
     cdef int count = radix_of(radix) * radix_of(radix), words = 8 if count == 9 else 32, i
     cdef Jump *jump = thread.jump
@@ -105,12 +125,9 @@ cdef inline uint32_t evolve_leaves(Radix *radix, Thread *thread, const uint32_t 
     cdef uint32_t centre[32]
     for i in range(count):
         leaves[i] = <uint16_t *>record(jump.leaves, ids[i], words)
-    jump.kernel(&jump.rule, leaves, steps, <uint16_t *>centre)
+    (jump.run.evolve_nine if count == 9 else jump.run.evolve_four)(jump.circuit, leaves, steps, <uint16_t *>centre)
     thread.work += jump.kernel_work
-    if is_blank(centre, words):
-        return 0
-    cdef uint32_t id = intern(jump.leaves, &thread.leaf_cursor, centre, hash_key(jump.leaves, centre, words), words, words)
-    return id if id else stop(thread)
+    return add_leaf(thread, centre, words)
 
 
 cdef bint take_centres(Thread *thread, uint32_t *grid, int level) noexcept nogil:
@@ -147,7 +164,9 @@ cdef inline uint32_t settle(
     # The one place that memoizes a result, and never an unfinished one.
     cdef int r = radix_of(radix)
     cdef uint32_t result, expected = CLAIMED
-    if level == kernel_level(radix):
+    if Radix is Layered:
+        result = evolve_layers(thread, node, level, tag)
+    elif level == kernel_level(radix):
         result = evolve_leaves(radix, thread, record(thread.jump.nodes, node, r * r + 2), thread.jump.leaf_steps if tag else 16)
     else:
         result = evolve(radix, thread, node, level, tag)
@@ -192,23 +211,18 @@ cdef inline uint32_t join_window(
     return intern(thread.jump.nodes, &thread.node_cursor, key, hash, r * r + 1, r * r + 2)
 
 
-cdef inline int run_round(
-    Radix *radix, Thread *thread, const uint32_t *children, uint32_t *grid, int side, int level, uint32_t tag,
-    uint32_t *windows, int *total,
+cdef inline int find_windows(
+    Radix *radix, Thread *thread, const uint32_t *children, const uint32_t *grid, int side, int level,
+    uint32_t *windows, uint8_t *places,
 ) noexcept nogil:
-    # Replaces the grid by its windows' results. Gives -1, or how many had been done when it was unwound.
-    cdef int r = radix_of(radix), stride = r * r + 2, across = side - r + 1, live = 0, open = 0, waiting = 0
-    cdef int i, n, x, y
+    # Gives the number of windows that are not empty, and lists their places. It is -1 if a table is full.
+    cdef int r = radix_of(radix), stride = r * r + 2, across = side - r + 1, live = 0, i, x, y
     cdef uint32_t occupied[9]
-    cdef uint32_t results[49]
     cdef uint32_t guesses[49]
     cdef uint64_t hashes[49]
-    cdef uint32_t *slots[49]
-    cdef uint8_t places[49]
     cdef uint8_t corners[49]
-    cdef uint32_t state, id, bits
+    cdef uint32_t id, bits
     cdef Table *nodes = thread.jump.nodes
-    cdef Table *below = thread.jump.leaves if level == kernel_level(radix) else nodes
     cdef uint32_t *index = nodes.index
     cdef uint32_t mask = nodes.mask
 
@@ -235,18 +249,35 @@ cdef inline int run_round(
         prefetch(record(nodes, guesses[i], stride))
         prefetch(record(nodes, guesses[i], stride) + stride - 1)
     memset(windows, 0, 4 * across * across)
-    memset(results, 0, 4 * across * across)
-    total[0] = live
     for i in range(live):
-        id, n = guesses[i], places[i]
+        id = guesses[i]
         if not is_window(record(nodes, id, stride), grid + corners[i], side, r, level):
-            id = join_window(radix, thread, grid + corners[i], side, level, hashes[i])
-        slots[open] = result_slot(radix, thread, id, tag) if id else NULL
+            if not (id := join_window(radix, thread, grid + corners[i], side, level, hashes[i])):
+                return -1
+        windows[places[i]] = id
+    return live
+
+
+cdef inline int evolve_windows(
+    Radix *radix, Thread *thread, const uint32_t *windows, uint8_t *places, int live, uint32_t *grid, int side,
+    int level, uint32_t tag,
+) noexcept nogil:
+    # Replaces the grid by its windows' results. Gives -1, or how many had been done when it was unwound.
+    cdef int across = side - radix_of(radix) + 1, open = 0, waiting = 0, i, n
+    cdef uint32_t results[49]
+    cdef uint32_t *slots[49]
+    cdef uint32_t state, id
+    cdef Table *below = thread.jump.leaves if level == kernel_level(radix) else thread.jump.nodes
+
+    memset(results, 0, 4 * across * across)
+    for i in range(live):
+        n = places[i]
+        slots[open] = result_slot(radix, thread, windows[n], tag)
         if not slots[open]:
             stop(thread)
             return 0
         state = atomic_load(slots[open], ACQUIRE)
-        windows[n], results[n], places[open] = id, state - KNOWN, n
+        results[n], places[open] = state - KNOWN, n
         open += state < KNOWN
     if open:
         for i in range(side * side):
@@ -275,29 +306,52 @@ cdef inline int run_round(
     return -1
 
 
+cdef inline int run_round(
+    Radix *radix, Thread *thread, const uint32_t *children, uint32_t *grid, int side, int level, uint32_t tag,
+    uint32_t *windows, int *total,
+) noexcept nogil:
+    cdef uint8_t places[49]
+    total[0] = find_windows(radix, thread, children, grid, side, level, windows, places)
+    if total[0] < 0:
+        stop(thread)
+        return 0
+    return evolve_windows(radix, thread, windows, places, total[0], grid, side, level, tag)
+
+
+cdef inline void lay_out(Radix *radix, const Table *nodes, const uint32_t *children, uint32_t *grid) noexcept nogil:
+    cdef int r = radix_of(radix), i, row
+    for i in range(r * r):
+        for row in range(r):
+            memcpy(grid + (i // r * r + row) * r * r + i % r * r, record(nodes, children[i], r * r + 2) + r * row, 4 * r)
+
+
+cdef void note_frontier(Thread *thread, const uint32_t *windows, int count) noexcept nogil:
+    memcpy(thread.frontier + thread.frontier_count, windows, 4 * count)
+    thread.frontier_count += count
+
+
+cdef void note_unwound(
+    Thread *thread, uint32_t node, uint32_t tag, int level, uint64_t work, int turn, int rounds, int done, int total
+) noexcept nogil:
+    cdef float part = 1.0 / (max(total, 1) * rounds)
+    thread.reports[thread.report_count] = Report(node, tag, level, work, turn / <float>rounds + max(done, 0) * part, part)
+    thread.report_count += 1
+
+
 cdef uint32_t evolve(Radix *radix, Thread *thread, uint32_t node, int level, uint32_t tag) noexcept nogil:
-    cdef int r = radix_of(radix), side = r * r, rounds = r, full_rounds = r, seen = 0, done = -1, total = 0, turn = 0, i, row
+    cdef int r = radix_of(radix), side = r * r, rounds = r, full_rounds = r, seen = 0, done = -1, total = 0, turn = 0, i
     cdef Jump *jump = thread.jump
     cdef uint32_t grid[81]
     cdef uint32_t windows[MAX_WINDOWS]
     cdef const uint32_t *children = record(jump.nodes, node, r * r + 2)
     cdef uint32_t window_tag, result
-    cdef float part
     cdef uint64_t work_before = thread.work
 
-    if thread.work >= thread.next_clock_check:
-        thread.next_clock_check = thread.work + WORK_PER_CLOCK_CHECK
-        if atomic_load(&jump.stop, RELAXED) or now() >= jump.deadline:
-            return stop(thread)
+    if is_time_up(thread):
+        return stop(thread)
     thread.work += 1000 if r == 3 else 400
 
-    for i in range(r * r):
-        for row in range(r):
-            memcpy(
-                grid + (i // r * r + row) * side + i % r * r,
-                record(jump.nodes, children[i], r * r + 2) + r * row,
-                4 * r,
-            )
+    lay_out(radix, jump.nodes, children, grid)
     if tag:  # Fewer steps take fewer rounds, on the inner part of the grid.
         full_rounds = jump.full_rounds[level]
         rounds = full_rounds + (jump.tags[level - 1] != 0)
@@ -326,13 +380,8 @@ cdef uint32_t evolve(Radix *radix, Thread *thread, uint32_t node, int level, uin
 
     result = UNWOUND if done >= 0 else join(radix, thread, grid, level - 1)
     if result == UNWOUND:
-        memcpy(thread.frontier + thread.frontier_count, windows, 4 * seen)
-        thread.frontier_count += seen
-        part = 1.0 / (max(total, 1) * rounds)
-        thread.reports[thread.report_count] = Report(
-            node, tag, level, thread.work - work_before, turn / <float>rounds + max(done, 0) * part, part
-        )
-        thread.report_count += 1
+        note_frontier(thread, windows, seen)
+        note_unwound(thread, node, tag, level, thread.work - work_before, turn, rounds, done, total)
     elif Radix is Three and thread.work - work_before >= WORK_WORTH_REPORTING and thread.report_count < MAX_FINISHED:
         thread.reports[thread.report_count] = Report(node, tag, level, thread.work - work_before, 1, 0)
         thread.report_count += 1

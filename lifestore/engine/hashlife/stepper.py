@@ -24,13 +24,14 @@ class _Start(NamedTuple):
 class HashLifeStepper(Stepper):
     radix: ClassVar[int]
     first_jump: ClassVar[int]
+    is_layered: ClassVar[bool] = False
 
     def __init__(self, state: Root, position: int, setup: Setup) -> None:
         super().__init__(state, position, setup)
         self._is_warm = setup.is_warm and state.forest.radix == self.radix
         if state.forest.radix != self.radix:
             state = state.copied_to(Forest(self.radix, setup.context.poll))
-        self._jumper = Jumper(state, setup.rule, setup.context.resources)
+        self._jumper = Jumper(state, setup.rule, setup.context.resources, self.is_layered)
         self._first_state: Root | None = state
         self._collections = state.forest.collections
         self._origin, self._ramp_from = setup.origin, 0
@@ -63,7 +64,7 @@ class HashLifeStepper(Stepper):
 
     @property
     def memory(self) -> int:
-        return self._jumper.forest.memory
+        return self._jumper.memory
 
     @property
     def least_memory(self) -> int:
@@ -71,7 +72,7 @@ class HashLifeStepper(Stepper):
 
     @property
     def is_worth_challenging(self) -> bool:
-        depth = max(self.state.level / 16, 1)  # Converting takes time as the square of it.
+        depth = max(self._jumper.state.level / 16, 1)  # Converting takes time as the square of it.
         return self._jumper.jump_work > _COSTLY_JUMP * depth**2
 
     def shrink(self, memory: int) -> None:
@@ -105,9 +106,9 @@ class HashLifeStepper(Stepper):
         """
         size, start = (
             self._jump_size(goal.horizon),
-            _Start(self.position, self.state, self.tables.collections),
+            _Start(self.position, self._jumper.state, self.tables.collections),
         )
-        if goal.steps >= _WORTH_ALIGNING and self.state.level <= _DEEPEST_ALIGNED:
+        if goal.steps >= _WORTH_ALIGNING and start.state.level <= _DEEPEST_ALIGNED:
             if self._cut_short and self._cut_short.collections == start.collections:
                 start = self._cut_short
             unit = TILE

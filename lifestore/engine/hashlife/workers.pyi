@@ -1,18 +1,18 @@
 from collections.abc import Sequence
 
 from ...tree.forests.forest import Forest
-from .program import Program
-
-def instruction_sets() -> list[str]:
-    """The kernels that this processor can run, the fastest last."""
+from ..kernel.kernels import Kernel
 
 class HashLife:
-    def __init__(self, forest: Forest, program: Program, instructions: str) -> None: ...
+    def __init__(self, forest: Forest, kernel: Kernel, is_layered: bool) -> None: ...
+    @property
+    def memory(self) -> int: ...
     def aim(
         self, root: int, level: int, leaf_steps: int, full_rounds: Sequence[int], tags: Sequence[int]
     ) -> None:
         """Sets the jump that workers work on. The sequences describe its partial nodes, by level."""
-    def move_root(self, root: int) -> None: ...
+    def renumber(self, root: int, tracing: int) -> None:
+        """After a collection: the root's new id, and the highest `Worker.tracing`."""
     def allow(self, seconds: float, room: int) -> bool:
         """Opens a slice of this much time and memory. False if a full table has no room to grow."""
     def result(self, node: int, tag: int) -> int | None: ...
@@ -26,6 +26,9 @@ class Worker:
     @property
     def work(self) -> int:
         """Rough nanoseconds of the last slice, counted and not timed."""
+    @property
+    def tracing(self) -> int:
+        """The level of the layers whose courses it was finding as the slice ended, or 0."""
     def reports(self) -> list[tuple[int, int, int, int, float, float]]:
         """Costly nodes of the last slice, lowest first: id, tag, level, work, share done, share of a window.
 

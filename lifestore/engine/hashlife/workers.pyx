@@ -3,66 +3,58 @@
 
 cimport cython
 from cpython.mem cimport PyMem_Free, PyMem_Realloc
-from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
-from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
+from posix.mman cimport munmap
 
-from lifestore.tree.forests.forest cimport CLAIMED, KNOWN, UNKNOWN, Forest
+from lifestore.engine.kernel.kernels cimport AXES, Circuit, Kernel, Kernels, now
+from lifestore.tree.forests.forest cimport CLAIMED, KNOWN, OVERLAID, OVERLAY, UNKNOWN, Forest
 from lifestore.tree.forests.table cimport (
-    ACQUIRE, CHUNK, RELAXED, RELEASE, Cursor, Table, add, atomic_load, atomic_store, atomic_swap_if, find, grow, growth_cost, hash_key, hash_window, home, intern, is_blank, pair, prefetch, record, trailing_zeros
+    ACQUIRE, CHUNK, RELAXED, RELEASE, Cursor, Table, add, atomic_load, atomic_store, atomic_swap_if, close_table,
+    enlarge, find, footprint, grow, growth_cost, hash_key, hash_window, home, intern, is_blank,
+    leading_zeros, lowest_bit, map_zeros, open_table, pair, prefetch, record, trailing_zeros, whole_pages,
 )
 
-cdef extern from "kernel.h" nogil:
-    enum: RULE_LIFE, RULE_TOTALISTIC, RULE_DIAGRAM
-    ctypedef struct Choice:
-        uint8_t cell, clear, set
-    ctypedef struct KernelRule:
-        int kind
-        uint64_t next[2][10]
-        int choice_count
-        Choice choices[144]
-    ctypedef void (*Kernel)(const KernelRule *, const uint16_t **, int, uint16_t *) noexcept nogil
-    Kernel find_kernel(int instructions, int radix)
-
 include "recursion.pxi"
-
-INSTRUCTION_SETS = ("portable", "avx2", "avx512")
-
-
-def instruction_sets():
-    return [name for number, name in enumerate(INSTRUCTION_SETS) if find_kernel(number, 3)]
+include "courses.pxi"
+include "layers.pxi"
 
 
 @cython.final
 cdef class HashLife:
     cdef Forest forest
+    cdef Kernel kernel
+    cdef bint is_layered
     cdef Jump jump
 
-    def __cinit__(self, Forest forest not None, program, str instructions):
-        self.forest = forest
+    def __cinit__(self, Forest forest not None, Kernel kernel not None, bint is_layered):
+        if is_layered and (forest.radix != 2 or not kernel.circuit.is_life):
+            raise ValueError("layers are for Life at radix 2")
+        self.forest, self.kernel, self.is_layered = forest, kernel, is_layered
         self.jump.leaves, self.jump.nodes, self.jump.partials = &forest.leaves, &forest.nodes, &forest.partials
-        self.jump.kernel = find_kernel(INSTRUCTION_SETS.index(instructions), forest.radix)
-        if not self.jump.kernel:
-            raise ValueError(f"this processor has no {instructions}")
-        cdef KernelRule *rule = &self.jump.rule
-        rule.kind = RULE_LIFE if program.is_life else RULE_TOTALISTIC if program.by_count else RULE_DIAGRAM
-        for centre, states in enumerate(program.by_count):
-            for count, state in enumerate(states):
-                rule.next[centre][count] = ~<uint64_t>0 if state else 0
-        rule.choice_count = len(program.choices)
-        for n, choice in enumerate(program.choices):
-            rule.choices[n].cell, rule.choices[n].clear, rule.choices[n].set = choice
-        self.jump.kernel_work = (250 if forest.radix == 3 else 350) * program.slowdown
+        self.jump.run, self.jump.circuit = kernel.run, &kernel.circuit
+        self.jump.kernel_work = (250 if forest.radix == 3 else 350) * kernel.slowdown
+
+    def __dealloc__(self):
+        forget_courses(&self.jump.courses)
+
+    @property
+    def memory(self):
+        return self.forest.memory + (4 * <size_t>self.forest.nodes.used + footprint(&self.jump.courses.lanes) if self.is_layered else 0)
+
+    def renumber(self, uint32_t root, int tracing):
+        self.jump.root = root
+        forget_courses(&self.jump.courses)
+        if tracing:  # Or it might start on the same nodes again after each collection.
+            self.jump.courses.top_level = tracing - 1
 
     def aim(self, uint32_t root, int level, int leaf_steps, full_rounds, tags):
         if not 2 <= level < MAX_LEVELS:
             raise ValueError("no jump has that level")
         self.jump.root, self.jump.level, self.jump.leaf_steps = root, level, leaf_steps
+        self.jump.courses.top_level = TOP_COURSE_LEVEL
         for n in range(level + 1):
             self.jump.full_rounds[n], self.jump.tags[n] = full_rounds[n], tags[n]
-
-    def move_root(self, uint32_t root):
-        self.jump.root = root
 
     def allow(self, double seconds, size_t room):
         cdef Table *table
@@ -76,6 +68,8 @@ cdef class HashLife:
                 grow(table)
         for table in tables:
             table.limit = min(<size_t>table.capacity, table.used + CHUNK + room // 3 // (4 * table.stride))
+        if self.is_layered:
+            make_room_for_courses(&self.jump.courses, self.forest.nodes.capacity)
         self.jump.deadline = now() + seconds
         self.jump.stop = False
         return True
@@ -107,12 +101,13 @@ cdef class Worker:
         PyMem_Free(self.thread.reports)
 
     def clear(self):
-        self.thread.work = self.thread.report_count = self.thread.frontier_count = 0
+        self.thread.work = self.thread.report_count = self.thread.frontier_count = self.thread.tracing = 0
 
     def run(self):
         cdef Thread *thread = &self.thread
         cdef void *memory
         cdef int levels = thread.jump.level, radix = self.engine.forest.radix
+        cdef bint is_layered = self.engine.is_layered
         if levels > self.levels:
             memory = PyMem_Realloc(thread.reports, (MAX_FINISHED + levels) * sizeof(Report) + 4 * MAX_WINDOWS * levels)
             if not memory:
@@ -127,12 +122,18 @@ cdef class Worker:
         with nogil:
             if radix == 3:
                 run_from_root(<Three *>NULL, thread)
+            elif is_layered:
+                run_from_root(<Layered *>NULL, thread)
             else:
                 run_from_root(<Two *>NULL, thread)
 
     @property
     def work(self):
         return self.thread.work
+
+    @property
+    def tracing(self):
+        return self.thread.tracing
 
     def reports(self):
         cdef Report *report

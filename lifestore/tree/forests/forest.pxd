@@ -9,6 +9,13 @@ cdef enum:
     UNKNOWN = 0
     CLAIMED = 1
     KNOWN = 2
+    # An overlay is two nodes of one level that lie on each other. Its record has them as its first two children,
+    # and this in its level, which is one more than theirs.
+    OVERLAY = 1 << 16
+
+cdef extern from *:
+    # Set in the id of an overlay, where that stands for a node.
+    const uint32_t OVERLAID "0x80000000U"
 
 cdef struct Digest:
     uint32_t id

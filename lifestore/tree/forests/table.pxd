@@ -19,6 +19,7 @@ cdef extern from * nogil:
     void prefetch "__builtin_prefetch"(const void *)
     int popcount "__builtin_popcountll"(uint64_t)
     int trailing_zeros "__builtin_ctz"(uint32_t)
+    int lowest_bit "__builtin_ctzll"(uint64_t)
     int leading_zeros "__builtin_clzll"(uint64_t)
 
 cdef enum:
@@ -45,6 +46,10 @@ cdef struct Marks:
     uint64_t *bits
     uint32_t *ranks      # how many are marked before each word of bits
 
+cdef size_t whole_pages(size_t size) noexcept
+cdef void *map_zeros(void *start, size_t size) except NULL
+cdef uint32_t *enlarge(uint32_t *memory, size_t size, size_t new_size, size_t kept) except NULL
+cdef void prefer_huge_pages(void *memory, size_t size) noexcept nogil
 cdef int open_table(Table *table, int key_words, int stride) except -1
 cdef void close_table(Table *table) noexcept
 cdef int reserve(Table *table, uint32_t used) except -1

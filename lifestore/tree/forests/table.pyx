@@ -18,7 +18,7 @@ cdef extern from *:
     #endif
     """
     void *remap(void *start, size_t size, size_t new_size)
-    int HUGE_PAGES
+    const int HUGE_PAGES
 
 cdef enum:
     FIRST_SLOTS = 1 << 10
@@ -39,12 +39,16 @@ cdef size_t whole_pages(size_t size) noexcept:
     return (size + page - 1) // page * page
 
 
+cdef void prefer_huge_pages(void *memory, size_t size) noexcept nogil:
+    madvise(memory, size, HUGE_PAGES)
+
+
 cdef void *map_zeros(void *start, size_t size) except NULL:
     cdef int flags = MAP_PRIVATE | MAP_ANONYMOUS | (MAP_FIXED if start else 0)
     cdef void *memory = mmap(start, size, PROT_READ | PROT_WRITE, flags, -1, 0)
     if memory == MAP_FAILED:
         raise MemoryError
-    madvise(memory, size, HUGE_PAGES)
+    prefer_huge_pages(memory, size)
     return memory
 
 

@@ -1,0 +1,1 @@
+"""The bit-parallel kernels that all steppers share, and the compiler of rules for them."""

@@ -1,0 +1,23 @@
+from ..kernel.kernels import Kernel
+
+class Plane:
+    """A slice is `open_slice`, `start`, `run` on each thread, and `close_slice`."""
+
+    def __init__(self, kernel: Kernel, threads: int) -> None: ...
+    @property
+    def memory(self) -> int: ...
+    @property
+    def work(self) -> int:
+        """The rows that have been through the kernel."""
+    @property
+    def is_asleep(self) -> bool:
+        """Whether nothing changed in the last round."""
+    @property
+    def stride(self) -> int:
+        """The steps of that round."""
+    def open_slice(self, steps: int, seconds: float) -> int:
+        """Of at most so many steps. Gives how many threads have enough to do."""
+    def start(self, threads: int) -> None: ...
+    def run(self, thread: int) -> None: ...
+    def close_slice(self) -> int:
+        """Gives the steps that were done."""

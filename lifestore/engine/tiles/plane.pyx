@@ -1,0 +1,261 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True
+"""Evolves a plane of patches in rounds of a few steps, with no hashing.
+
+A round computes only the rows that are awake. A row sleeps if no cell that can reach it changed in the last round,
+so whatever has a period that divides the round's steps costs nothing. A row that changes is awake next time, so the
+two copies of a sleeping row are always the same.
+
+Each thread keeps the patches that it wakes, and so their cells stay in its cache. All meet after each round.
+"""
+
+from libc.stdlib cimport calloc, free, qsort, realloc
+
+from lifestore.engine.kernel.kernels cimport MARGIN, PATCH, now
+from lifestore.engine.tiles.patches cimport close_patches, drop_empty, open_patches, patch_at
+from lifestore.tree.forests.table cimport (
+    ACQ_REL, ACQUIRE, RELAXED, RELEASE, atomic_load, atomic_store, leading_zeros, lowest_bit, prefetch
+)
+
+cdef extern from "<sched.h>" nogil:
+    int sched_yield()
+    uint64_t load_rows "__atomic_load_n"(const uint64_t *, int)
+    uint64_t add_rows "__atomic_fetch_or"(uint64_t *, uint64_t, int)
+    size_t take "__atomic_fetch_add"(size_t *, size_t, int)
+    uint32_t arrive "__atomic_add_fetch"(uint32_t *, uint32_t, int)
+    uint32_t exchange "__atomic_exchange_n"(uint32_t *, uint32_t, int)
+    Patch *follow "__atomic_load_n"(Patch **, int)
+
+cdef enum:
+    BATCH = 8                 # patches that a thread takes at a time
+    PATCHES_PER_THREAD = 24   # With fewer, meeting after each round costs more than a thread gives.
+    SPINS_BEFORE_YIELDING = 20_000
+    ROUNDS_PER_CLOCK_CHECK = 16
+    FEW_PATCHES = 256
+
+cdef int STRIDE = 8
+
+
+cdef inline void pause(int *spins) noexcept nogil:
+    spins[0] += 1
+    if spins[0] > SPINS_BEFORE_YIELDING:
+        sched_yield()
+
+
+cdef inline bint push(Queue *queue, Patch *patch) noexcept nogil:
+    cdef void *larger
+    if queue.count == queue.room:
+        if not (larger := realloc(queue.patches, (2 * queue.room + 32) * sizeof(Patch *))):
+            return False
+        queue.patches, queue.room = <Patch **>larger, 2 * queue.room + 32
+    queue.patches[queue.count] = patch
+    queue.count += 1
+    return True
+
+
+cdef Patch *make_neighbour(Rounds *rounds, const Patch *patch, int place) noexcept nogil:
+    cdef int spins = 0
+    while exchange(&rounds.lock, True, ACQUIRE):
+        pause(&spins)
+    cdef Patch *made = patch_at(&rounds.patches, patch.x + place % 3 - 1, patch.y + place // 3 - 1)
+    atomic_store(&rounds.lock, False, RELEASE)
+    return made
+
+
+cdef inline void wake(Rounds *rounds, Shift *shift, Patch *source, int place, uint64_t rows) noexcept nogil:
+    cdef Patch *patch = follow(source.near + place, ACQUIRE)
+    if patch == rounds.patches.blank and not (patch := make_neighbour(rounds, source, place)):
+        rounds.has_failed = True
+        return
+    cdef uint64_t *awake = patch.awake + 1 - rounds.copy
+    cdef uint64_t before = load_rows(awake, RELAXED)
+    if rounds.threads == 1:
+        awake[0] = before | rows
+    elif rows & ~before:
+        before = add_rows(awake, rows, RELAXED)
+    if not before and not push(&shift.woken, patch):
+        rounds.has_failed = True
+
+
+cdef inline void wake_around(Rounds *rounds, Shift *shift, Patch *patch, const uint64_t *changes) noexcept nogil:
+    # Wakes the rows that these changes can reach in a round: in the patches to the left, here, and to the right.
+    cdef int column, first, end
+    for column in range(3):
+        if not changes[column]:
+            continue
+        first, end = lowest_bit(changes[column]) - rounds.stride, 64 - leading_zeros(changes[column]) + rounds.stride
+        if first < 0:
+            wake(rounds, shift, patch, column, row_range(PATCH + first, PATCH))
+        wake(rounds, shift, patch, 3 + column, row_range(max(first, 0), min(end, <int>PATCH)))
+        if end > PATCH:
+            wake(rounds, shift, patch, 6 + column, row_range(0, end - PATCH))
+
+
+cdef inline uint64_t row_range(int first, int end) noexcept nogil:
+    return (<uint64_t>1 << end) - (<uint64_t>1 << first)
+
+
+cdef inline void evolve(Rounds *rounds, Shift *shift, Patch *patch) noexcept nogil:
+    cdef int copy = rounds.copy, place
+    cdef int first = lowest_bit(patch.awake[copy]), last = 63 - leading_zeros(patch.awake[copy])
+    cdef const uint64_t *near[9]
+    cdef uint64_t changes[3]
+    for place in range(9):
+        near[place] = follow(patch.near + place, ACQUIRE).rows[copy]
+    patch.awake[copy] = 0
+    rounds.run.evolve_patch(rounds.circuit, near, first, last, rounds.stride, patch.rows[1 - copy], changes)
+    shift.rows_done += last - first + 3 * rounds.stride
+    wake_around(rounds, shift, patch, changes)
+
+
+cdef void do_round(Rounds *rounds, int own) noexcept nogil:
+    cdef Shift *shift = rounds.shifts + own
+    cdef Shift *other
+    cdef size_t start, place, batch
+    cdef int turn
+    for turn in range(rounds.shift_count):
+        other = rounds.shifts + (own + turn) % rounds.shift_count
+        batch = other.due.count if rounds.threads == 1 else BATCH
+        while other.due.count and (start := take(&other.taken, batch, RELAXED)) < other.due.count:
+            for place in range(start, min(start + batch, other.due.count)):
+                if place + 1 < other.due.count:
+                    prefetch(other.due.patches[place + 1].near)
+                    prefetch(other.due.patches[place + 1].awake)
+                evolve(rounds, shift, other.due.patches[place])
+
+
+cdef void end_round(Rounds *rounds) noexcept nogil:
+    cdef Shift *shift
+    cdef int n
+    rounds.copy, rounds.awake = 1 - rounds.copy, 0
+    for n in range(rounds.shift_count):
+        shift = rounds.shifts + n
+        shift.due, shift.woken = shift.woken, shift.due
+        shift.woken.count = shift.taken = 0
+        rounds.awake += shift.due.count
+
+
+cdef inline bint is_slice_over(Rounds *rounds) noexcept nogil:
+    if not rounds.left or not rounds.awake or rounds.has_failed or rounds.patches.count > rounds.most_patches:
+        return True
+    if rounds.threads > 1 and 2 * rounds.awake < <size_t>PATCHES_PER_THREAD * rounds.threads:
+        return True
+    return (rounds.awake > FEW_PATCHES or rounds.left % ROUNDS_PER_CLOCK_CHECK == 0) and now() >= rounds.deadline
+
+
+cdef void meet(Rounds *rounds, uint32_t round) noexcept nogil:
+    # The last to arrive ends the round.
+    cdef int spins = 0
+    if arrive(&rounds.arrived, 1, ACQ_REL) == <uint32_t>rounds.threads:
+        end_round(rounds)
+        rounds.left -= 1
+        rounds.arrived, rounds.is_over = 0, is_slice_over(rounds)
+        atomic_store(&rounds.round, round + 1, RELEASE)
+    while atomic_load(&rounds.round, ACQUIRE) == round:
+        pause(&spins)
+
+
+cdef class Plane:
+    def __cinit__(self, Kernel kernel not None, int threads):
+        self.kernel, self.rounds.run, self.rounds.circuit = kernel, kernel.run, &kernel.circuit
+        open_patches(&self.rounds.patches)
+        self.rounds.shifts = <Shift *>calloc(threads, sizeof(Shift))
+        if not self.rounds.shifts:
+            raise MemoryError
+        self.rounds.shift_count, self.rounds.threads = threads, 1
+
+    def __dealloc__(self):
+        close_patches(&self.rounds.patches)
+        for n in range(self.rounds.shift_count):
+            free(self.rounds.shifts[n].due.patches)
+            free(self.rounds.shifts[n].woken.patches)
+        free(self.rounds.shifts)
+
+    @property
+    def memory(self):
+        return self.rounds.patches.size + (self.rounds.patches.slots + 4 * self.rounds.awake) * sizeof(Patch *)
+
+    @property
+    def work(self):
+        return sum([self.rounds.shifts[n].rows_done for n in range(self.rounds.shift_count)])
+
+    cdef int wake_all(self, int stride) except -1:
+        # As if all the live cells had just been born.
+        cdef Rounds *rounds = &self.rounds
+        cdef Queue live = Queue(NULL, 0, 0)
+        cdef Patch *patch
+        cdef uint64_t changes[3]
+        cdef uint64_t cells
+        cdef size_t place
+        cdef int copy = rounds.copy, row, n
+        for place in range(rounds.patches.slots):  # Listed first, since waking makes more.
+            if (patch := rounds.patches.index[place]) and not push(&live, patch):
+                rounds.has_failed = True
+        qsort(live.patches, live.count, sizeof(Patch *), by_address)
+        for n in range(rounds.shift_count):  # What is awake stays so.
+            rounds.shifts[n].due, rounds.shifts[n].woken = rounds.shifts[n].woken, rounds.shifts[n].due
+        rounds.copy, rounds.stride, rounds.threads = 1 - copy, stride, 1
+        for place in range(live.count):
+            patch, changes[0], changes[1], changes[2] = live.patches[place], 0, 0, 0
+            for row in range(PATCH):
+                cells = patch.rows[copy][row]
+                changes[0] |= <uint64_t>(cells << (64 - MARGIN - stride) != 0) << row
+                changes[1] |= <uint64_t>(cells != 0) << row
+                changes[2] |= <uint64_t>(cells >> (64 - MARGIN - stride) != 0) << row
+            wake_around(rounds, rounds.shifts + place * rounds.shift_count // live.count, patch, changes)
+        free(live.patches)
+        end_round(rounds)
+        return 0
+
+    def open_slice(self, uint64_t steps, double seconds):
+        cdef Rounds *rounds = &self.rounds
+        cdef int stride = min(steps, <uint64_t>STRIDE)
+        if rounds.stride and rounds.patches.count > rounds.most_patches:
+            drop_empty(&rounds.patches)
+            rounds.most_patches = 0
+        if stride != rounds.stride:
+            self.wake_all(stride)
+        if rounds.has_failed:
+            raise MemoryError
+        if not rounds.most_patches:
+            rounds.most_patches = rounds.patches.count + rounds.patches.count // 2 + FEW_PATCHES
+        self.planned = rounds.left = steps // stride
+        rounds.deadline, rounds.round, rounds.is_over = now() + seconds, 0, not rounds.awake
+        return max(1, min(<size_t>rounds.shift_count, rounds.awake // PATCHES_PER_THREAD))
+
+    def start(self, int threads):
+        self.rounds.threads = threads
+        atomic_store(&self.rounds.round, 1, RELEASE)
+
+    def run(self, int thread):
+        cdef Rounds *rounds = &self.rounds
+        cdef uint32_t round = 1
+        with nogil:
+            while not atomic_load(&rounds.round, ACQUIRE):
+                sched_yield()
+            while not rounds.is_over:
+                do_round(rounds, thread)
+                meet(rounds, round)
+                round += 1
+
+    def close_slice(self):
+        if self.rounds.has_failed:
+            raise MemoryError
+        return (self.planned - self.rounds.left) * self.rounds.stride
+
+    @property
+    def stride(self):
+        return self.rounds.stride
+
+    @property
+    def is_asleep(self):
+        return not self.rounds.awake
+
+
+cdef int by_address(const void *a, const void *b) noexcept nogil:
+    # Patches were made in the order of a tree's walk, so neighbours are mostly near each other.
+    return ((<Patch **>a)[0] > (<Patch **>b)[0]) - ((<Patch **>a)[0] < (<Patch **>b)[0])
+
+
+def set_stride(int s):
+    global STRIDE
+    STRIDE = s
