@@ -47,6 +47,10 @@ cdef int make_room_for_courses(Courses *courses, size_t nodes) except -1:
     return 0
 
 
+cdef bint join_seams(Thread *thread, const uint32_t *grid, int level, uint32_t *windows) noexcept nogil:
+    return join_windows(<Two *>NULL, thread, grid, 1, 4, level, windows)
+
+
 cdef uint32_t headings_of(Thread *thread, uint32_t node, int level) noexcept nogil:
     cdef Jump *jump = thread.jump
     cdef uint32_t *known = jump.courses.by_node + node
@@ -55,7 +59,6 @@ cdef uint32_t headings_of(Thread *thread, uint32_t node, int level) noexcept nog
     cdef const uint16_t *leaves[4]
     cdef uint32_t grid[16]
     cdef uint32_t windows[9]
-    cdef uint8_t places[9]
     cdef int i
     if word or not node:
         return word & HEADINGS if node else HEADINGS
@@ -65,8 +68,8 @@ cdef uint32_t headings_of(Thread *thread, uint32_t node, int level) noexcept nog
             leaves[i] = <uint16_t *>record(jump.leaves, children[i], 32)
         headings = jump.run.find_headings(leaves)
     else:
-        if is_time_up(thread):
-            return stop(thread)
+        if not has_time(thread):
+            return UNWOUND
         for i in range(4):  # What is known already may spare the rest.
             if word := atomic_load(jump.courses.by_node + children[i], RELAXED):
                 headings &= word
@@ -74,9 +77,9 @@ cdef uint32_t headings_of(Thread *thread, uint32_t node, int level) noexcept nog
             if not headings:
                 break
             if i == 4:  # The children first, and then the seams between them.
-                lay_out(<Two *>NULL, jump.nodes, children, grid)
-                if find_windows(<Two *>NULL, thread, children, grid, 4, level - 1, windows, places) < 0:
-                    return stop(thread)
+                lay_out(<Two *>NULL, jump.nodes, &node, 1, grid)
+                if not join_seams(thread, grid, level - 1, windows):
+                    return UNWOUND
             if (part := headings_of(thread, children[i] if i < 4 else windows[i - 4], level - 1)) == UNWOUND:
                 return UNWOUND
             headings &= part
@@ -150,7 +153,7 @@ cdef uint32_t lanes_of(Thread *thread, uint32_t node, int level, int axis) noexc
                 add_band(&lanes, part.bands[i][0] + offset, part.bands[i][1] + offset, axis)
     id = intern(&courses.lanes, &thread.lane_cursor, <uint32_t *>&lanes, hash_key(&courses.lanes, <uint32_t *>&lanes, 32), 32, 32)
     if not id:
-        return stop(thread) if courses.lanes.capacity < MOST_LANE_SETS else 0
+        return 0 if courses.lanes.capacity >= MOST_LANE_SETS or stop(thread) else UNWOUND
     atomic_store(courses.by_node + node, word & (HEADINGS | HAS_HEADINGS) | axis << AXIS_SHIFT | id << LANES_SHIFT, RELEASE)
     return id
 
@@ -167,8 +170,8 @@ cdef bint are_clear(const Lanes *first, const Lanes *second, int axis) noexcept 
     return True
 
 
-cdef uint32_t cannot_meet(Thread *thread, uint32_t first, uint32_t second, int level) noexcept nogil:
-    # True, False or UNWOUND.
+cdef bint cannot_meet(Thread *thread, uint32_t first, uint32_t second, int level) noexcept nogil:
+    # If it is unwound, it sets `tracing`.
     cdef Table *lanes = &thread.jump.courses.lanes
     cdef uint32_t axes = (1 << AXES) - 1, headings
     cdef uint32_t[2] layers = [first, second]
@@ -179,12 +182,13 @@ cdef uint32_t cannot_meet(Thread *thread, uint32_t first, uint32_t second, int l
     for i in range(2):
         if (headings := headings_of(thread, layers[i], level)) == UNWOUND:
             thread.tracing = level
-            return UNWOUND
+            return False
         if not (axes := axes & (headings | headings >> AXES)):
             return False
     axis = trailing_zeros(axes)
     for i in range(2):
         ids[i] = lanes_of(thread, layers[i], level, axis)
         if ids[i] in (0, UNWOUND):
-            return ids[i]
+            thread.tracing = level if ids[i] else 0
+            return False
     return are_clear(<Lanes *>record(lanes, ids[0], 32), <Lanes *>record(lanes, ids[1], 32), axis)

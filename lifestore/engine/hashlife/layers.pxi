@@ -12,135 +12,142 @@ cdef inline void split(const Table *nodes, uint32_t id, uint32_t *first, uint32_
     first[0], second[0] = layers[0] if id & OVERLAID else id, layers[1]
 
 
-cdef inline uint32_t overlay(Thread *thread, uint32_t first, uint32_t second, int level) noexcept nogil:
-    if first == UNWOUND or second == UNWOUND:
-        return UNWOUND
-    if not second:
-        return first
-    cdef uint32_t[5] key = [first, second, 0, 0, 0]
-    cdef uint32_t id = join(<Two *>NULL, thread, key, OVERLAY + level + 1)
-    return id | OVERLAID
-
-
-cdef inline int run_layered_round(
-    Thread *thread, const uint32_t **children, uint32_t *grid, uint32_t *second, int side, int level, uint32_t tag,
-    uint32_t *windows, int *total,
+cdef bint overlay(
+    Thread *thread, const uint32_t *first, const uint32_t *second, int count, int level, bint keeps_layer, uint32_t *ids
 ) noexcept nogil:
-    cdef Table *nodes = thread.jump.nodes
-    cdef int count = (side - 1) * (side - 1), live, done, n
-    cdef uint32_t others[9]
-    cdef uint8_t places[9]
-    live = find_windows(<Two *>NULL, thread, children[0], grid, side, level, windows, places)
-    if live >= 0 and not is_blank(second, side * side):
-        live = min(find_windows(<Two *>NULL, thread, children[1], second, side, level, others, places), 0)
-        for n in range(count):
-            prefetch(nodes.index + (home(nodes, hash_overlay(windows[n], others[n])) if windows[n] and others[n] else 0))
-        for n in range(count if live == 0 else 0):
-            if windows[n] and others[n]:
-                others[n] = overlay(thread, windows[n], others[n], level)
-                if others[n] == UNWOUND:
-                    return 0
-            windows[n] = others[n] & ~OVERLAID or windows[n]
-            places[live] = n
-            live += windows[n] != 0
-    if live < 0:
-        stop(thread)
-        return 0
-    total[0] = live
-    done = evolve_windows(<Layered *>NULL, thread, windows, places, live, grid, side, level, tag)
-    for n in range(count if done < 0 else 0):
-        split(nodes, grid[n], grid + n, second + n)
-    return done
+    # For results, which keep their layer and are marked; or else for windows.
+    cdef uint32_t keys[4 * 9 * BATCH]
+    cdef uint16_t places[9 * BATCH]
+    cdef int both = 0, i
+    for i in range(count):
+        keys[4 * both], keys[4 * both + 1], keys[4 * both + 2], keys[4 * both + 3] = first[i], second[i], 0, 0
+        places[both] = i
+        both += (second[i] != 0) & (keeps_layer or first[i] != 0)
+        ids[i] = first[i] | second[i]
+    if both and not join_windows(<Two *>NULL, thread, keys, both, 2, OVERLAY + level + 1, keys):
+        return False
+    for i in range(both):
+        ids[places[i]] = keys[i] | OVERLAID * keeps_layer
+    return True
 
 
-cdef inline uint64_t hash_overlay(uint32_t first, uint32_t second) noexcept nogil:
-    cdef uint32_t[4] key = [first, second, 0, 0]
-    return hash_window(key, 2, 2)
-
-
-cdef uint32_t evolve_layered_leaves(Thread *thread, const uint32_t **children, int steps) noexcept nogil:
-    cdef const uint16_t *leaves[2][4]
-    cdef uint32_t centres[64]
-    cdef int i
-    for i in range(8):
-        leaves[i // 4][i % 4] = <uint16_t *>record(thread.jump.leaves, children[i // 4][i % 4], 32)
-    thread.jump.run.evolve_layers(leaves[0], leaves[1], steps, <uint16_t *>centres)
-    thread.work += 500
-    return overlay(thread, add_leaf(thread, centres, 32), add_leaf(thread, centres + 32, 32), 1)
-
-
-cdef uint32_t evolve_apart(Thread *thread, uint32_t *layers, int level, uint32_t tag) noexcept nogil:
-    # Gives 0 if that is of no use, as when a result has two layers itself.
-    cdef uint32_t results[16]
-    cdef uint8_t[2] places = [1, 0]
-    cdef uint32_t first, second
-    cdef int i
-    memset(results, 0, sizeof(results))
-    if evolve_windows(<Layered *>NULL, thread, layers, places, 1 + (layers[0] != 0), results, 3, level, tag) >= 0:
-        note_frontier(thread, layers, 2)
-        return UNWOUND
-    if not results[0] or not results[1]:
-        return (results[0] | results[1]) + 1
-    for i in range(2):
-        split(thread.jump.nodes, results[i], &first, &second)
-        if first and second:
-            return 0
-        results[i] = first | second
-    first = overlay(thread, results[0], results[1], level - 1)
-    return first + (first != UNWOUND)
-
-
-cdef uint32_t evolve_layers(Thread *thread, uint32_t node, int level, uint32_t tag) noexcept nogil:
+cdef bint evolve_layered_leaves(Thread *thread, const uint32_t *layers, int count, int steps, uint32_t *results) noexcept nogil:
     cdef Jump *jump = thread.jump
-    cdef int rounds = 2, full_rounds = 2, side = 4, seen = 0, done = -1, total = 0, turn = 0, i
-    cdef uint32_t grids[2][16]
-    cdef uint32_t windows[9 + 4]
-    cdef uint32_t layers[2]
-    cdef const uint32_t *children[2]
-    cdef uint32_t window_tag, result
-    cdef uint64_t work_before = thread.work
-
-    split(jump.nodes, node | (OVERLAID if record(jump.nodes, node, 6)[4] >= OVERLAY else 0), layers, layers + 1)
-    for i in range(2):
-        children[i] = record(jump.nodes, layers[i], 6)
-    if level == 2:
-        return evolve_layered_leaves(thread, children, jump.leaf_steps if tag else 16)
-    if is_time_up(thread):
-        return stop(thread)
-    thread.work += 500
-    if layers[1]:
-        result = cannot_meet(thread, layers[0], layers[1], level) if layers[0] else 1
-        if result and result != UNWOUND:
-            result = evolve_apart(thread, layers, level, tag)
-        if result:
-            return result - (result != UNWOUND)
-
-    for i in range(2):
-        lay_out(<Two *>NULL, jump.nodes, children[i], grids[i])
-    if tag:
-        full_rounds = jump.full_rounds[level]
-        rounds = full_rounds + (jump.tags[level - 1] != 0)
-        if rounds == 1:
-            side = 3
-            if not take_centres(thread, grids[0], level - 2) or not take_centres(thread, grids[1], level - 2):
-                return UNWOUND
-    memset(windows, 0, sizeof(windows))
-    for turn in range(rounds):
-        window_tag = 0 if turn < full_rounds else jump.tags[level - 1]
-        if side == 4:
-            done = run_layered_round(thread, children, grids[0], grids[1], 4, level - 1, window_tag, windows + seen, &total)
-        else:
-            done = run_layered_round(thread, children, grids[0], grids[1], 3, level - 1, window_tag, windows + seen, &total)
-        side -= 1
-        seen += side * side
-        if done >= 0:
-            break
-    result = UNWOUND
-    if done < 0:
-        result = overlay(
-            thread, join(<Two *>NULL, thread, grids[0], level - 1), join(<Two *>NULL, thread, grids[1], level - 1), level - 1
+    cdef const uint16_t *leaves[2 * 4 * BATCH]
+    cdef uint32_t centres[2 * 32 * BATCH]
+    cdef uint32_t ids[2 * BATCH]
+    cdef int i
+    for i in range(2 * count):
+        find_leaves(jump.leaves, record(jump.nodes, layers[i], 6), 4, 32, leaves + 4 * i)
+    for i in range(count):
+        jump.run.evolve_layers(
+            leaves + 4 * i, leaves + 4 * (count + i), steps, <uint16_t *>(centres + 32 * i), <uint16_t *>(centres + 32 * (count + i))
         )
-    if result == UNWOUND:
-        note_frontier(thread, windows, seen)
-        note_unwound(thread, node, tag, level, thread.work - work_before, turn, rounds, done, total)
-    return result
+    thread.work += 500 * count
+    return add_leaves(thread, centres, 2 * count, 32, ids) and overlay(thread, ids, ids + count, count, 1, True, results)
+
+
+cdef bint evolve_together(
+    Thread *thread, const uint32_t *layers, int count, int level, uint32_t tag, uint32_t *results
+) noexcept nogil:
+    # `layers` has the first layers of so many nodes, and then their second. So have the grids.
+    cdef Jump *jump = thread.jump
+    cdef int rounds = count_rounds(<Two *>NULL, jump, level, tag), side = 2 + rounds, seen = 0, turn = 0, size, i
+    cdef uint32_t *grids = thread.frame.grids
+    cdef uint32_t *windows = thread.frame.windows
+    cdef uint32_t *fresh
+    cdef uint64_t work_before = thread.work
+    cdef bint is_done = True
+
+    thread.work += 400 * count
+    lay_out(<Two *>NULL, jump.nodes, layers, 2 * count, grids)
+    if rounds == 1 and not take_centres(thread, grids, 2 * count, level - 2):
+        return False
+    thread.frame.done, thread.frame.part = 0, 1
+    for turn in range(rounds):
+        fresh = windows + seen
+        if side == 4:
+            is_done = join_first_windows(<Two *>NULL, thread, layers, 2 * count, grids, level - 1, fresh)
+        else:
+            is_done = join_windows(<Two *>NULL, thread, grids, 2 * count, 3, level - 1, fresh)
+        side -= 1
+        size = count * side * side
+        if not (is_done := is_done and overlay(thread, fresh, fresh + size, size, level - 1, False, fresh)):
+            break
+        seen += size
+        is_done = find_results(<Layered *>NULL, thread, fresh, size, level - 1, tag_of_round(jump, level, tag, turn), grids)
+        if not is_done:
+            break
+        for i in range(size):
+            split(jump.nodes, grids[i], grids + i, grids + size + i)
+    if (
+        is_done
+        and join_windows(<Two *>NULL, thread, grids, 2 * count, 2, level - 1, grids)
+        and overlay(thread, grids, grids + count, count, level - 1, True, results)
+    ):
+        return True
+    note_frontier(thread, windows, seen)
+    return note_unwound(thread, layers[0], tag, level, thread.work - work_before, turn, rounds)
+
+
+cdef inline void find_layers(const Table *table, const uint32_t *nodes, int count, uint32_t *layers) noexcept nogil:
+    cdef int i
+    for i in range(count):
+        split(table, nodes[i] | OVERLAID * (record(table, nodes[i], 6)[4] >= OVERLAY), layers + i, layers + count + i)
+
+
+cdef bint join_results(Thread *thread, uint32_t first, uint32_t second, int level, uint32_t *result) noexcept nogil:
+    # Of two layers that were evolved apart. It is UNWOUND where they make more than two layers.
+    cdef uint32_t parts[4]
+    split(thread.jump.nodes, first, parts, parts + 1)
+    split(thread.jump.nodes, second, parts + 2, parts + 3)
+    if not first or not second or parts[0] and parts[1] or parts[2] and parts[3]:
+        result[0] = UNWOUND if first and second else first | second
+        return True
+    parts[0], parts[1] = parts[0] | parts[1], parts[2] | parts[3]
+    return overlay(thread, parts, parts + 1, 1, level, True, result)
+
+
+cdef bint evolve_layers(
+    Thread *thread, const uint32_t *nodes, int count, int level, uint32_t tag, uint32_t *results
+) noexcept nogil:
+    cdef Jump *jump = thread.jump
+    cdef uint32_t layers[2 * BATCH]
+    cdef uint32_t *apart = thread.frame.windows
+    cdef uint32_t *moved = thread.frame.grids
+    cdef uint32_t rest[BATCH]
+    cdef bint is_apart
+    cdef int n = 0, i
+
+    find_layers(jump.nodes, nodes, count, layers)
+    if level == 2:
+        return evolve_layered_leaves(thread, layers, count, jump.leaf_steps if tag else 16, results)
+    if not has_time(thread):
+        return False
+    for i in range(count):
+        is_apart = layers[count + i] != 0 and (layers[i] == 0 or cannot_meet(thread, layers[i], layers[count + i], level))
+        if thread.tracing:
+            return False
+        results[i] = n if is_apart else UNWOUND
+        apart[n], apart[n + 1] = layers[i], layers[count + i]
+        n += 2 if is_apart else 0
+    if n:
+        if not find_results(<Layered *>NULL, thread, apart, n, level, tag, moved):
+            note_frontier(thread, apart, n)
+            return False
+        for i in range(count):
+            if results[i] != UNWOUND and not join_results(thread, moved[results[i]], moved[results[i] + 1], level - 1, results + i):
+                return False
+
+    n = 0
+    for i in range(count):
+        rest[n] = nodes[i]
+        n += results[i] == UNWOUND
+    find_layers(jump.nodes, rest, n, layers)
+    if n and not evolve_together(thread, layers, n, level, tag, rest):
+        return False
+    for i in reversed(range(count)):
+        if results[i] == UNWOUND:
+            n -= 1
+            results[i] = rest[n]
+    return True

@@ -4,325 +4,168 @@
 # level down, and evolving it gives its centre. A round does this for every window and shrinks the grid:
 # 9 → 7 → 5 → 3, or 4 → 3 → 2. The last grid is the result. A node of leaves goes to the kernel instead.
 #
-# Threads all start at the root. Each claims the windows that nobody has yet, then helps inside the rest.
+# The time goes to waiting for memory. So at radix 2, where a round has few windows, a batch of nodes goes through
+# each round together, and their windows that have no result yet make the batches of the level below.
+#
+# Threads all start at the root. Each claims windows that nobody has yet, then helps inside the rest.
 #
 # Nothing here calls Python. At a deadline or a full table every thread unwinds and reports where it was.
 # The caller saves, collects or grows, and starts again; the memoized results lead straight back there.
 
-# Empty types whose only job is to have each radix compiled with its sizes as constants.
-cdef struct Two:
-    char unused
-cdef struct Three:
-    char unused
-cdef struct Layered:  # Radix 2, with the overlays of layers.pxi.
-    char unused
-ctypedef fused Radix:
-    Two
-    Three
-    Layered
-
 cdef enum:
-    MAX_LEVELS = 1040
-    MAX_WINDOWS = 49 + 25 + 9
-    MAX_FINISHED = 4096       # reports of finished nodes in one slice
-    # Work is counted in rough nanoseconds, so that it does not depend on the load of the machine.
-    WORK_PER_CLOCK_CHECK = 30_000
     WORK_WORTH_REPORTING = 500_000
-    SPINS_BEFORE_HELPING = 2000
-
-cdef extern from *:
-    const uint32_t UNWOUND "UINT32_MAX"
-
-cdef struct Courses:  # See courses.pxi.
-    uint32_t *by_node
-    size_t size
-    int top_level
-    Table lanes
-
-cdef struct Jump:
-    Table *leaves
-    Table *nodes
-    Table *partials
-    Kernels run
-    const Circuit *circuit
-    Courses courses
-    uint32_t kernel_work
-    uint32_t root
-    int level
-    int leaf_steps                  # of a partial node of leaves
-    uint8_t full_rounds[MAX_LEVELS]  # of a partial node, by level
-    uint32_t tags[MAX_LEVELS]       # 0 where the steps are whole jumps of that level
-    double deadline
-    uint32_t stop
-
-cdef struct Report:
-    uint32_t node
-    uint32_t tag
-    int level
-    uint64_t work
-    float done     # the share of an unwound node that is done
-    float part     # the share that one of its windows is; 0 for a finished node
-
-cdef struct Thread:
-    Jump *jump
-    Cursor leaf_cursor, node_cursor, partial_cursor, lane_cursor
-    int tracing                     # The level of the nodes whose course it was finding when it was unwound.
-    uint64_t work, next_clock_check
-    Report *reports
-    int report_count
-    uint32_t *frontier
-    int frontier_count
-    char padding[64]
-
-
-cdef inline uint32_t stop(Thread *thread) noexcept nogil:
-    atomic_store(&thread.jump.stop, True, RELAXED)
-    return UNWOUND
-
-
-cdef inline bint is_time_up(Thread *thread) noexcept nogil:
-    if thread.work < thread.next_clock_check:
-        return False
-    thread.next_clock_check = thread.work + WORK_PER_CLOCK_CHECK
-    return atomic_load(&thread.jump.stop, RELAXED) or now() >= thread.jump.deadline
-
-
-cdef inline int radix_of(Radix *radix) noexcept nogil:
-    if Radix is Three:
-        return 3
-    else:
-        return 2
+    SPINS_BEFORE_HELPING = 4000
 
 
 cdef inline int kernel_level(Radix *radix) noexcept nogil:
     return 4 - radix_of(radix)
 
 
-cdef inline uint32_t join(Radix *radix, Thread *thread, uint32_t *key, int level) noexcept nogil:
-    # `key` has the children, and room for the level after them.
-    cdef int count = radix_of(radix) * radix_of(radix)
-    cdef Table *nodes = thread.jump.nodes
-    if is_blank(key, count):
-        return 0
-    key[count] = level
-    cdef uint64_t hash = hash_window(key, radix_of(radix), radix_of(radix))
-    cdef uint32_t id = intern(nodes, &thread.node_cursor, key, hash, count + 1, count + 2)
-    return id if id else stop(thread)
+cdef inline int batch_size(Radix *radix) noexcept nogil:
+    # One node at a time at radix 3, so that the work beneath each is known.
+    return 1 if radix_of(radix) == 3 else BATCH
 
 
-cdef inline uint32_t add_leaf(Thread *thread, const uint32_t *cells, int words) noexcept nogil:
-    cdef Table *leaves = thread.jump.leaves
-    if is_blank(cells, words):
-        return 0
-    cdef uint32_t id = intern(leaves, &thread.leaf_cursor, cells, hash_key(leaves, cells, words), words, words)
-    return id if id else stop(thread)
-
-
-cdef inline uint32_t evolve_leaves(Radix *radix, Thread *thread, const uint32_t *ids, int steps) noexcept nogil:
-    cdef int count = radix_of(radix) * radix_of(radix), words = 8 if count == 9 else 32, i
+cdef bint evolve_leaves(Radix *radix, Thread *thread, const uint32_t *ids, int count, int steps, uint32_t *results) noexcept nogil:
+    # Of squares of leaves, one after the other.
+    cdef int parts = radix_of(radix) * radix_of(radix), words = 8 if parts == 9 else 32, i
     cdef Jump *jump = thread.jump
-    cdef const uint16_t *leaves[9]
-    cdef uint32_t centre[32]
+    cdef const uint16_t *leaves[4 * BATCH]
+    cdef uint32_t centres[32 * BATCH]
+    find_leaves(jump.leaves, ids, count * parts, words, leaves)
     for i in range(count):
-        leaves[i] = <uint16_t *>record(jump.leaves, ids[i], words)
-    (jump.run.evolve_nine if count == 9 else jump.run.evolve_four)(jump.circuit, leaves, steps, <uint16_t *>centre)
-    thread.work += jump.kernel_work
-    return add_leaf(thread, centre, words)
+        (jump.run.evolve_nine if parts == 9 else jump.run.evolve_four)(
+            jump.circuit, leaves + i * parts, steps, <uint16_t *>(centres + i * words)
+        )
+    thread.work += count * jump.kernel_work
+    return add_leaves(thread, centres, count, words, results)
 
 
-cdef bint take_centres(Thread *thread, uint32_t *grid, int level) noexcept nogil:
-    # A radix-2 round of no steps. (At radix 3 a window's centre is one of its nodes.)
-    cdef uint32_t window[5]
-    cdef int i, quarter
-    for i in range(9):
-        for quarter in range(4):
-            window[quarter] = grid[4 * (i // 3 + quarter // 2) + i % 3 + quarter % 2]
-        if level == 1:
-            grid[i] = 0 if is_blank(window, 4) else evolve_leaves(<Two *>NULL, thread, window, 0)
-        else:
+cdef bint take_centres(Thread *thread, uint32_t *grids, int count, int level) noexcept nogil:
+    # A radix-2 round of no steps, which makes each grid 3 × 3. (At radix 3 a window's centre is one of its nodes.)
+    cdef uint32_t parts[4 * 9]
+    cdef uint32_t id
+    cdef int i, n, quarter
+    for i in range(count):
+        for n in range(9):
             for quarter in range(4):
-                window[quarter] = record(thread.jump.nodes, window[quarter], 6)[3 - quarter]
-            grid[i] = join(<Two *>NULL, thread, window, level)
-        if grid[i] == UNWOUND:
+                id = grids[16 * i + 4 * (n // 3 + quarter // 2) + n % 3 + quarter % 2]
+                parts[4 * n + quarter] = id if level == 1 else record(thread.jump.nodes, id, 6)[3 - quarter]
+        if level == 1:
+            if not evolve_leaves(<Two *>NULL, thread, parts, 9, 0, grids + 9 * i):
+                return False
+        elif not join_windows(<Two *>NULL, thread, parts, 9, 2, level, grids + 9 * i):
             return False
     return True
 
 
-cdef inline uint32_t *result_slot(Radix *radix, Thread *thread, uint32_t node, uint32_t tag) noexcept nogil:
-    cdef int count = radix_of(radix) * radix_of(radix)
-    if not tag:
-        return record(thread.jump.nodes, node, count + 2) + count + 1
-    cdef uint32_t[2] key = [node, tag]
-    cdef Table *partials = thread.jump.partials
-    cdef uint32_t entry = intern(partials, &thread.partial_cursor, key, hash_key(partials, key, 2), 2, 3)
-    return record(partials, entry, 3) + 2 if entry else NULL
+cdef inline void set_helping(Thread *thread, bint is_helping) noexcept nogil:
+    if is_helping != thread.is_helping:
+        atomic_add(&thread.jump.helpers, 1 if is_helping else -1, RELAXED)
+        thread.is_helping = is_helping
 
 
-cdef inline uint32_t settle(
-    Radix *radix, Thread *thread, uint32_t node, int level, uint32_t tag, uint32_t *slot, bint claimed
+cdef inline bint settle(
+    Radix *radix, Thread *thread, Frame *frame, int count, int level, uint32_t tag, bint are_claimed, uint32_t *results
 ) noexcept nogil:
-    # The one place that memoizes a result, and never an unfinished one.
-    cdef int r = radix_of(radix)
-    cdef uint32_t result, expected = CLAIMED
+    # Evolves the frame's batch. The one place that memoizes a result, and never an unfinished one.
+    cdef bint was_helping = thread.is_helping, is_done
+    cdef uint32_t expected
+    cdef int i
+    set_helping(thread, not are_claimed)
+    thread.frame = frame + 1
     if Radix is Layered:
-        result = evolve_layers(thread, node, level, tag)
-    elif level == kernel_level(radix):
-        result = evolve_leaves(radix, thread, record(thread.jump.nodes, node, r * r + 2), thread.jump.leaf_steps if tag else 16)
+        is_done = evolve_layers(thread, frame.batch, count, level, tag, frame.results)
     else:
-        result = evolve(radix, thread, node, level, tag)
-    if result != UNWOUND:
-        atomic_store(slot, result + KNOWN, RELEASE)
-    elif claimed:
-        atomic_swap_if(slot, &expected, UNKNOWN, False, RELAXED, RELAXED)
-    return result
+        is_done = evolve(radix, thread, frame.batch, count, level, tag, frame.results)
+    thread.frame = frame
+    set_helping(thread, was_helping)
+    for i in range(count):
+        if is_done:
+            atomic_store(frame.batch_slots[i], frame.results[i] + KNOWN, RELEASE)
+            results[frame.batch_places[i]] = frame.results[i]
+        elif are_claimed:
+            expected = CLAIMED
+            atomic_swap_if(frame.batch_slots[i], &expected, UNKNOWN, False, RELAXED, RELAXED)
+    return is_done
 
 
-cdef uint32_t help_or_wait(
-    Radix *radix, Thread *thread, uint32_t node, int level, uint32_t tag, uint32_t *slot
+cdef inline void add_to_batch(Radix *radix, Thread *thread, Frame *frame, int n, uint32_t node, uint32_t *slot, int place, int level) noexcept nogil:
+    cdef int parts = radix_of(radix) * radix_of(radix), i
+    frame.batch[n], frame.batch_slots[n], frame.batch_places[n] = node, slot, place
+    for i in range(parts if level > kernel_level(radix) else 0):
+        prefetch(record(thread.jump.nodes, record(thread.jump.nodes, node, parts + 2)[i], parts + 2))
+
+
+cdef inline bint is_among(const uint32_t *nodes, int count, uint32_t node) noexcept nogil:
+    cdef int i
+    for i in range(count):
+        if nodes[i] == node:
+            return True
+    return False
+
+
+cdef bint find_results(
+    Radix *radix, Thread *thread, const uint32_t *nodes, int count, int level, uint32_t tag, uint32_t *results
 ) noexcept nogil:
-    # For a node that another thread has claimed. A small one is done before help could make it faster.
+    # Looks them up, and computes those that are not known. If it is unwound, its frame says how far it had got.
+    cdef Frame *frame = thread.frame
+    cdef int open = 0, waiting = 0, spins = 0, i, n, end, place = 0
+    cdef uint32_t *slot
     cdef uint32_t state
-    cdef int spins = 0
-    while (state := atomic_load(slot, ACQUIRE)) < KNOWN:
-        if level > kernel_level(radix) + 3 - radix_of(radix) or spins == SPINS_BEFORE_HELPING:
-            return settle(radix, thread, node, level, tag, slot, False)
-        spins += 1
-    return state - KNOWN
-
-
-cdef inline bint is_window(const uint32_t *node, const uint32_t *grid, int side, int r, int level) noexcept nogil:
-    cdef uint64_t differences = node[r * r] ^ level
-    cdef int row
-    for row in range(r):
-        differences |= pair(node + r * row) ^ pair(grid + side * row)
-        if r == 3:
-            differences |= node[3 * row + 2] ^ grid[side * row + 2]
-    return differences == 0
-
-
-cdef inline uint32_t join_window(
-    Radix *radix, Thread *thread, const uint32_t *grid, int side, int level, uint64_t hash
-) noexcept nogil:
-    cdef int r = radix_of(radix), row
-    cdef uint32_t key[10]
-    for row in range(r):
-        memcpy(key + r * row, grid + row * side, 4 * r)
-    key[r * r] = level
-    return intern(thread.jump.nodes, &thread.node_cursor, key, hash, r * r + 1, r * r + 2)
-
-
-cdef inline int find_windows(
-    Radix *radix, Thread *thread, const uint32_t *children, const uint32_t *grid, int side, int level,
-    uint32_t *windows, uint8_t *places,
-) noexcept nogil:
-    # Gives the number of windows that are not empty, and lists their places. It is -1 if a table is full.
-    cdef int r = radix_of(radix), stride = r * r + 2, across = side - r + 1, live = 0, i, x, y
-    cdef uint32_t occupied[9]
-    cdef uint32_t guesses[49]
-    cdef uint64_t hashes[49]
-    cdef uint8_t corners[49]
-    cdef uint32_t id, bits
-    cdef Table *nodes = thread.jump.nodes
-    cdef uint32_t *index = nodes.index
-    cdef uint32_t mask = nodes.mask
-
-    for y in range(side):
-        occupied[y] = 0
-        for x in range(side):
-            occupied[y] |= <uint32_t>(grid[y * side + x] != 0) << x
-    # The windows are independent, so their cache misses can overlap: first the index, then the records.
-    for y in range(across):
-        bits = occupied[y] | occupied[y + 1] | occupied[y + r - 1]
-        bits = (bits | bits >> 1 | bits >> (r - 1)) & ((1 << across) - 1)
-        while bits:
-            x = trailing_zeros(bits)
-            bits &= bits - 1
-            places[live], corners[live] = y * across + x, y * side + x
-            hashes[live] = hash_window(grid + y * side + x, side, r)
-            # In a first round, some windows are simply the node's children.
-            guesses[live] = children[y // r * r + x // r] if side == r * r and x % r == y % r == 0 else 0
-            prefetch(index + (0 if guesses[live] else home(nodes, hashes[live])))
-            live += 1
-    for i in range(live):
-        id = atomic_load(index + (0 if guesses[i] else home(nodes, hashes[i])), ACQUIRE)
-        guesses[i] = guesses[i] or (id & mask if (id ^ <uint32_t>hashes[i]) <= mask else 0)
-        prefetch(record(nodes, guesses[i], stride))
-        prefetch(record(nodes, guesses[i], stride) + stride - 1)
-    memset(windows, 0, 4 * across * across)
-    for i in range(live):
-        id = guesses[i]
-        if not is_window(record(nodes, id, stride), grid + corners[i], side, r, level):
-            if not (id := join_window(radix, thread, grid + corners[i], side, level, hashes[i])):
-                return -1
-        windows[places[i]] = id
-    return live
-
-
-cdef inline int evolve_windows(
-    Radix *radix, Thread *thread, const uint32_t *windows, uint8_t *places, int live, uint32_t *grid, int side,
-    int level, uint32_t tag,
-) noexcept nogil:
-    # Replaces the grid by its windows' results. Gives -1, or how many had been done when it was unwound.
-    cdef int across = side - radix_of(radix) + 1, open = 0, waiting = 0, i, n
-    cdef uint32_t results[49]
-    cdef uint32_t *slots[49]
-    cdef uint32_t state, id
-    cdef Table *below = thread.jump.leaves if level == kernel_level(radix) else thread.jump.nodes
-
-    memset(results, 0, 4 * across * across)
-    for i in range(live):
-        n = places[i]
-        slots[open] = result_slot(radix, thread, windows[n], tag)
-        if not slots[open]:
-            stop(thread)
-            return 0
-        state = atomic_load(slots[open], ACQUIRE)
-        results[n], places[open] = state - KNOWN, n
+    cdef bint is_small = level <= kernel_level(radix) + 3 - radix_of(radix)
+    frame.done, frame.part = 0, 1
+    if not find_slots(radix, thread, nodes, count, tag, frame.slots):
+        return False
+    for i in range(count):
+        state = atomic_load(frame.slots[i], ACQUIRE) | KNOWN * (nodes[i] == 0)
+        results[i], frame.places[open] = state - KNOWN, i
         open += state < KNOWN
-    if open:
-        for i in range(side * side):
-            prefetch(record(below, grid[i], below.stride))
-    memcpy(grid, results, 4 * across * across)
 
-    for i in range(open):
-        n = places[i]
-        state = atomic_load(slots[i], ACQUIRE)
-        if state == UNKNOWN and atomic_swap_if(slots[i], &state, CLAIMED, False, ACQUIRE, ACQUIRE):
-            id = settle(radix, thread, windows[n], level, tag, slots[i], True)
-            if id == UNWOUND:
-                return live - open + i - waiting
-            grid[n] = id
-        elif state == CLAIMED:
-            places[waiting], slots[waiting] = n, slots[i]
-            waiting += 1
-        else:
-            grid[n] = state - KNOWN
+    i = 0
+    while i < open:
+        # A share is left for each thread that is looking for work.
+        n = atomic_load(&thread.jump.helpers, RELAXED) - thread.is_helping
+        end, n = open if n == 0 else i + (open - i + n) // (n + 1), 0
+        while i < end and n < batch_size(radix):
+            place, i = frame.places[i], i + 1
+            slot = frame.slots[place]
+            state = atomic_load(slot, ACQUIRE)
+            if state == UNKNOWN and atomic_swap_if(slot, &state, CLAIMED, False, ACQUIRE, ACQUIRE):
+                add_to_batch(radix, thread, frame, n, nodes[place], slot, place, level)
+                n += 1
+            else:
+                frame.places[waiting] = place
+                waiting += 1
+        if n and not settle(radix, thread, frame, n, level, tag, True, results):
+            frame.done, frame.part = frame.batch_places[0] / <float>count, (place + 1 - frame.batch_places[0]) / <float>count
+            return False
+
+    i = 0
+    while i < waiting:
+        n = 0
+        while i < waiting and n < batch_size(radix):
+            place, i = frame.places[i], i + 1
+            # A small node is done before help could make it faster.
+            while atomic_load(frame.slots[place], RELAXED) < KNOWN and is_small and spins < SPINS_BEFORE_HELPING:
+                spins += 1
+            if atomic_load(frame.slots[place], RELAXED) < KNOWN and not is_among(frame.batch, n, nodes[place]):
+                add_to_batch(radix, thread, frame, n, nodes[place], frame.slots[place], place, level)
+                n += 1
+        if n and not settle(radix, thread, frame, n, level, tag, False, results):
+            return False
     for i in range(waiting):
-        n = places[i]
-        id = help_or_wait(radix, thread, windows[n], level, tag, slots[i])
-        if id == UNWOUND:
-            return live - waiting + i
-        grid[n] = id
-    return -1
+        results[frame.places[i]] = atomic_load(frame.slots[frame.places[i]], ACQUIRE) - KNOWN
+    return True
 
 
-cdef inline int run_round(
-    Radix *radix, Thread *thread, const uint32_t *children, uint32_t *grid, int side, int level, uint32_t tag,
-    uint32_t *windows, int *total,
-) noexcept nogil:
-    cdef uint8_t places[49]
-    total[0] = find_windows(radix, thread, children, grid, side, level, windows, places)
-    if total[0] < 0:
-        stop(thread)
-        return 0
-    return evolve_windows(radix, thread, windows, places, total[0], grid, side, level, tag)
+cdef inline int count_rounds(Radix *radix, const Jump *jump, int level, uint32_t tag) noexcept nogil:
+    # Fewer steps take fewer rounds, on the inner part of the grid.
+    return jump.full_rounds[level] + (jump.tags[level - 1] != 0) if tag else radix_of(radix)
 
 
-cdef inline void lay_out(Radix *radix, const Table *nodes, const uint32_t *children, uint32_t *grid) noexcept nogil:
-    cdef int r = radix_of(radix), i, row
-    for i in range(r * r):
-        for row in range(r):
-            memcpy(grid + (i // r * r + row) * r * r + i % r * r, record(nodes, children[i], r * r + 2) + r * row, 4 * r)
+cdef inline uint32_t tag_of_round(const Jump *jump, int level, uint32_t tag, int turn) noexcept nogil:
+    return jump.tags[level - 1] if tag and turn >= jump.full_rounds[level] else 0
 
 
 cdef void note_frontier(Thread *thread, const uint32_t *windows, int count) noexcept nogil:
@@ -330,67 +173,67 @@ cdef void note_frontier(Thread *thread, const uint32_t *windows, int count) noex
     thread.frontier_count += count
 
 
-cdef void note_unwound(
-    Thread *thread, uint32_t node, uint32_t tag, int level, uint64_t work, int turn, int rounds, int done, int total
-) noexcept nogil:
-    cdef float part = 1.0 / (max(total, 1) * rounds)
-    thread.reports[thread.report_count] = Report(node, tag, level, work, turn / <float>rounds + max(done, 0) * part, part)
+cdef bint note_unwound(Thread *thread, uint32_t node, uint32_t tag, int level, uint64_t work, int turn, int rounds) noexcept nogil:
+    cdef Frame *frame = thread.frame
+    thread.reports[thread.report_count] = Report(node, tag, level, work, (turn + frame.done) / rounds, frame.part / rounds)
     thread.report_count += 1
+    return False
 
 
-cdef uint32_t evolve(Radix *radix, Thread *thread, uint32_t node, int level, uint32_t tag) noexcept nogil:
-    cdef int r = radix_of(radix), side = r * r, rounds = r, full_rounds = r, seen = 0, done = -1, total = 0, turn = 0, i
+cdef bint evolve(
+    Radix *radix, Thread *thread, const uint32_t *nodes, int count, int level, uint32_t tag, uint32_t *results
+) noexcept nogil:
     cdef Jump *jump = thread.jump
-    cdef uint32_t grid[81]
-    cdef uint32_t windows[MAX_WINDOWS]
-    cdef const uint32_t *children = record(jump.nodes, node, r * r + 2)
-    cdef uint32_t window_tag, result
+    cdef int r = radix_of(radix), side = r * r, rounds = count_rounds(radix, jump, level, tag), seen = 0, turn = 0, i
+    cdef uint32_t *grids = thread.frame.grids
+    cdef uint32_t *windows = thread.frame.windows
     cdef uint64_t work_before = thread.work
+    cdef bint is_done = True
 
-    if is_time_up(thread):
-        return stop(thread)
-    thread.work += 1000 if r == 3 else 400
-
-    lay_out(radix, jump.nodes, children, grid)
-    if tag:  # Fewer steps take fewer rounds, on the inner part of the grid.
-        full_rounds = jump.full_rounds[level]
-        rounds = full_rounds + (jump.tags[level - 1] != 0)
+    if level == kernel_level(radix):
+        for i in range(count):
+            memcpy(grids + i * r * r, record(jump.nodes, nodes[i], r * r + 2), 4 * r * r)
+        return evolve_leaves(radix, thread, grids, count, jump.leaf_steps if tag else 16, results)
+    if not has_time(thread):
+        return False
+    thread.work += count * (1000 if r == 3 else 250)
+    lay_out(radix, jump.nodes, nodes, count, grids)
+    if rounds < r:
+        side = r + (r - 1) * rounds
         if Radix is Three:
-            side = 3 + 2 * rounds
             for i in range(side * side):
-                grid[i] = grid[(i // side + 3 - rounds) * 9 + i % side + 3 - rounds]
-        elif rounds == 1:
-            side = 3
-            if not take_centres(thread, grid, level - 2):
-                return UNWOUND
+                grids[i] = grids[(i // side + 3 - rounds) * 9 + i % side + 3 - rounds]
+        elif not take_centres(thread, grids, count, level - 2):
+            return False
 
+    thread.frame.done, thread.frame.part = 0, 1
     for turn in range(rounds):
-        window_tag = 0 if turn < full_rounds else jump.tags[level - 1]
         # With a constant side, the loops unroll.
         if side == r * r:
-            done = run_round(radix, thread, children, grid, r * r, level - 1, window_tag, windows + seen, &total)
+            is_done = join_first_windows(radix, thread, nodes, count, grids, level - 1, windows + seen)
         elif Radix is Three and side == 7:
-            done = run_round(radix, thread, children, grid, 7, level - 1, window_tag, windows + seen, &total)
+            is_done = join_windows(radix, thread, grids, count, 7, level - 1, windows + seen)
         else:
-            done = run_round(radix, thread, children, grid, 2 * r - 1, level - 1, window_tag, windows + seen, &total)
-        side -= r - 1
-        seen += side * side
-        if done >= 0:
+            is_done = join_windows(radix, thread, grids, count, 2 * r - 1, level - 1, windows + seen)
+        if not is_done:
             break
-
-    result = UNWOUND if done >= 0 else join(radix, thread, grid, level - 1)
-    if result == UNWOUND:
+        side -= r - 1
+        i, seen = seen, seen + count * side * side
+        is_done = find_results(radix, thread, windows + i, seen - i, level - 1, tag_of_round(jump, level, tag, turn), grids)
+        if not is_done:
+            break
+    if not is_done or not join_windows(radix, thread, grids, count, r, level - 1, results):
         note_frontier(thread, windows, seen)
-        note_unwound(thread, node, tag, level, thread.work - work_before, turn, rounds, done, total)
-    elif Radix is Three and thread.work - work_before >= WORK_WORTH_REPORTING and thread.report_count < MAX_FINISHED:
-        thread.reports[thread.report_count] = Report(node, tag, level, thread.work - work_before, 1, 0)
+        return note_unwound(thread, nodes[0], tag, level, thread.work - work_before, turn, rounds)
+    if Radix is Three and thread.work - work_before >= WORK_WORTH_REPORTING and thread.report_count < MAX_FINISHED:
+        thread.reports[thread.report_count] = Report(nodes[0], tag, level, thread.work - work_before, 1, 0)
         thread.report_count += 1
-    return result
+    return True
 
 
 cdef void run_from_root(Radix *radix, Thread *thread) noexcept nogil:
     cdef Jump *jump = thread.jump
-    cdef uint32_t tag = jump.tags[jump.level]
-    cdef uint32_t *slot = result_slot(radix, thread, jump.root, tag)
-    if slot and atomic_load(slot, ACQUIRE) < KNOWN:
-        settle(radix, thread, jump.root, jump.level, tag, slot, False)
+    cdef uint32_t result
+    set_helping(thread, True)
+    find_results(radix, thread, &jump.root, 1, jump.level, jump.tags[jump.level], &result)
+    set_helping(thread, False)

@@ -15,6 +15,7 @@ from lifestore.tree.forests.table cimport (
     leading_zeros, lowest_bit, map_zeros, open_table, pair, prefetch, record, trailing_zeros, whole_pages,
 )
 
+include "jump.pxi"
 include "recursion.pxi"
 include "courses.pxi"
 include "layers.pxi"
@@ -91,6 +92,7 @@ cdef class HashLife:
 cdef class Worker:
     cdef HashLife engine
     cdef Thread thread
+    cdef Frame *frames
     cdef int levels, seals
 
     def __cinit__(self, HashLife engine not None):
@@ -98,7 +100,7 @@ cdef class Worker:
         self.thread.jump = &engine.jump
 
     def __dealloc__(self):
-        PyMem_Free(self.thread.reports)
+        PyMem_Free(self.frames)
 
     def clear(self):
         self.thread.work = self.thread.report_count = self.thread.frontier_count = self.thread.tracing = 0
@@ -109,16 +111,22 @@ cdef class Worker:
         cdef int levels = thread.jump.level, radix = self.engine.forest.radix
         cdef bint is_layered = self.engine.is_layered
         if levels > self.levels:
-            memory = PyMem_Realloc(thread.reports, (MAX_FINISHED + levels) * sizeof(Report) + 4 * MAX_WINDOWS * levels)
+            # With layers, the recursion can pass through a level twice.
+            memory = PyMem_Realloc(
+                self.frames,
+                2 * levels * (sizeof(Frame) + sizeof(Report) + sizeof(self.frames.windows)) + MAX_FINISHED * sizeof(Report),
+            )
             if not memory:
                 raise MemoryError
-            thread.reports, self.levels = <Report *>memory, levels
-            thread.frontier = <uint32_t *>(thread.reports + MAX_FINISHED + levels)
+            self.frames, self.levels = <Frame *>memory, levels
+            thread.reports = <Report *>(self.frames + 2 * levels)
+            thread.frontier = <uint32_t *>(thread.reports + MAX_FINISHED + 2 * levels)
+        thread.frame = self.frames
         if self.seals != self.engine.forest.seals:
             self.seals, thread.leaf_cursor, thread.node_cursor = self.engine.forest.seals, Cursor(0, 0), Cursor(0, 0)
         self.clear()
         # The way back down to the frontier is free, so that every slice gets something new done.
-        thread.next_clock_check = WORK_PER_CLOCK_CHECK + 1000 * levels
+        thread.next_clock_check = WORK_PER_CLOCK_CHECK + 2 * 1000 * BATCH * levels
         with nogil:
             if radix == 3:
                 run_from_root(<Three *>NULL, thread)

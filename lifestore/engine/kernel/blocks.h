@@ -78,15 +78,15 @@ static TARGET int NAME(find_headings)(const uint16_t **leaves) {
 /* A cell flies if all within two cells of it only moved from step 8 to step 12. That depends on nothing but the
  * cells nearby, so a glider that lies across two results is in one layer in both. */
 static TARGET void NAME(evolve_layers)(const uint16_t **first, const uint16_t **second, int steps,
-                                       uint16_t *centres) {
+                                       uint16_t *first_centre, uint16_t *second_centre) {
     uint64_t rows[64], other[64], at_12[48], changes[40], at_16[40], flying[32] = {0};
     NAME(unpack)(2, first, rows);
     NAME(unpack)(2, second, other);
     for (int row = 0; row < 64; row++) rows[row] |= other[row];
     if (steps < 16) { /* Too few to tell by. What stays in the first layer is sorted out by the next whole jump. */
         NAME(advance_life)(rows, rows, 64, steps);
-        NAME(pack)(2, rows + 16 - steps, centres);
-        memset(centres + 64, 0, 128);
+        NAME(pack)(2, rows + 16 - steps, first_centre);
+        memset(second_centre, 0, 128);
         return;
     }
     NAME(advance_life)(rows, rows, 64, 8);
@@ -106,8 +106,8 @@ static TARGET void NAME(evolve_layers)(const uint16_t **first, const uint16_t **
         }
     }
     for (int row = 0; row < 32; row++) flying[row] &= at_16[row], at_16[row] ^= flying[row];
-    NAME(pack)(2, at_16, centres);
-    NAME(pack)(2, flying, centres + 64);
+    NAME(pack)(2, at_16, first_centre);
+    NAME(pack)(2, flying, second_centre);
 }
 
 static TARGET void NAME(evolve_patch)(const Circuit *circuit, const uint64_t **patches, int first, int last, int steps,

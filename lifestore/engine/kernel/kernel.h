@@ -34,7 +34,7 @@ typedef struct {
     void (*evolve_four)(const Circuit *, const uint16_t **leaves, int steps, uint16_t *centre);
     /* As evolve_four under Life, of two layers of leaves together. Of the result, what flies north or west, and
      * is clear of other changes, goes to the second layer. */
-    void (*evolve_layers)(const uint16_t **first, const uint16_t **second, int steps, uint16_t *centres);
+    void (*evolve_layers)(const uint16_t **first, const uint16_t **second, int steps, uint16_t *staying, uint16_t *flying);
     /* Bit h is set if four steps of Life only move the cells of 2 x 2 leaves by heading h, as far as is known. */
     int (*find_headings)(const uint16_t **leaves);
     /* Evolves rows `first` to `last` of the middle one of 3 x 3 patches into `next`, for up to MARGIN steps.

@@ -1,0 +1,248 @@
+# What the recursion works with: a jump, a thread's own things, and the looking up of many nodes at once.
+
+# Empty types whose only job is to have each kind of tree compiled with its sizes as constants.
+cdef struct Two:
+    char unused
+cdef struct Three:
+    char unused
+cdef struct Layered:  # Radix 2, with the overlays of layers.pxi.
+    char unused
+ctypedef fused Radix:
+    Two
+    Three
+    Layered
+
+cdef enum:
+    MAX_LEVELS = 1040
+    BATCH = 32                # nodes that are evolved together at radix 2
+    MAX_LOOKUPS = 2 * 9 * BATCH
+    MAX_FINISHED = 4096       # reports of finished nodes in one slice
+    # Work is counted in rough nanoseconds, so that it does not depend on the load of the machine.
+    WORK_PER_CLOCK_CHECK = 30_000
+
+cdef extern from * nogil:
+    const uint32_t UNWOUND "UINT32_MAX"
+    uint32_t atomic_add "__atomic_add_fetch"(uint32_t *, int, int)
+
+cdef struct Courses:  # See courses.pxi.
+    uint32_t *by_node
+    size_t size
+    int top_level
+    Table lanes
+
+cdef struct Jump:
+    Table *leaves
+    Table *nodes
+    Table *partials
+    Kernels run
+    const Circuit *circuit
+    Courses courses
+    uint32_t kernel_work
+    uint32_t root
+    int level
+    int leaf_steps                   # of a partial node of leaves
+    uint8_t full_rounds[MAX_LEVELS]  # of a partial node, by level
+    uint32_t tags[MAX_LEVELS]        # 0 where the steps are whole jumps of that level
+    double deadline
+    uint32_t stop
+    char padding[64]
+    uint32_t helpers                 # The threads that are inside others' nodes, and have none of their own.
+    char more_padding[64]
+
+cdef struct Report:
+    uint32_t node
+    uint32_t tag
+    int level
+    uint64_t work
+    float done     # the share of an unwound batch that is done
+    float part     # the share that was in hand; 0 for a finished node
+
+cdef struct Frame:
+    # One level of the recursion. These are too large for a thread's stack, in a deep tree.
+    uint32_t grids[2 * 16 * BATCH]
+    uint32_t windows[(9 + 4 + 9) * BATCH]
+    uint32_t *slots[9 * BATCH]
+    uint16_t places[9 * BATCH]
+    uint32_t batch[BATCH]
+    uint32_t results[BATCH]
+    uint32_t *batch_slots[BATCH]
+    uint16_t batch_places[BATCH]
+    float done, part
+
+cdef struct Thread:
+    Jump *jump
+    Frame *frame                     # The next that is free.
+    Cursor leaf_cursor, node_cursor, partial_cursor, lane_cursor
+    bint is_helping
+    int tracing                      # The level of the layers whose courses it was finding when it was unwound.
+    uint64_t work, next_clock_check
+    Report *reports
+    int report_count
+    uint32_t *frontier
+    int frontier_count
+    char padding[64]
+
+
+cdef inline bint stop(Thread *thread) noexcept nogil:
+    # Is False, as a function is that has been unwound.
+    atomic_store(&thread.jump.stop, True, RELAXED)
+    return False
+
+
+cdef inline bint has_time(Thread *thread) noexcept nogil:
+    if thread.work < thread.next_clock_check:
+        return True
+    thread.next_clock_check = thread.work + WORK_PER_CLOCK_CHECK
+    return not atomic_load(&thread.jump.stop, RELAXED) and now() < thread.jump.deadline or stop(thread)
+
+
+cdef inline int radix_of(Radix *radix) noexcept nogil:
+    if Radix is Three:
+        return 3
+    else:
+        return 2
+
+
+cdef inline uint32_t guess(const Table *table, uint64_t hash) noexcept nogil:
+    # The first id in the index whose part of the hash fits, or 0.
+    cdef uint32_t mask = table.mask, position = home(table, hash), slot
+    while (slot := atomic_load(table.index + position, ACQUIRE)) and (slot ^ <uint32_t>hash) > mask:
+        position = (position + 1) & mask
+    return slot & mask
+
+
+cdef inline bint is_window(const uint32_t *node, const uint32_t *grid, int side, int r, int level) noexcept nogil:
+    cdef uint64_t differences = node[r * r] ^ level
+    cdef int row
+    for row in range(r):
+        differences |= pair(node + r * row) ^ pair(grid + side * row)
+        if r == 3:
+            differences |= node[3 * row + 2] ^ grid[side * row + 2]
+    return differences == 0
+
+
+cdef inline bint is_live(const uint32_t *grid, int side, int r) noexcept nogil:
+    cdef uint64_t bits = pair(grid) | pair(grid + side)
+    if r == 3:
+        bits |= pair(grid + 2 * side) | grid[2] | grid[side + 2] | grid[2 * side + 2]
+    return bits != 0
+
+
+cdef inline bint join_windows(
+    Radix *radix, Thread *thread, const uint32_t *grids, int count, int side, int level, uint32_t *windows
+) noexcept nogil:
+    # Makes a node of each radix × radix window of some grids. The windows of a first round that are simply
+    # children are left to the caller. `windows` may be `grids`, where each grid is one window.
+    # The look-ups are independent, so their cache misses can overlap: first in the index, then in the records.
+    cdef int r = radix_of(radix), stride = r * r + 2, across = side - r + 1, live = 0, i, x, y, row
+    cdef uint64_t hashes[MAX_LOOKUPS]
+    cdef uint32_t ids[MAX_LOOKUPS]
+    cdef uint16_t corners[MAX_LOOKUPS]
+    cdef uint16_t places[MAX_LOOKUPS]
+    cdef uint32_t key[10]
+    cdef const uint32_t *corner
+    cdef Table *nodes = thread.jump.nodes
+    for i in range(count):
+        for y in range(across):
+            for x in range(across):
+                if side != r * r or x % r or y % r:
+                    corners[live], places[live] = (i * side + y) * side + x, (i * across + y) * across + x
+                    live += is_live(grids + corners[live], side, r)
+    for i in range(live):
+        hashes[i] = hash_window(grids + corners[i], side, r)
+        prefetch(nodes.index + home(nodes, hashes[i]))
+    for i in range(live):
+        ids[i] = guess(nodes, hashes[i])
+        prefetch(record(nodes, ids[i], stride))
+        prefetch(record(nodes, ids[i], stride) + stride - 1)
+    for i in range(live):
+        corner = grids + corners[i]
+        if not ids[i] or not is_window(record(nodes, ids[i], stride), corner, side, r, level):
+            for row in range(r):
+                memcpy(key + r * row, corner + row * side, 4 * r)
+            key[r * r] = level
+            ids[i] = intern(nodes, &thread.node_cursor, key, hashes[i], r * r + 1, stride)
+            if not ids[i]:
+                return stop(thread)
+    memset(windows, 0, 4 * count * across * across)
+    for i in range(live):
+        windows[places[i]] = ids[i]
+    return True
+
+
+cdef inline bint join_first_windows(
+    Radix *radix, Thread *thread, const uint32_t *nodes, int count, const uint32_t *grids, int level, uint32_t *windows
+) noexcept nogil:
+    cdef int r = radix_of(radix), across = r * r - r + 1, i, place
+    if not join_windows(radix, thread, grids, count, r * r, level, windows):
+        return False
+    for i in range(count):
+        for place in range(r * r):
+            windows[(i * across + place // r * r) * across + place % r * r] = record(thread.jump.nodes, nodes[i], r * r + 2)[place]
+    return True
+
+
+cdef inline void lay_out(Radix *radix, const Table *table, const uint32_t *nodes, int count, uint32_t *grids) noexcept nogil:
+    # The grandchildren of each node, as a grid.
+    cdef int r = radix_of(radix), stride = r * r + 2, i, place, row
+    cdef const uint32_t *child
+    for i in range(count):
+        for place in range(r * r):
+            child = record(table, record(table, nodes[i], stride)[place], stride)
+            for row in range(r):
+                memcpy(grids + ((i * r + place // r) * r + row) * r * r + place % r * r, child + r * row, 4 * r)
+
+
+cdef inline bint add_leaves(Thread *thread, const uint32_t *cells, int count, int words, uint32_t *ids) noexcept nogil:
+    cdef Table *leaves = thread.jump.leaves
+    cdef uint64_t hashes[2 * BATCH]
+    cdef const uint32_t *leaf
+    cdef int i
+    for i in range(count):
+        ids[i] = not is_blank(cells + i * words, words)
+        if ids[i]:
+            hashes[i] = hash_key(leaves, cells + i * words, words)
+            prefetch(leaves.index + home(leaves, hashes[i]))
+    for i in range(count if count > 1 else 0):
+        if ids[i]:
+            leaf = record(leaves, guess(leaves, hashes[i]), words)
+            prefetch(leaf)
+            prefetch(leaf + words - 1)
+    for i in range(count):
+        if ids[i]:
+            ids[i] = intern(leaves, &thread.leaf_cursor, cells + i * words, hashes[i], words, words)
+            if not ids[i]:
+                return stop(thread)
+    return True
+
+
+cdef inline void find_leaves(const Table *table, const uint32_t *ids, int count, int words, const uint16_t **leaves) noexcept nogil:
+    cdef int i
+    for i in range(count):
+        leaves[i] = <const uint16_t *>record(table, ids[i], words)
+        prefetch(leaves[i])
+        prefetch(leaves[i] + 2 * words - 1)
+
+
+cdef inline bint find_slots(
+    Radix *radix, Thread *thread, const uint32_t *nodes, int count, uint32_t tag, uint32_t **slots
+) noexcept nogil:
+    # Where the nodes' results go. That of an empty node is of no use.
+    cdef int stride = radix_of(radix) * radix_of(radix) + 2, i
+    cdef Table *partials = thread.jump.partials
+    cdef uint32_t[2] key = [0, tag]
+    cdef uint32_t entry
+    for i in range(count):
+        slots[i] = record(thread.jump.nodes, nodes[i], stride) + stride - 1
+    if not tag:
+        return True
+    for i in range(count):
+        key[0] = nodes[i]
+        prefetch(partials.index + home(partials, hash_key(partials, key, 2)))
+    for i in range(count):
+        if nodes[i]:
+            key[0] = nodes[i]
+            if not (entry := intern(partials, &thread.partial_cursor, key, hash_key(partials, key, 2), 2, 3)):
+                return stop(thread)
+            slots[i] = record(partials, entry, 3) + 2
+    return True
