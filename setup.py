@@ -16,7 +16,8 @@ def extension(source: Path) -> Extension:
         [str(source), *([str(KERNEL / "kernel.c")] if uses_kernel else [])],
         depends=[str(header) for header in KERNEL.glob("*.h" if uses_kernel else "kernel.h")],
         include_dirs=[str(KERNEL)],
-        extra_compile_args=["-O3", "-fno-strict-aliasing", "-g1"],
+        # The kernels are vectors already, and what a compiler adds to that makes them a quarter slower.
+        extra_compile_args=["-O3", "-fno-strict-aliasing", "-g1", *["-fno-tree-vectorize"] * uses_kernel],
     )
 
 

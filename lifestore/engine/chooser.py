@@ -1,67 +1,70 @@
-"""Picks the fastest stepper by trial, and knows nothing of any but what the interface says.
+"""Picks the fastest stepper, and knows nothing of any but what the interface says.
 
-One stepper leads. Once it has run for a moment, a rival starts from the same state on a small share of
-the time. Their times over the same generations are compared as they go, and they change places when
-the rival is clearly faster. A rival is dropped after a while, and the next is tried. When all have had
-their turn, the round is repeated each time the run has become four times as long.
+One stepper leads. Now and then each other gives its *prospect*, a guess of its time over the leader's. One
+that is promising, and has had no turn, simply takes over. Any other needs a trial: it goes on from the
+leader's state, and has the lead if it is clearly faster. Lost trials take a small share of the time.
 """
 
 from collections.abc import Callable, Mapping
+from functools import cache
+from math import inf
 from time import perf_counter
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from ..tree.forests.roots import Root
 from .contestant import Clock, Contestant
 from .policy import Policy
-from .stepper import Goal, Setup, Stepper
+from .stepper import Goal, Setup, Standing, Stepper
 
 T = TypeVar("T")
-
-MakeStepper = Callable[[Root, int, Setup], Stepper]
 
 
 class _Overtaken(Exception):
     pass
 
 
+class _Trial(NamedTuple):
+    rival: Contestant
+    started: float
+    seconds: float
+
+
 class Chooser:
-    """`first` leads at the start, if it is among the steppers. The state took `load_seconds` to load."""
+    """`first` leads at the start, or else the first stepper. `favourite` gives the one that won last time."""
 
     def __init__(
         self,
-        steppers: Mapping[str, MakeStepper],
+        steppers: Mapping[str, type[Stepper]],
         state: Root,
         position: int,
         setup: Setup,
         first: str = "",
-        load_seconds: float = 0.0,
+        favourite: Callable[[], str] = lambda: "",
         clock: Clock = perf_counter,
         policy: Policy = Policy(),  # noqa: B008
     ) -> None:
         self._steppers, self._setup, self._clock, self._policy = steppers, setup, clock, policy
-        self._memory, self._load_seconds = setup.context.resources.memory, load_seconds
-        usual = next(iter(steppers))
-        self.leader = self._contestant(first if first in steppers else usual, state, position)
-        self._rival: Contestant | None = None
-        self._untried: list[str] = []
-        self._next_round = 0.0 if self.leader.name == usual else policy.next_round(0)
-        self._seconds = self._goal_started = self._trial_started = 0.0
+        self._memory, self._favourite = setup.context.resources.memory, cache(favourite)
+        first = first if first in steppers else next(iter(steppers))
+        self.leader = Contestant(first, steppers[first](state, position, setup), clock)
+        self._trial: _Trial | None = None
+        self._bench: dict[str, Contestant] = {}
+        """Those that are out of work, and whose tables may serve again."""
+        self._last_trials = {first: 0.0}
+        """Of those that have had a turn."""
         self._goal: Goal | None = None
-        self._ratio = 1.0
-        """The rival's time over the leader's."""
-        self._evidence_from = 0.0
+        self._seconds = self._goal_started = self._next_review = self._trial_seconds = 0.0
+        self._converting_seconds = 0.0
         self._reused_by_dropped = 0
-
-    def _contestant(self, name: str, state: Root, position: int) -> Contestant:
-        return Contestant(name, self._steppers[name](state, position, self._setup), self._clock)
 
     @property
     def contestants(self) -> list[Contestant]:
-        return [self.leader, self._rival] if self._rival else [self.leader]
+        return [self.leader, *([self._trial.rival] if self._trial else []), *self._bench.values()]
 
     @property
-    def furthest(self) -> Contestant:
-        return max(self.contestants, key=lambda each: (each.position, each.stepper.is_native))
+    def has_chosen(self) -> bool:
+        """Whether more than one stepper has had a turn."""
+        return len(self._last_trials) > 1
 
     @property
     def memory(self) -> int:
@@ -72,110 +75,147 @@ class Chooser:
         return self._reused_by_dropped + sum(each.stepper.edges_reused for each in self.contestants)
 
     def work(self, goal: Goal) -> None:
-        """One slice, of whichever stepper's turn it is."""
-        started = self._clock()
+        """One slice, of the leader or of a rival."""
+        started, policy = self._clock(), self._policy
         if goal != self._goal:
             self._goal, self._goal_started = goal, self._seconds
-        if self._is_trial_due():
-            self._start_trial()
-        leader, rival, policy, memory = self.leader, self._rival, self._policy, self._memory
-        if rival and rival.seconds < self._allowance(rival):
-            rival.work(goal, policy.short_slice, memory - max(leader.stepper.memory, memory // 2))
-        else:
-            is_young = len(self._steppers) > 1 and leader.stepper.is_native and self._seconds < policy.trial
-            seconds = policy.short_slice + (self._seconds * policy.slice if is_young else policy.slice)
-            leader.work(goal, seconds, memory - (rival.stepper.memory if rival else 0))
-        if rival:
-            self._judge(rival)
+        if self._bench and self.memory > self._memory // 2:
+            self._reused_by_dropped += sum(each.stepper.edges_reused for each in self._bench.values())
+            self._bench = {}
+        if self._is_review_due():
+            self._review(goal)
+        working = self._trial.rival if self._trial else self.leader
+        is_alone = len(self._steppers) == 1
+        seconds = policy.slice if is_alone else policy.slice_at(working.seconds)
+        working.work(goal, seconds, self._memory - self.memory + working.stepper.memory)
         self._seconds += self._clock() - started
+        if self._trial:
+            self._judge(self._trial, goal)
 
-    def _is_trial_due(self) -> bool:
-        if (
-            len(self._steppers) == 1
-            or self._rival
-            or not (self._untried or self._seconds >= self._next_round)
-        ):
+    def _is_out_of_room(self) -> bool:
+        """A stepper with no tables has nothing that it could give up."""
+        return not self.leader.leaves_memo and self.leader.stepper.memory > self._memory * 3 // 4
+
+    def _is_review_due(self) -> bool:
+        if len(self._steppers) == 1 or self._trial:
             return False
-        is_slow = self._seconds - self._goal_started > max(self._policy.first_trial, self._load_seconds)
-        return is_slow and self.leader.stepper.is_worth_challenging
+        is_slow = self._seconds - self._goal_started > self._policy.first_review
+        is_due = is_slow and self._seconds >= self._next_review
+        return self._is_out_of_room() or (is_due and self.leader.stepper.is_worth_challenging)
 
-    def _allowance(self, rival: Contestant) -> float:
-        if self._trial_started > self._policy.trial:  # A late trial is over sooner at a larger share.
-            return (self._seconds - self._trial_started) / 5
-        return self._policy.allowance(self.leader.seconds, self._ratio, rival.stepper.is_native)
+    @property
+    def _pace(self) -> float:
+        return max(self.leader.pace, 1e-305)
 
-    def _start_trial(self) -> None:
-        leader, stepper = self.leader, self.leader.stepper
-        self._untried = self._untried or [name for name in self._steppers if name != leader.name]
-        self._trial_started, self._evidence_from, self._ratio = self._seconds, 0.0, 1.0
-        self._next_round = self._policy.next_round(self._seconds)
-        is_resuming = leader.position == leader.first_position > 0
-        if (is_resuming and stepper.edges_reused) or 2 * stepper.least_memory > self._memory // 4:
-            self._untried = []  # Its saved jump is worth more than a trial, or there is no room for one.
-            return
-        if is_resuming:  # Only finished jumps can be compared.
-            stepper.start_short()
-        stepper.shrink(self._memory * 3 // 4)
-        state, position = stepper.state, stepper.position
-        if self._seconds < self._policy.trial and (first_state := stepper.first_state):
-            state, position = first_state, leader.first_position
-        self._rival = self._contestant(self._untried.pop(0), state, position)
-        self._rival.stepper.start_short()
+    def _prospects(self, steps: int) -> dict[str, float]:
+        standing = Standing(self.leader.stepper, self._pace, self.leader.is_timed, steps)
+        others = {name: kind for name, kind in self._steppers.items() if name != self.leader.name}
+        prospects = {name: kind.prospect(standing, self._setup) for name, kind in others.items()}
+        if not self.has_chosen and prospects.get(favourite := self._favourite(), inf) < inf:
+            prospects[favourite] = min(prospects[favourite], self._policy.remembered)
+        return dict(sorted(prospects.items(), key=lambda item: item[1]))
 
-    def _judge(self, rival: Contestant) -> None:
+    def _review(self, goal: Goal) -> None:
         leader, policy = self.leader, self._policy
-        end = min(rival.position, leader.position + leader.stepper.jump)
-        if end > max(leader.first_position, rival.first_position) and rival.seconds >= self._evidence_from:
-            start = max(rival.halfway(end), leader.first_position)
-            times = rival.seconds_between(start, end), leader.seconds_between(start, end)
-            if max(times) > policy.least_evidence:
-                self._ratio = times[0] / max(times[1], 1e-9)
-                if policy.wins(self._ratio, rival.stepper.is_native, self._seconds):
-                    self._change_places(rival)
-                    return
-        is_over = rival.seconds > self._evidence_from + policy.trial_length(self._trial_started)
-        if (is_over or self.memory > self._memory * 0.95) and rival.position <= leader.position:
-            self._keep_only(leader)
+        self._next_review = self._seconds * policy.review_spacing
+        steps = goal.horizon - leader.position
+        prospects, to_come = self._prospects(steps), leader.pace * steps
+        best = next(iter(prospects))
+        if self._is_out_of_room():
+            self._promote(self._called_up(best, min(self._seconds, 1)))
+            return
+        if prospects[best] <= policy.promising and best not in self._last_trials:
+            # A first jump that is still in hand has most of its work before it, unless it is very short.
+            to_come = to_come if leader.is_timed else max(to_come, leader.seconds * min(steps, 1000))
+            if to_come * (1 - prospects[best]) > 2 * self._entry_seconds():
+                self._promote(self._called_up(best, min(self._seconds, 1)))
+            return
+        led = self._seconds - self._trial_seconds
+        credit = policy.credit(led, to_come if leader.stepper.is_steady else 0.0, self._trial_seconds)
+        if 2 * leader.stepper.least_memory > self._memory // 4:
+            return
+        for name, prospect in prospects.items():
+            last = self._last_trials.get(name, 0.0)
+            if credit >= policy.price(prospect, last, 0.0) and credit >= policy.price(
+                prospect, last, self._entry_seconds()
+            ):
+                leader.stepper.shrink(self._memory * 3 // 4)
+                length = min(credit / min(max(prospect, 0.1), 1) ** 2, max(led, credit))
+                self._trial = _Trial(self._called_up(name, length), self._seconds, length)
+                return
 
-    def _keep_only(self, winner: Contestant) -> None:
-        self._reused_by_dropped = self.edges_reused - winner.stepper.edges_reused
-        self.leader, self._rival = winner, None
-        self._next_round = max(self._next_round, 4 * self._seconds)
+    def _entry_seconds(self) -> float:
+        """What it takes to hand the leader's state to another."""
+        return max(self.leader.stepper.converting_seconds, self._converting_seconds)
 
-    def _change_places(self, rival: Contestant) -> None:
-        leader = self.leader
-        self.leader, self._rival = rival, leader
-        if leader.position > rival.position:
-            catching_up = leader.seconds_between(rival.position, leader.position) * self._ratio
-            if catching_up > 4 * self._load_seconds + self._policy.even_start:
-                rival.take_over(leader.stepper.state, leader.position)
-        # The new leader's tables are cold. It gets time to warm them before it is judged.
-        self._ratio, self._evidence_from = 1 / max(self._ratio, 1e-9), 1.2 * leader.seconds
+    def _called_up(self, name: str, seconds: float) -> Contestant:
+        """It starts on jumps of which some would fit in these seconds, at the leader's pace."""
+        state, position = self.leader.stepper.state, self.leader.position
+        self._last_trials.setdefault(name, 0.0)
+        if called := self._bench.pop(name, None):
+            called.take_over(state, position)
+        else:
+            stepper = self._steppers[name](state, position, self._setup._replace(memo=None))
+            called = Contestant(name, stepper, self._clock)
+        called.stepper.allow_jumps(int(min(seconds / 4 / self._pace, 1e300)))
+        return called
+
+    def _rest(self, contestant: Contestant) -> None:
+        if contestant.leaves_memo:
+            self._bench[contestant.name] = contestant
+
+    def _promote(self, contestant: Contestant) -> None:
+        self._rest(self.leader)
+        self.leader = contestant
+
+    def _judge(self, trial: _Trial, goal: Goal) -> None:
+        rival, leader, spent = trial.rival, self.leader, self._seconds - trial.started
+        has_arrived = rival.position == goal.stop
+        evidence = self._policy.least_evidence if rival.stepper.is_steady else trial.seconds / 3
+        is_known = rival.is_timed and (has_arrived or rival.seconds >= evidence)
+        wins = is_known and rival.pace < leader.pace * self._policy.margin(
+            rival.leaves_memo, leader.leaves_memo
+        )
+        # A stepper with tables gets faster as they fill, so it has all of its time.
+        is_over = has_arrived or spent >= trial.seconds or (is_known and rival.stepper.is_steady)
+        if not (wins or is_over or self.memory > self._memory):
+            return
+        self._trial, self._last_trials[rival.name] = None, spent
+        self._next_review = self._seconds * self._policy.review_spacing
+        if wins:
+            self._trial_seconds += spent - rival.seconds
+            self._promote(rival)
+            return
+        self._trial_seconds += spent
+        if has_arrived:
+            leader.take_over(rival.stepper.state, rival.position)
+        self._rest(rival)
 
     def convert(self, conversion: Callable[[Root, Callable[[], None]], T]) -> T:
-        """Converts the furthest state to the store's tree. The conversion calls its second argument often.
+        """Converts the leader's state to the store's tree. The conversion calls its second argument often.
 
         For a vast and regular state that can take longer than the run. So once a native stepper would
         have got there by itself, it has half of the time to do so.
         """
-        ahead, started = self.furthest, self._clock()
-        native = next((each for each in self.contestants if each.stepper.is_native), ahead)
-        if ahead.stepper.is_native:
-            return conversion(ahead.stepper.state, lambda: None)
-        due = started + max(self._ratio, 1) * ahead.seconds + self._policy.even_start
-        goal = Goal(ahead.position, ahead.position, self._goal.horizon if self._goal else ahead.position)
-        seconds_before = native.seconds
+        leader, started = self.leader, self._clock()
+        behind = [each for each in self._bench.values() if each.position <= leader.position]
+        native = next((each for each in behind if each.stepper.is_native), None)
+        if leader.stepper.is_native or native is None:
+            native = leader
+        due, seconds_before = started + 2 * self._seconds + self._policy.slice, native.seconds
+        goal = Goal(leader.position, leader.position, self._goal.horizon if self._goal else leader.position)
 
         def let_native_work() -> None:
-            while native is not ahead and 2 * (native.seconds - seconds_before) < self._clock() - due:
-                native.work(goal, self._policy.short_slice, self._memory // 2)
-                if native.position == ahead.position:
+            while native is not leader and 2 * (native.seconds - seconds_before) < self._clock() - due:
+                if native.position == leader.position:
                     raise _Overtaken
+                native.work(goal, self._policy.short_slice, self._memory // 2)
 
         try:
-            return conversion(ahead.stepper.state, let_native_work)
+            return conversion(leader.stepper.state, let_native_work)
         except _Overtaken:
-            self._keep_only(native)
+            self._promote(self._bench.pop(native.name))
             return conversion(native.stepper.state, lambda: None)
         finally:
-            ahead.seconds += self._clock() - started  # Converting is part of what it costs.
+            self._converting_seconds = self._clock() - started
+            leader.seconds += self._converting_seconds  # It is part of what a stepper costs.

@@ -1,21 +1,21 @@
 """A stepper, with the time that it took to reach each position."""
 
-from bisect import bisect_left
 from collections.abc import Callable
-from math import inf
 
 from ..tree.forests.roots import Root
 from .stepper import Goal, Stepper
 
 Clock = Callable[[], float]
 
-_MAX_MARKS = 4096
+_RECENT = 0.4  # Of its time.
 
 
 class Contestant:
     def __init__(self, name: str, stepper: Stepper, clock: Clock) -> None:
         self.name, self.stepper, self._clock = name, stepper, clock
+        self.first_position = stepper.position
         self.seconds = 0.0
+        """Since it was made, or took over."""
         self._marks = [(stepper.position, 0.0)]
 
     @property
@@ -23,34 +23,32 @@ class Contestant:
         return self.stepper.position
 
     @property
-    def first_position(self) -> int:
-        return self._marks[0][0]
+    def leaves_memo(self) -> bool:
+        return self.stepper.tables is not None
 
     def work(self, goal: Goal, seconds: float, memory: int) -> None:
         started = self._clock()
         self.stepper.work(goal, seconds, memory)
         self.seconds += self._clock() - started
         if self.position > self._marks[-1][0]:
-            if len(self._marks) == _MAX_MARKS:
-                del self._marks[1:-1:2]
             self._marks.append((self.position, self.seconds))
+            while len(self._marks) > 2 and self._marks[1][1] <= (1 - _RECENT) * self.seconds:
+                del self._marks[0]
+            if len(self._marks) > 64:
+                del self._marks[1:-1:2]
 
     def take_over(self, state: Root, position: int) -> None:
-        """What was timed before no longer compares."""
+        """What was timed before no longer counts."""
         self.stepper.take_over(state, position)
-        self._marks = [(position, self.seconds)]
+        self.seconds, self._marks = 0.0, [(position, 0.0)]
 
-    def seconds_at(self, position: int) -> float:
-        """The time it took to get there. Inside the jump in hand, the least that it can turn out to be."""
-        marks = [*self._marks, (self.position + self.stepper.jump, self.seconds)]
-        index = bisect_left(marks, (position, -inf), 1)
-        (left, before), (right, after) = marks[index - 1], marks[index]
-        return before + (after - before) * ((position - left) / max(right - left, 1))
+    @property
+    def is_timed(self) -> bool:
+        return len(self._marks) > 1
 
-    def seconds_between(self, start: int, end: int) -> float:
-        return self.seconds_at(end) - self.seconds_at(start)
-
-    def halfway(self, position: int) -> int:
-        """The last end of a jump that it reached in half of the time that it took to a position."""
-        seconds = (self._marks[0][1] + self.seconds_at(position)) / 2
-        return max(reached for reached, spent in self._marks if spent <= seconds and reached <= position)
+    @property
+    def pace(self) -> float:
+        """Its seconds for a step, of late. Until it has finished a jump, the least that they can be."""
+        (start, before), (end, after) = self._marks[0], self._marks[-1]
+        in_hand = (self.seconds - after) / self.stepper.jump if self.stepper.jump else 0.0
+        return max((after - before) / max(end - start, 1), in_hand)

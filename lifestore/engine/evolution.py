@@ -11,6 +11,7 @@ from ..tree.geometry import Box
 from ..tree.node import Node
 from .chooser import Chooser
 from .context import Context
+from .conversion import Converter
 from .edges import EdgeSource, Result
 from .memos import landmarks
 from .memos.keeper import Keeper, Spare
@@ -19,10 +20,7 @@ from .steppers import stepper_classes
 
 
 class Evolution:
-    """The run starts at generation `origin` and is `horizon` steps long. The root is `elapsed` steps into it.
-
-    `last_engine` is the stepper that led when the run was stopped, and leads again.
-    """
+    """The run starts at generation `origin`, and has `horizon` steps. The root is `elapsed` steps in."""
 
     def __init__(
         self,
@@ -33,7 +31,6 @@ class Evolution:
         origin: int = 0,
         elapsed: int = 0,
         horizon: int = 0,
-        last_engine: str = "",
         spare: Spare | None = None,
     ) -> None:
         self._context, self._horizon, self._setup = context, horizon, Setup(rule, context, edges, origin)
@@ -43,36 +40,46 @@ class Evolution:
         )
         self._keeper = Keeper(self._memos, root, origin + elapsed, self._steppers, context, spare)
         self._first = root, elapsed
-        self._load_seconds = 0.0
-        self._reused_before = 0
-        memo, started = self._keeper.recall(0, origin + horizon, 0), perf_counter()
+        self._converter = Converter(context.resources)
+        self._reused_before = self._reported = 0
+        self._noted_winner = ""
+        memo = self._keeper.recall(0, origin + horizon, 0)
         state = landmarks.marked(memo.forest, root) if memo else None
-        if state is None:
-            state = Root.load(Forest(3, context.poll), root)
-            self._load_seconds = perf_counter() - started
-        self._start(state, elapsed, memo, last_engine)
+        self._start(state or Root.load(Forest(3, context.poll), root), elapsed, memo)
 
-    def _start(self, state: Root, position: int, memo: Memo | None, first: str = "") -> None:
+    def _start(self, state: Root, position: int, memo: Memo | None) -> None:
         if memo:
-            memo.forest.poll, first = self._context.poll, memo.stepper
-            state = state if state.forest is memo.forest else state.copied_to(memo.forest)
-        setup = self._setup._replace(is_warm=memo is not None)
-        self._chooser = Chooser(self._steppers, state, position, setup, first, self._load_seconds)
+            memo.forest.poll = self._context.poll
+            state = state.copied_to(memo.forest, threads=self._context.resources.threads)
+        setup, favourite = self._setup._replace(memo=memo), self._memos.winner if self._memos else lambda: ""
+        self._chooser = Chooser(
+            self._steppers, state, position, setup, memo.stepper if memo else "", favourite
+        )
+        root, first = self._first
+        if memo and position == first and (foothold := landmarks.foothold_of(memo.forest, root, position)):
+            self._chooser.leader.stepper.regain(foothold)
 
     @property
     def elapsed(self) -> int:
         """The steps of the run that are finished."""
-        return self._chooser.furthest.position
+        return self._chooser.leader.position
 
     @property
     def position(self) -> int:
-        """Those, and an estimate of the jump in hand."""
+        """Those, and an estimate of the jump in hand. It never falls."""
         stepper = self._chooser.leader.stepper
-        return max(self.elapsed, stepper.position + (stepper.jump * int(stepper.share * 2**30) >> 30))
+        self._reported = max(
+            self._reported, stepper.position + (stepper.jump * int(stepper.share * 2**30) >> 30)
+        )
+        return self._reported
 
     @property
     def engine(self) -> str:
         return self._chooser.leader.name
+
+    @property
+    def converting_seconds(self) -> float:
+        return self._chooser.leader.stepper.converting_seconds
 
     @property
     def is_native(self) -> bool:
@@ -81,7 +88,11 @@ class Evolution:
 
     @property
     def memory(self) -> int:
-        return self._chooser.memory + (spare.memo.forest.memory if (spare := self._keeper.spare) else 0)
+        return (
+            self._chooser.memory
+            + self._converter.memory
+            + (spare.memo.forest.memory if (spare := self._keeper.spare) else 0)
+        )
 
     @property
     def over_cap(self) -> bool:
@@ -105,7 +116,7 @@ class Evolution:
         while self.elapsed < stop:
             if memo := self._keeper.recall(pace.seconds - before, target, self._chooser.memory):
                 self._reused_before = self.edges_reused
-                self._start(self._chooser.furthest.stepper.state, self.elapsed, memo)
+                self._start(self._chooser.leader.stepper.state, self.elapsed, memo)
             started = perf_counter()
             self._chooser.work(goal)
             pace.seconds += perf_counter() - started
@@ -127,7 +138,9 @@ class Evolution:
             if root is None and self._memos:
                 root = landmarks.from_landmark(state, generation, self._memos.state, poll)
             if root is None:
-                root = state.copied_to(Forest(3, poll)).to_node(records)
+                root = self._converter.to_node(state, records, poll)
+            if foothold := self._chooser.leader.stepper.foothold:
+                landmarks.mark_foothold(foothold, root, self.elapsed)
             landmarks.mark(state, root, generation)
             self._keeper.note_state(root)
             return root
@@ -137,7 +150,7 @@ class Evolution:
 
     def measure(self) -> tuple[int, Box | None]:
         """The population and bounding box after `elapsed` steps, with nothing converted."""
-        return self._chooser.furthest.stepper.state.measure()
+        return self._chooser.leader.stepper.state.measure()
 
     def _mark_first_state(self) -> None:
         leader, (root, position) = self._chooser.leader, self._first
@@ -148,6 +161,9 @@ class Evolution:
         """If that is due at this moment (see `Pace`). After `root`, the memo holds that state too."""
         leader = self._chooser.leader
         self._mark_first_state()
+        if self._memos and self._chooser.has_chosen and self._noted_winner != leader.name:
+            self._memos.note_winner(leader.name)
+            self._noted_winner = leader.name
         self._keeper.save(leader.name, leader.stepper, self._setup.origin + leader.position, moment)
 
     def spare(self, patience: float = 0.0) -> Spare | None:

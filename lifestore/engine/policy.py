@@ -5,33 +5,34 @@ from typing import NamedTuple
 
 class Policy(NamedTuple):
     slice: float = 0.05
-    short_slice: float = 0.005
+    short_slice: float = 0.004
     """For a rival, and for a leader that may soon have one."""
-    first_trial: float = 0.012
-    """How long one request takes before a rival is worth making."""
-    even_start: float = 0.04
-    """For so long an early rival gets as much time as the leader."""
-    share: float = 0.06
-    """Of the leader's time, after that."""
-    trial: float = 1.0
-    """A rival's own time before it is dropped."""
-    least_evidence: float = 0.004
-    clearly_faster: float = 0.85
-    """The rival's time over the leader's."""
-    long_run: float = 5.0
-    """After this, inner edges are worth the cold start of going back to the native stepper at a tie."""
+    first_review: float = 0.008
+    """How long one request takes before other steppers are considered."""
+    review_spacing: float = 1.25
+    """They are considered again when the run is so many times as long."""
+    promising: float = 0.5
+    """With a prospect as good as this, a stepper that has had no turn needs no trial."""
+    remembered: float = 0.3
+    """The prospect of the stepper that won last time."""
+    share: float = 0.05
+    """Of the time, for trials."""
+    shortest_trial: float = 0.005
+    least_evidence: float = 0.002
 
-    def allowance(self, leader_seconds: float, ratio: float, is_native: bool) -> float:
-        """An early rival's time so far. One that takes twice as long as the leader gets a third of it."""
-        head_start = 0 if is_native else min(leader_seconds, self.even_start)
-        return head_start + leader_seconds * (self.share / 3 if ratio > 2 else self.share)
+    def slice_at(self, run_seconds: float) -> float:
+        return min(max(run_seconds / 4, self.short_slice), self.slice)
 
-    def wins(self, ratio: float, is_native: bool, run_seconds: float) -> bool:
-        return ratio < (1 if is_native and run_seconds > self.long_run else self.clearly_faster)
+    def credit(self, led: float, foreseen: float, spent: float) -> float:
+        """What is left for trials, once leaders have had `led`. They may borrow on time to come."""
+        return min(3 * led, self.share * (led + foreseen)) - spent
 
-    def trial_length(self, run_seconds: float) -> float:
-        return max(self.trial, run_seconds / 50)
+    def price(self, prospect: float, last_trial: float, entry: float) -> float:
+        """The credit that a trial waits for. Each is longer than the last, and an unlikely one comes late."""
+        return (max(self.shortest_trial, 2 * last_trial) + entry) * prospect**2
 
-    def next_round(self, run_seconds: float) -> float:
-        """When the others are tried again: once the run is four times as long, and can afford it."""
-        return max(4 * run_seconds, self.trial / self.share)
+    def margin(self, rival_leaves_memo: bool, leader_leaves_memo: bool) -> float:
+        """The rival wins with less than this much of the leader's time for a step."""
+        if rival_leaves_memo == leader_leaves_memo:
+            return 0.85
+        return 1.15 if rival_leaves_memo else 0.6

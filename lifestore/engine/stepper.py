@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from typing import ClassVar, NamedTuple
 
+from ..model.memo import Memo
 from ..rules import Rule
 from ..tree.forests.forest import Forest
 from ..tree.forests.roots import Root
@@ -19,8 +20,8 @@ class Setup(NamedTuple):
     edges: EdgeSource | None
     origin: int = 0
     """The generation at position 0."""
-    is_warm: bool = False
-    """Whether the first state comes in the tables of a memo."""
+    memo: Memo | None = None
+    """The one whose tables the first state comes in."""
 
 
 class Goal(NamedTuple):
@@ -34,16 +35,42 @@ class Goal(NamedTuple):
     """Where the run will end, as far as is known."""
 
 
+class Standing(NamedTuple):
+    """How the stepper that leads is doing."""
+
+    stepper: "Stepper"
+    pace: float
+    """Its seconds for a step."""
+    is_timed: bool
+    """If not, that is only the least that they can be."""
+    steps: int
+    """Those that are left."""
+
+
+class Foothold(NamedTuple):
+    """A state in a stepper's tables and own form, that is better to go on from than the one it is at."""
+
+    state: Root
+    position: int
+
+
 class Stepper(ABC):
     """States come and go as roots of forests, of either radix. What it keeps inside is its own affair."""
 
     is_native: ClassVar[bool] = False
     """Whether it works on the store's own tree, so that its states need no converting."""
+    is_steady: ClassVar[bool] = False
+    """Whether its pace tells how long the rest will take."""
 
     def __init__(self, state: Root, position: int, setup: Setup) -> None:
         self.position = position
         """The steps that are finished."""
         self.edges_reused = 0
+
+    @classmethod
+    @abstractmethod
+    def prospect(cls, leader: Standing, setup: Setup) -> float:
+        """A quick guess of its time over the leader's. It is infinite if it cannot do the work."""
 
     @abstractmethod
     def work(self, goal: Goal, seconds: float, memory: int) -> None:
@@ -66,7 +93,22 @@ class Stepper(ABC):
 
     @abstractmethod
     def take_over(self, state: Root, position: int) -> None:
-        """Goes on from a later state, which another stepper has reached."""
+        """Goes on from a state that another stepper has reached, in short jumps at first."""
+
+    def allow_jumps(self, steps: int) -> None:  # noqa: B027
+        """Jumps of so many steps will not take long."""
+
+    @property
+    def foothold(self) -> Foothold | None:
+        return None
+
+    def regain(self, foothold: Foothold) -> None:  # noqa: B027
+        """Takes up the foothold that a stepper of its kind had at this state."""
+
+    @property
+    def converting_seconds(self) -> float:
+        """Roughly what it takes to give its state to another kind of stepper."""
+        return 0.0
 
     @property
     def jump(self) -> int:
@@ -77,9 +119,6 @@ class Stepper(ABC):
     def share(self) -> float:
         """An estimate of how much of that jump is done."""
         return 0.0
-
-    def start_short(self) -> None:  # noqa: B027
-        """Drops the jump in hand, and goes on in jumps that are short at first, so that it can be timed."""
 
     @property
     def is_worth_challenging(self) -> bool:

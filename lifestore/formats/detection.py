@@ -22,18 +22,16 @@ def read_text(source: Source) -> Document:
     text = source.text
     if source.skip_blanks(0) == len(text):
         raise FormatError("it is empty", "check that the file was saved or downloaded in full")
-    header, macrocell, life, mcell = (
-        mark.search(text, 0, MAX_COMMENTS) for mark in (rle.HEADER, _MACROCELL, _LIFE_1, _MCELL)
-    )
-    if macrocell and not (header and header.start() < macrocell.start()):
+    macrocell = _MACROCELL.search(text, 0, MAX_COMMENTS) if b"[M2]" in text else None
+    if macrocell and not rle.HEADER.search(text, 0, macrocell.start()):
         from .macrocell import read
 
         return read(source, macrocell.start())
-    if header:
+    if header := rle.HEADER.search(text, 0, MAX_COMMENTS):
         return rle.read(source, header.start())
-    if life:
+    if life := _LIFE_1.search(text, 0, MAX_COMMENTS):
         return life1.read(source, life.start())
-    if mcell:
+    if mcell := _MCELL.search(text, 0, MAX_COMMENTS):
         raise source.error(mcell.start(), "MCell files are not supported", "save it from Golly as RLE")
     return _read_unmarked(source)
 

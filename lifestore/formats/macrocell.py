@@ -29,10 +29,10 @@ def read(source: Source, start: int) -> Document:
     for state, leaf in sorted(nodes.states.items()):
         source.meet_state(leaf, state)
     with source.naming_line(lambda: nodes.offset):
-        entries, unused = nodes.finish()
+        quadtree, unused = nodes.finish()
     if unused:
         source.doubt(f"{unused:,} of its nodes lie outside the last one, so it may be cut short")
-    return source.document(from_quadtree(entries))
+    return source.document(from_quadtree(quadtree))
 
 
 def _read_remark(source: Source, offset: int, line: str) -> None:

@@ -2,24 +2,27 @@
 """Reads and checks the node lines of a macrocell file, in either layout of leaves."""
 
 from lifestore.errors import FormatError, LimitError
+from lifestore.tree.forests.roots import Root
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.mem cimport PyMem_Free, PyMem_Realloc
-from libc.stdint cimport int64_t, uint32_t, uint64_t
-from libc.string cimport memcpy
+from libc.stdint cimport int64_t, uint16_t, uint32_t, uint64_t
+from libc.string cimport memcpy, memset
 
-from lifestore.tree.forests.table cimport Cursor, Table, add, close_table, is_blank, open_table, record
+from lifestore.tree.forests.forest cimport Forest
+from lifestore.tree.forests.table cimport Cursor, Table, add, close_table, is_blank, open_table, pair, record
 
 cdef enum:
     MAX_DEPTH = 1000  # A side of 2^998 spans ±10^300.
     MAX_LINES = 4000000
+    SQUARE_LEVEL = 5  # A node of level k has side 2^k.
     MAX_STATES = 256  # With any more the file is refused anyway.
     # An entry's record: four children, or a leaf's two words; its level; and a word to pad the key.
-    # Then its place among the root's entries.
+    # Then its id in the forest.
     LEVEL = 4
     KEY = 6
-    PLACE = KEY
+    ID = KEY
     STRIDE = KEY + 1
 
 
@@ -153,32 +156,57 @@ cdef class NodeReader:
 
     def finish(self):
         cdef Py_ssize_t index, unused = 0
+        cdef Forest forest = Forest(2)
+        cdef uint16_t tiles[64]
         if self.count == 0:
-            return [], 0
+            return Root(forest, 0, 1), 0
         cdef Line root = self.lines[self.count - 1]
         for index in range(self.count - 1):
             if self.lines[index].level > root.level:
                 raise damaged("the last node is not the largest, so the file was cut short")
             unused += not self.lines[index].is_used
-        if root.level < 3:
-            return [root.cells << 9 * (4 - (1 << root.level - 1))], unused
-        entries = []
-        self.gather(root.entry, entries)
-        return entries, unused
+        if root.level >= SQUARE_LEVEL:
+            return Root(forest, self.build(root.entry, forest), root.level - SQUARE_LEVEL + 1), unused
+        # A smaller root lies at the centre of a square.
+        memset(tiles, 0, sizeof(tiles))
+        if root.level < 4:
+            draw(root.cells << 9 * (4 - (1 << root.level - 1)), 12, 12, tiles)
+        else:
+            self.draw_tile(root.entry, 8, 8, tiles)
+        return Root(forest, forest.add_square(<uint32_t *>tiles), 1), unused
 
-    cdef uint32_t gather(self, uint32_t entry, list entries) except? 0:
-        """Lists an entry after those below it, and returns its place in the list, from 1."""
-        if entry == 0:
-            return 0
+    cdef void draw_tile(self, uint32_t entry, int x, int y, uint16_t *tiles) noexcept:
+        cdef int quarter
+        cdef uint32_t leaf
+        for quarter in range(4):
+            if leaf := record(&self.entries, entry, STRIDE)[quarter]:
+                draw(pair(record(&self.entries, leaf, STRIDE)), x + quarter % 2 * 8, y + quarter // 2 * 8, tiles)
+
+    cdef uint32_t build(self, uint32_t entry, Forest forest) except? 0:
         cdef uint32_t *words = record(&self.entries, entry, STRIDE)
-        if not words[PLACE]:
-            if words[LEVEL] == 3:
-                entries.append(<uint64_t>words[1] << 32 | words[0])
-            else:
-                entries.append((
-                    words[LEVEL],
-                    self.gather(words[0], entries), self.gather(words[1], entries),
-                    self.gather(words[2], entries), self.gather(words[3], entries),
-                ))
-            words[PLACE] = len(entries)
-        return words[PLACE]
+        cdef uint32_t children[4]
+        cdef uint16_t tiles[64]
+        cdef int quarter
+        if entry == 0 or words[ID]:
+            return words[ID]
+        forest.tick()
+        if words[LEVEL] == SQUARE_LEVEL:
+            memset(tiles, 0, sizeof(tiles))
+            for quarter in range(4):
+                self.draw_tile(words[quarter], quarter % 2 * 16, quarter // 2 * 16, tiles)
+            words[ID] = forest.add_square(<uint32_t *>tiles)
+        else:
+            for quarter in range(4):
+                children[quarter] = self.build(words[quarter], forest)
+            words[ID] = forest.add_node(words[LEVEL] - SQUARE_LEVEL + 1, children)
+        return words[ID]
+
+
+cdef void draw(uint64_t cells, int x, int y, uint16_t *tiles) noexcept:
+    # An 8×8 leaf, into the four tiles of a square.
+    cdef uint32_t bits
+    cdef int row
+    for row in range(y, y + 8):
+        bits, cells = (cells & 255) << x, cells >> 8
+        tiles[row // 16 * 32 + row % 16] |= bits & 0xFFFF
+        tiles[row // 16 * 32 + row % 16 + 16] |= bits >> 16

@@ -53,4 +53,9 @@ def import_patterns(database: Database, patterns: Mapping[str, Pattern]) -> dict
     changes = [(name, None, Ref(revision.generation.id)) for name, revision in made.items()]
     command = f"import --as {next(iter(made))}" if len(made) == 1 else f"import ({len(made)} patterns)"
     commit(database, list(made.values()), changes, command)
+    for revision in made.values():
+        if revision.root.quadtree:
+            from .memos import keep_quadtree
+
+            keep_quadtree(database, revision.generation, revision.root)
     return {name: revision.generation for name, revision in made.items()}

@@ -7,14 +7,17 @@ from itertools import islice
 
 from ..engine.context import Context
 from ..errors import DamageError
+from ..model import Generation
 from ..model.memo import Memo, Part
 from ..rules import Rule
 from ..storage.database import Database
 from ..storage.memos import MemoFolder
 from ..storage.settings import read_settings
+from ..storage.winners import note_winner, read_winners
 from ..tree.node import Node, key_level, node_key
 
 _RELATIVES = 256
+_WORTH_KEEPING, _SECONDS_FOR_A_NODE = 8000, 3e-6
 
 
 def memo_budget(database: Database) -> int:
@@ -27,6 +30,15 @@ def memo_budget(database: Database) -> int:
 def keep_memos_to_budget(database: Database) -> None:
     if (folder := MemoFolder(database.folder)).size() > (budget := memo_budget(database)):
         folder.trim(budget)
+
+
+def keep_quadtree(database: Database, generation: Generation, root: Node) -> None:
+    """A large macrocell file is kept as a memo with no results, so that a run need not convert it back."""
+    if (quadtree := root.quadtree) and quadtree.forest.size >= _WORTH_KEEPING:
+        number, forest = generation.generation, quadtree.forest
+        forest.landmarks[root.key] = quadtree.id, quadtree.level, number
+        memo = Memo("radix-2", forest, (number, number), forest.size * _SECONDS_FOR_A_NODE)
+        MemoFolder(database.folder).save(memo, generation.rule, memo_budget(database), 1, lambda: None)
 
 
 class StoredMemos:
@@ -43,12 +55,30 @@ class StoredMemos:
         return self._folder.parts(self._rule) if self._database.is_open else []
 
     @cached_property
-    def relatives(self) -> set[bytes]:
-        found = set()
-        with suppress(DamageError), self._database.read() as snapshot:  # The base itself may not be stored.
-            for generation in islice(snapshot.ancestry(self._base), _RELATIVES):
-                found.add(node_key(generation.level, bytes.fromhex(generation.root)))
+    def _ancestry(self) -> list[Generation]:
+        found: list[Generation] = []
+        if self._database.is_open:
+            with (
+                suppress(DamageError),
+                self._database.read() as snapshot,
+            ):  # The base itself may not be stored.
+                found += islice(snapshot.ancestry(self._base), _RELATIVES)
         return found
+
+    @cached_property
+    def relatives(self) -> set[bytes]:
+        return {node_key(generation.level, bytes.fromhex(generation.root)) for generation in self._ancestry}
+
+    def winner(self) -> str:
+        winners = read_winners(self._database.folder)
+        return (
+            next((winners[each.id] for each in self._ancestry if each.id in winners), "") if winners else ""
+        )
+
+    def note_winner(self, stepper: str) -> None:
+        """With the base's parent too, since the base may be a checkpoint, which the next replaces."""
+        if self._database.is_open:
+            note_winner(self._database.folder, [generation.id for generation in self._ancestry[:2]], stepper)
 
     def load(self, part: Part, context: Context) -> Memo | None:
         return self._folder.load(part, context.resources.threads, context.poll)

@@ -13,7 +13,6 @@ from ..errors import StoppedError
 from ..history.edges import StoredEdges
 from ..model import Ref
 from ..model.quantities import format_number
-from ..storage import locks
 from ..storage.database import Database
 from ..tree.node import Node
 from .reports import Evolved
@@ -21,7 +20,8 @@ from .saver import Saver
 from .settling import Settling
 
 CHECKPOINT_SECONDS = 2.0
-_CHECKPOINT_SHARE = 0.08  # of the time, at most: a large state is checkpointed less often
+_CHECKPOINT_SHARE = 0.04  # of the time, at most: a large state is checkpointed less often
+_SAVING_OVER_CONVERTING = 3
 _STOP_GRACE_SECONDS = 1.0
 _FIRST_SETTLING_CHECK = 64
 
@@ -50,12 +50,11 @@ class Driver:
         self._task = Task(
             name, ref.run.start, ref.run.target, head.generation, head.population, resumed_at=head.generation
         )
-        self._is_resumed = head.generation > ref.run.start
         self._leaps = 0
         self._leapt_seconds = 0.0
         self._settled_at: int | None = None
         self._started = self._segment_started = perf_counter()
-        self._next_edges = self._next_state = self._started + CHECKPOINT_SECONDS
+        self._next_edges, self._next_state = self._started + CHECKPOINT_SECONDS, self._started
 
     def run(self) -> Evolved:
         with self._deferred_interrupt(), self._watch.task(self._task), self._pins:
@@ -142,7 +141,6 @@ class Driver:
         if self._is_done():
             return
         run, head = self._run, self._saver.head
-        last_engine = locks.read_hint(self._database.folder, self._name) if self._is_resumed else ""
         with self._database.read():  # The engine loads the whole tree at once.
             evolution = Evolution(
                 self._database.root(head),
@@ -152,7 +150,6 @@ class Driver:
                 origin=run.start,
                 elapsed=head.generation - run.start,
                 horizon=run.target - run.start,
-                last_engine=last_engine,
             )
         self._evolution = self._task.gauge = evolution
         self._task.generation = run.start
@@ -210,6 +207,10 @@ class Driver:
         started = perf_counter()
         if started < self._next_edges:
             return
+        if self._evolution and self._next_state == self._started:  # The first has only an estimate to go by.
+            self._next_state += (
+                _SAVING_OVER_CONVERTING * self._evolution.converting_seconds / _CHECKPOINT_SHARE
+            )
         is_state_due = started >= self._next_state
         if is_state_due:
             self._add_checkpoint()
@@ -223,8 +224,6 @@ class Driver:
     def _save(self, finished: bool = False) -> None:
         self._saver.save(self._evolution, finished)
         self._pins.close()
-        if self._evolution and not finished:
-            locks.leave_hint(self._database.folder, self._name, self._evolution.engine)
         self._saved_generation, self._task.population = (
             self._saver.head.generation,
             self._saver.head.population,

@@ -94,14 +94,11 @@ def hold_run(folder: Path, ref: str) -> Iterator[None]:
     """Marks this process as the one that works on a ref's run."""
     path = folder / "locks" / _run_lock(ref)
     with hold(folder, path.name, give_up_after(_PROBE_SECONDS, run_is_alive(ref))):
-        is_over = False
         try:
             yield
-            is_over = True
         finally:
             with suppress(OSError):
-                if is_over or not path.stat().st_size:  # A stopped run keeps its hint.
-                    path.unlink()
+                path.unlink()
 
 
 def remove_run_locks(folder: Path, but_of: Iterable[str]) -> None:
@@ -115,15 +112,3 @@ def remove_run_locks(folder: Path, but_of: Iterable[str]) -> None:
 
 def is_running(folder: Path, ref: str) -> bool:
     return is_held(folder, _run_lock(ref))
-
-
-def leave_hint(folder: Path, ref: str, hint: str) -> None:
-    """A word for whoever resumes this ref's run on this machine. Losing it loses only time."""
-    with suppress(OSError):
-        (folder / "locks" / _run_lock(ref)).write_text(hint)
-
-
-def read_hint(folder: Path, ref: str) -> str:
-    with suppress(OSError, ValueError):
-        return (folder / "locks" / _run_lock(ref)).read_text()
-    return ""

@@ -13,3 +13,4 @@ cdef class Node:
 cdef bytes make_key(int level, const char *digest)
 cdef bytes make_record(bytes key, const char *body, object population)
 cdef bytes hash_body(bytes body)
+cdef long count_bits(const char *data, Py_ssize_t size) noexcept

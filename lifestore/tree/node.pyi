@@ -1,6 +1,8 @@
 from collections.abc import Callable, Iterable
 from typing import Any, final
 
+from .forests.roots import Root
+
 EMPTY_HASH: bytes
 
 @final
@@ -11,6 +13,8 @@ class Node:
     function from key to record, loads and checks its record when first asked for it.
     """
 
+    quadtree: Root | None
+    """The same cells at radix 2, if they have just been converted from there."""
     def __init__(
         self, level: int, hash: bytes, source: Callable[[bytes], bytes | None] | None = None
     ) -> None: ...

@@ -35,25 +35,33 @@ cdef bytes hash_body(bytes body):
     return EMPTY_HASH if body == ZEROS else blake3(body).digest()
 
 
-cdef uint32_t crc_table[256]
+# Table n is for a byte with n more after it, so that four bytes take one step.
+cdef uint32_t crc_tables[4][256]
 cdef uint32_t byte, remainder
+cdef int table
 for byte in range(256):
     remainder = byte
-    for _ in range(8):
-        remainder = remainder >> 1 ^ (0xEDB88320U if remainder & 1 else 0)
-    crc_table[byte] = remainder
+    for table in range(4):
+        for _ in range(8):
+            remainder = remainder >> 1 ^ (0xEDB88320U if remainder & 1 else 0)
+        crc_tables[table][byte] = remainder
+
+
+cdef inline uint32_t add_to_crc(uint32_t crc, const unsigned char *data, Py_ssize_t size) noexcept:
+    cdef uint32_t word
+    cdef Py_ssize_t i
+    for i in range(size // 4):
+        memcpy(&word, data + 4 * i, 4)
+        word ^= crc
+        crc = crc_tables[3][word & 255] ^ crc_tables[2][word >> 8 & 255] ^ crc_tables[1][word >> 16 & 255] ^ crc_tables[0][word >> 24]
+    for i in range(size & ~3, size):
+        crc = crc >> 8 ^ crc_tables[0][(crc ^ data[i]) & 255]
+    return crc
 
 
 cdef uint32_t checksum(bytes key, const unsigned char *count, Py_ssize_t size) noexcept:
     # zlib's CRC-32 of the two joined. On so few bytes, calling it would take longer than this does.
-    cdef uint32_t crc = 0xFFFFFFFFU
-    cdef const unsigned char *start = key
-    cdef Py_ssize_t i
-    for i in range(35):
-        crc = crc >> 8 ^ crc_table[(crc ^ start[i]) & 255]
-    for i in range(size):
-        crc = crc >> 8 ^ crc_table[(crc ^ count[i]) & 255]
-    return ~crc
+    return ~add_to_crc(add_to_crc(0xFFFFFFFFU, key, 35), count, size)
 
 
 cdef bytes make_record(bytes key, const char *body, object population):
@@ -142,14 +150,17 @@ def unpack_record(bytes key not None, bytes record):
     return read_record(key, record, True)
 
 
-cpdef long count_cells(bytes tiles) except -1:
-    cdef const char *data = tiles
+cdef long count_bits(const char *data, Py_ssize_t size) noexcept:
     cdef uint64_t word
     cdef long total = 0, index
-    for index in range(len(tiles) // 8):
+    for index in range(size // 8):
         memcpy(&word, data + 8 * index, 8)
-        total += popcount(word)
+        total += popcount(word) if word else 0
     return total
+
+
+cpdef long count_cells(bytes tiles) except -1:
+    return count_bits(tiles, len(tiles))
 
 
 def child_hashes(bytes record not None):
@@ -161,6 +172,7 @@ def child_hashes(bytes record not None):
 @cython.final
 cdef class Computed:
     cdef dict records
+    cdef tuple quadtree
 
     def __init__(self, dict records not None):
         self.records = records
@@ -254,6 +266,15 @@ cdef class Node:
                 return count_cells(self.hash)
             self.load()
         return self._population
+
+    @property
+    def quadtree(self):
+        if type(self.source) is Computed and (found := (<Computed>self.source).quadtree) and found[0] == self.key:
+            return found[1]
+
+    @quadtree.setter
+    def quadtree(self, root):
+        (<Computed?>self.source).quadtree = self.key, root
 
     @property
     def key(self):

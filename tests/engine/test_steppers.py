@@ -12,7 +12,7 @@ from lifestore import ENGINES, LifestoreError, Pattern, Rule
 from lifestore.engine import radix_2
 from lifestore.engine.chooser import Chooser
 from lifestore.engine.evolution import Evolution
-from lifestore.engine.hashlife.workers import instruction_sets
+from lifestore.engine.kernel.kernels import instruction_sets
 from lifestore.engine.policy import Policy
 from lifestore.engine.recompute import Recomputer
 from lifestore.engine.trajectory import Trajectory

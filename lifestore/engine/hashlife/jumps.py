@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator
 from time import perf_counter
 
 from ...rules import Rule
+from ...threads import run_together
 from ...tree.forests.forest import Forest
 from ...tree.forests.overlays import OVERLAID
 from ...tree.forests.roots import NO_LIMIT, Root
 from ..edges import EdgeSource, Result
 from ..kernel.kernels import kernel_for
 from ..resources import Resources
-from ..threads import run_together
 from .collector import Collection
 from .workers import HashLife, Worker
 

@@ -124,6 +124,8 @@ cdef bint evolve_layers(
         return evolve_layered_leaves(thread, layers, count, jump.leaf_steps if tag else 16, results)
     if not has_time(thread):
         return False
+    for i in range(2 * count):
+        prefetch(jump.courses.by_node + (layers[i] if layers[count + i % count] else 0))
     for i in range(count):
         is_apart = layers[count + i] != 0 and (layers[i] == 0 or cannot_meet(thread, layers[i], layers[count + i], level))
         if thread.tracing:

@@ -105,6 +105,16 @@ cdef inline bint is_among(const uint32_t *nodes, int count, uint32_t node) noexc
     return False
 
 
+cdef bint note_share(Frame *frame, const uint32_t *nodes, int count, int start, int end) noexcept nogil:
+    # Of the nodes that are not empty, those before the ones in hand, and those.
+    cdef int live = 0, before = 0, inside = 0, i
+    for i in range(count):
+        if nodes[i]:
+            live, before, inside = live + 1, before + (i < start), inside + (start <= i < end)
+    frame.done, frame.part = before / <float>live, inside / <float>live
+    return False
+
+
 cdef bint find_results(
     Radix *radix, Thread *thread, const uint32_t *nodes, int count, int level, uint32_t tag, uint32_t *results
 ) noexcept nogil:
@@ -138,8 +148,7 @@ cdef bint find_results(
                 frame.places[waiting] = place
                 waiting += 1
         if n and not settle(radix, thread, frame, n, level, tag, True, results):
-            frame.done, frame.part = frame.batch_places[0] / <float>count, (place + 1 - frame.batch_places[0]) / <float>count
-            return False
+            return note_share(frame, nodes, count, frame.batch_places[0], place + 1)
 
     i = 0
     while i < waiting:

@@ -1,44 +1,47 @@
 """A HashLife stepper, less what its radix decides: it cuts a run into jumps, and carries them out."""
 
 from math import inf
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 from ...tree.forests.forest import Forest
 from ...tree.forests.roots import Root
 from ...tree.geometry import TILE
-from ..stepper import Goal, Setup, Stepper
+from ..stepper import Foothold, Goal, Setup, Stepper
 from .jumps import Jumper
 
-_JUMPS_TO_THE_HORIZON = 8  # At least, so that a checkpoint is never far behind.
+_JUMPS_TO_THE_HORIZON = 8  # At least, where nothing tells how long one will take.
 _WORTH_ALIGNING, _DEEPEST_ALIGNED = 256, 256
 _COSTLY_JUMP = 3_000_000  # Rough nanoseconds.
-
-
-class _Start(NamedTuple):
-    position: int
-    state: Root
-    collections: int
-    """Its id holds only until the next."""
+_SECONDS_TO_CONVERT_A_NODE = 1.5e-6
+JUMP_SECONDS = 2.0
+"""A jump should take about so long, so that a checkpoint is never far behind."""
 
 
 class HashLifeStepper(Stepper):
     radix: ClassVar[int]
     first_jump: ClassVar[int]
-    is_layered: ClassVar[bool] = False
+    times_its_jumps: ClassVar[bool] = False
 
-    def __init__(self, state: Root, position: int, setup: Setup) -> None:
+    def __init__(self, state: Root, position: int, setup: Setup, is_layered: bool = False) -> None:
         super().__init__(state, position, setup)
-        self._is_warm = setup.is_warm and state.forest.radix == self.radix
-        if state.forest.radix != self.radix:
-            state = state.copied_to(Forest(self.radix, setup.context.poll))
-        self._jumper = Jumper(state, setup.rule, setup.context.resources, self.is_layered)
+        self._threads, memo = setup.context.resources.threads, setup.memo
+        if not memo and not (self.is_native and state.forest.radix == 3):
+            state = state.copied_to(Forest(self.radix, setup.context.poll), threads=self._threads)
+        self._jumper = Jumper(state, setup.rule, setup.context.resources, is_layered)
         self._first_state: Root | None = state
         self._collections = state.forest.collections
-        self._origin, self._ramp_from = setup.origin, 0
+        self._origin, self._ramp_from = setup.origin, position if self.times_its_jumps else 0
         """Jumps start small at this position, and grow with the distance from it."""
         self._size, self._jump = self.first_jump, 0
-        self._cut_short: _Start | None = None
+        self._cut_short: Foothold | None = None
+        self._cut_short_collections = 0
         self._longest_jump: float = inf
+        self._known_until, self._jump_beyond = 0, 0.0
+        """How far a memo has been, and how long a jump its pace allows from there on."""
+        if memo and memo.span[1] > memo.span[0]:
+            self._known_until = memo.span[1] - setup.origin
+            self._jump_beyond = (memo.span[1] - memo.span[0]) * min(JUMP_SECONDS / max(memo.seconds, 0.1), 1)
+        self._counted = (-1, 0)
 
     @property
     def state(self) -> Root:
@@ -46,9 +49,28 @@ class HashLifeStepper(Stepper):
 
     @property
     def first_state(self) -> Root | None:
+        # A collection renumbers the nodes.
+        return self._first_state if self.tables.collections == self._collections else None
+
+    @property
+    def foothold(self) -> Foothold:
+        is_current = self._cut_short_collections == self.tables.collections
         return (
-            self._first_state if self.tables.collections == self._collections else None
-        )  # A collection renumbers the nodes.
+            self._cut_short if self._cut_short and is_current else Foothold(self._jumper.state, self.position)
+        )
+
+    def regain(self, foothold: Foothold) -> None:
+        state = self._jumper.state._replace(id=foothold.state.id, level=foothold.state.level)
+        self._cut_short, self._cut_short_collections = (
+            Foothold(state, foothold.position),
+            self.tables.collections,
+        )
+
+    @property
+    def converting_seconds(self) -> float:
+        if self._counted[0] != self.position:
+            self._counted = self.position, self.state.size()[1]
+        return self._counted[1] * _SECONDS_TO_CONVERT_A_NODE
 
     @property
     def tables(self) -> Forest:
@@ -79,19 +101,26 @@ class HashLifeStepper(Stepper):
         if self.memory > memory:
             self._jumper.collect(memory)
 
-    def start_short(self) -> None:
-        self._jumper.give_up()
-        self._ramp_from, self._is_warm = self.position, False
-
     def take_over(self, state: Root, position: int) -> None:
         self._jumper.give_up()
         self._first_state = self._cut_short = None
-        self._jumper.state, self.position = state.copied_to(self._jumper.forest), position
+        state = state.copied_to(self._jumper.forest, threads=self._threads)
+        self._jumper.state = self._jumper.state._replace(id=state.id, level=state.level)
+        self.position = self._ramp_from = position
+        self._known_until, self._jump_beyond = 0, 0.0
+
+    def allow_jumps(self, steps: int) -> None:
+        self._jump_beyond = steps
 
     def _jump_size(self, horizon: int) -> int:
-        # With a memo, short jumps would only go over the whole state again and again.
-        ramp = inf if self._is_warm else self.position - self._ramp_from
-        most = min(ramp, horizon // _JUMPS_TO_THE_HORIZON, self._longest_jump)
+        most: float = max(self.position - self._ramp_from, self._jump_beyond)
+        if (
+            self.position < self._known_until
+        ):  # Short jumps would only go over the whole state again and again.
+            most = min(max(most, self._known_until - self.position), horizon // _JUMPS_TO_THE_HORIZON)
+        elif not self.times_its_jumps:
+            most = min(most, horizon // _JUMPS_TO_THE_HORIZON)
+        most = min(most, self._longest_jump)
         while self._size * self.radix <= most:
             self._size *= self.radix
         while self._size > max(most, self.first_jump):
@@ -104,20 +133,16 @@ class HashLifeStepper(Stepper):
         A jump that a stop cut short is not built on: the next starts where that one did, and finds most of
         its way in the tables. Failing that, ever longer jumps get back in step. For a few steps neither pays.
         """
-        size, start = (
-            self._jump_size(goal.horizon),
-            _Start(self.position, self._jumper.state, self.tables.collections),
-        )
+        size, start = self._jump_size(goal.horizon), Foothold(self._jumper.state, self.position)
         if goal.steps >= _WORTH_ALIGNING and start.state.level <= _DEEPEST_ALIGNED:
-            if self._cut_short and self._cut_short.collections == start.collections:
-                start = self._cut_short
-            unit = TILE
+            start, unit = self.foothold, TILE
             while unit < size and (self._origin + start.position) % unit == 0:
                 unit *= self.radix
             size = min(size, unit)
         whole = size - (self._origin + self.position) % size
         self._jump = min(whole, goal.steps, goal.stop - self.position)
         self._cut_short = start if self._jump < whole and goal.steps >= _WORTH_ALIGNING else None
+        self._cut_short_collections = self.tables.collections
         self._jumper.begin(self.position - start.position + self._jump, start.state)
 
     def work(self, goal: Goal, seconds: float, memory: int) -> None:

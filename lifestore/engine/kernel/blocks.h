@@ -82,7 +82,7 @@ static TARGET void NAME(evolve_layers)(const uint16_t **first, const uint16_t **
     uint64_t rows[64], other[64], at_12[48], changes[40], at_16[40], flying[32] = {0};
     NAME(unpack)(2, first, rows);
     NAME(unpack)(2, second, other);
-    for (int row = 0; row < 64; row++) rows[row] |= other[row];
+    for (int row = 0; row < 64; row += LANES) NAME(store)(rows + row, NAME(load)(rows + row) | NAME(load)(other + row));
     if (steps < 16) { /* Too few to tell by. What stays in the first layer is sorted out by the next whole jump. */
         NAME(advance_life)(rows, rows, 64, steps);
         NAME(pack)(2, rows + 16 - steps, first_centre);
@@ -105,7 +105,10 @@ static TARGET void NAME(evolve_layers)(const uint16_t **first, const uint16_t **
             NAME(store)(flying + row, NAME(load)(flying + row) | (NAME(moved)(at_12 + 4 + row, heading) & ~near));
         }
     }
-    for (int row = 0; row < 32; row++) flying[row] &= at_16[row], at_16[row] ^= flying[row];
+    for (int row = 0; row < 32; row += LANES) {
+        Vector cells = NAME(load)(at_16 + row), flies = NAME(load)(flying + row);
+        NAME(store)(at_16 + row, cells & ~flies), NAME(store)(flying + row, cells & flies);
+    }
     NAME(pack)(2, at_16, first_centre);
     NAME(pack)(2, flying, second_centre);
 }

@@ -1,8 +1,8 @@
 """A rule's table, compiled into a small circuit of bitwise gates.
 
 A signal is known by its truth table: a 512-bit integer, with a bit for each neighbourhood. The rule is split
-on one signal after another, as in a decision tree. A branch only has to be right where it is reached, so it can
-often be a signal that there is already. Several orders of splitting are tried, and the fewest gates win.
+on one signal after another, as in a decision tree. A branch only has to be right where it is reached, so it
+can often be a signal that there is already. Several orders of splitting are tried, and the fewest gates win.
 """
 
 from collections.abc import Callable, Iterator
@@ -61,7 +61,7 @@ Splitter = Callable[["_Builder", int, int], int]
 
 
 class _Builder:
-    """Every signal is 0 for the empty neighbourhood, as the rule is. So no gate needs to negate its output."""
+    """Every signal is 0 for the empty neighbourhood, as the rule is. So no gate negates its output."""
 
     def __init__(self, inputs: int, split: Splitter, most: int) -> None:
         self.tables, self._split, self._most = list(input_tables()), split, most
@@ -112,7 +112,9 @@ class _Builder:
 
     def finish(self, table: int, base: int) -> list[Gate]:
         """The rule, as its difference from a simpler one."""
-        parts = [signal for part in (base, base ^ table) if (signal := self.build(part, _ALL).signal) is not None]
+        parts = [
+            signal for part in (base, base ^ table) if (signal := self.build(part, _ALL).signal) is not None
+        ]
         if len(parts) != 1:  # With none, every cell dies.
             return _fused(self.gates, self._gate(XOR, *(parts or (0, 0))))
         return _fused(self.gates, parts[0] if parts[0] in self.gates else self._gate(OR, parts[0], parts[0]))
@@ -122,10 +124,15 @@ def _purest(builder: _Builder, ones: int, reached: int) -> int:
     """The split that leaves the least mixed branches, by Gini's measure."""
     total, total_ones, best = reached.bit_count(), ones.bit_count(), (512.0, 0)
     for signal in builder.usable:
-        high, high_ones = (builder.tables[signal] & reached).bit_count(), (builder.tables[signal] & ones).bit_count()
+        high, high_ones = (
+            (builder.tables[signal] & reached).bit_count(),
+            (builder.tables[signal] & ones).bit_count(),
+        )
         if 0 < high < total:
             low, low_ones = total - high, total_ones - high_ones
-            best = min(best, (high_ones * (high - high_ones) / high + low_ones * (low - low_ones) / low, signal))
+            best = min(
+                best, (high_ones * (high - high_ones) / high + low_ones * (low - low_ones) / low, signal)
+            )
     return best[1]
 
 
@@ -140,7 +147,7 @@ def _in_order(order: tuple[int, ...]) -> Splitter:
 
 
 def _fused(gates: dict[int, Gate], result: int) -> list[Gate]:
-    """Those that the result needs, in order. A plain gate that feeds only one other becomes its inner half."""
+    """Those that the result needs. A plain gate that feeds only one other becomes its inner half."""
     uses = {result: 1}
     for signal in reversed(gates):
         if signal in uses:
@@ -167,7 +174,9 @@ def _on_few_wires(gates: list[Gate]) -> tuple[Gate, ...]:
     unused = iter(range(_FIRST_GATE, 256))
     for place, gate in enumerate(gates):
         a, b, c = (wires[source] for source in gate[2:5])
-        free += [wires[source] for source in {*gate[2:5]} if source >= _FIRST_GATE and last_use[source] == place]
+        free += [
+            wires[source] for source in {*gate[2:5]} if source >= _FIRST_GATE and last_use[source] == place
+        ]
         wires[gate.output] = free.pop() if free else next(unused)
         wired.append(Gate(gate.inner, gate.outer, a, b, c, wires[gate.output]))
     return tuple(wired)
@@ -180,7 +189,9 @@ def uses_counts(gates: tuple[Gate, ...] | list[Gate]) -> bool:
 def _nearest_totalistic(table: int) -> int:
     classes = [_ALL]
     for signal in (_CENTRE, _ONES, _TWOS, _FOURS, _EIGHTS):
-        classes = [part & side for part in classes for side in (input_tables()[signal], ~input_tables()[signal])]
+        classes = [
+            part & side for part in classes for side in (input_tables()[signal], ~input_tables()[signal])
+        ]
     return sum(part for part in classes if 2 * (part & table).bit_count() > part.bit_count())
 
 

@@ -47,18 +47,25 @@ INLINE Row NAME(count_across)(Vector cells) {
     return (Row){cells, ones, twos, ones ^ cells, twos | (ones & cells)};
 }
 
+INLINE Vector NAME(next_in_life)(const Row *above, const Row *middle, const Row *below) {
+    Vector outer = above->ones ^ below->ones;
+    Vector ones = outer ^ middle->side_ones, carry = (above->ones & below->ones) | (outer & middle->side_ones);
+    /* Two or three neighbours: exactly one of the four twos is set. */
+    Vector odd = (above->twos ^ below->twos) ^ (middle->side_twos ^ carry);
+    Vector one_pair = (above->twos | below->twos) ^ (middle->side_twos | carry);
+    return odd & one_pair & (ones | middle->cells);
+}
+
+/* Three rows take turns, so that no register has to be copied. */
 INLINE void NAME(step_life)(Vector *rows, int count) {
-    Row above = NAME(count_across)(rows[0]), middle = NAME(count_across)(rows[1]);
-#pragma GCC unroll 2
-    for (int i = 0; i < count; i++) {
-        Row below = NAME(count_across)(rows[i + 2]);
-        Vector outer = above.ones ^ below.ones;
-        Vector ones = outer ^ middle.side_ones, carry = (above.ones & below.ones) | (outer & middle.side_ones);
-        /* Two or three neighbours: exactly one of the four twos is set. */
-        Vector odd = (above.twos ^ below.twos) ^ (middle.side_twos ^ carry);
-        Vector one_pair = (above.twos | below.twos) ^ (middle.side_twos | carry);
-        rows[i] = odd & one_pair & (ones | middle.cells);
-        above = middle, middle = below;
+    Row a = NAME(count_across)(rows[0]), b = NAME(count_across)(rows[1]), c;
+    for (Vector *end = rows + count;; rows += 3) {
+        c = NAME(count_across)(rows[2]), rows[0] = NAME(next_in_life)(&a, &b, &c);
+        if (rows + 1 == end) break;
+        a = NAME(count_across)(rows[3]), rows[1] = NAME(next_in_life)(&b, &c, &a);
+        if (rows + 2 == end) break;
+        b = NAME(count_across)(rows[4]), rows[2] = NAME(next_in_life)(&c, &a, &b);
+        if (rows + 3 == end) break;
     }
 }
 

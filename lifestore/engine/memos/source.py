@@ -27,5 +27,10 @@ class MemoSource(Protocol):
 
     def remove(self, *names: str) -> None: ...
 
+    def winner(self) -> str:
+        """The stepper that led when this history was last worked on, if that is known."""
+
+    def note_winner(self, stepper: str) -> None: ...
+
     def state(self, key: bytes) -> Node | None:
         """The stored tree with this root, if there is one."""

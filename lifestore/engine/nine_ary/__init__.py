@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from ...tree.forests.roots import Root
 from ..edges import Result
 from ..hashlife.stepper import HashLifeStepper
-from ..stepper import Setup
+from ..stepper import Setup, Standing
 
 # Stored edges are looked for between slices, so slices are short while that pays.
 _SHORTEST_SLICE, _LONGEST_SLICE = 0.0005, 0.04
@@ -19,9 +19,9 @@ class NineAry(HashLifeStepper):
         super().__init__(state, position, setup)
         self._edges, self._slice = setup.edges, _SHORTEST_SLICE
 
-    def take_over(self, state: Root, position: int) -> None:
-        super().take_over(state, position)
-        self._ramp_from = 0
+    @classmethod
+    def prospect(cls, leader: Standing, setup: Setup) -> float:
+        return 8  # It takes a period with many factors of three.
 
     def _work_on_jump(self, seconds: float, memory: int) -> bool:
         if self._edges is None or self._edges.is_empty():

@@ -3,26 +3,26 @@
 from math import inf
 
 from ...tree.forests.roots import Root
-from ..hashlife.stepper import HashLifeStepper
-from ..stepper import Setup
+from ..hashlife.stepper import JUMP_SECONDS, HashLifeStepper
+from ..stepper import Setup, Standing
 
-_GROW_BELOW_SECONDS = 2.0
-_SHRINK_ABOVE_SECONDS = 8.0
+_SHRINK_ABOVE_SECONDS = 4 * JUMP_SECONDS
 GIVE_UP_SECONDS = 30.0
 
 
 class Radix2(HashLifeStepper):
-    radix, first_jump = 2, 256
+    radix, first_jump, times_its_jumps = 2, 256, True
 
-    def __init__(self, state: Root, position: int, setup: Setup) -> None:
-        super().__init__(state, position, setup)
-        self._ramp_from = position  # It cannot know yet how long a jump is short enough.
+    def __init__(self, state: Root, position: int, setup: Setup, is_layered: bool = False) -> None:
+        super().__init__(state, position, setup, is_layered)
         self._seconds_before_shrinking = inf
         self._patience = GIVE_UP_SECONDS
 
-    def take_over(self, state: Root, position: int) -> None:
-        self._longest_jump = min(self._longest_jump, 2 * self._size)
-        super().take_over(state, position)
+    @classmethod
+    def prospect(cls, leader: Standing, setup: Setup) -> float:
+        if (tables := leader.stepper.tables) is None:
+            return 1
+        return 0.4 if tables.radix == 3 else 2
 
     def _work_on_jump(self, seconds: float, memory: int) -> bool:
         size = 1 << (self.jump - 1).bit_length()
@@ -37,8 +37,8 @@ class Radix2(HashLifeStepper):
 
     def _size_next_jump(self, size: int, seconds: float) -> None:
         self._patience = GIVE_UP_SECONDS
-        if seconds < _GROW_BELOW_SECONDS:
-            longer = size * (16 if 16 * seconds < _GROW_BELOW_SECONDS else 2)
+        if seconds < JUMP_SECONDS:
+            longer = size * (16 if 16 * seconds < JUMP_SECONDS else 2)
             if longer > self._longest_jump:
                 self._longest_jump, self._seconds_before_shrinking = longer, inf
         elif _SHRINK_ABOVE_SECONDS < seconds < 0.75 * self._seconds_before_shrinking:

@@ -1,9 +1,17 @@
 """StreamLife, for machines whose glider streams pass each other. hashlife/layers.pxi has the idea."""
 
+from math import inf
+
+from ...rules import LIFE
 from ...tree.forests.overlays import layers_of, merged, overlay
 from ...tree.forests.roots import Root
+from ..kernel.kernels import kernel_for
 from ..radix_2 import Radix2
-from ..stepper import Setup
+from ..stepper import Setup, Standing
+from .passing import passing_share
+
+_COST_OF_LAYERS = 2  # Where nothing passes.
+_CHANCE_SHARE = 0.15
 
 
 class _Layered(Root):
@@ -25,17 +33,25 @@ class _Layered(Root):
 
 
 class Streams(Radix2):
-    is_layered = True
+    """Under any rule but Life it is plain radix 2."""
 
     def __init__(self, state: Root, position: int, setup: Setup) -> None:
-        super().__init__(state, position, setup)
+        super().__init__(state, position, setup, is_layered=setup.rule == LIFE)
         self._jumper.state = _Layered(*self._jumper.state)
+        self._merged = (-1, 0), state
+
+    @classmethod
+    def prospect(cls, leader: Standing, setup: Setup) -> float:
+        if setup.rule != LIFE:
+            return inf
+        tables, kernel = leader.stepper.tables, kernel_for(LIFE, setup.context.resources.instructions)
+        share = passing_share(tables, kernel) if tables and tables.radix == 2 else 0
+        # The sample misses much of the passing, and that part of the work grows fastest.
+        return _COST_OF_LAYERS * (1 - share) ** 1.7 if share > _CHANCE_SHARE else 100
 
     @property
     def state(self) -> Root:
-        forest, _, level = layered = self._jumper.state
-        return Root(forest, merged(*layered), level)
-
-    def take_over(self, state: Root, position: int) -> None:
-        super().take_over(state, position)
-        self._jumper.state = _Layered(*self._jumper.state)
+        forest, id, level = self._jumper.state
+        if self._merged[0] != (key := (forest.collections, id)) or self._merged[1].level != level:
+            self._merged = key, Root(forest, merged(forest, id, level), level)
+        return self._merged[1]

@@ -1,38 +1,63 @@
 """The tile stepper, for where little repeats and hashing is waste. plane.pyx has the idea."""
 
 from functools import partial
+from math import inf
+from time import perf_counter
 
 from ...errors import LimitError
+from ...threads import run_together
 from ...tree.forests.forest import Forest
 from ...tree.forests.roots import Root
 from ..kernel.kernels import kernel_for
-from ..stepper import Goal, Setup, Stepper
-from ..threads import run_together
+from ..stepper import Goal, Setup, Standing, Stepper
 from . import trees
 from .plane import Plane
 from .squeezing import MOST_STEPS, Squeezed
 
+# Rough seconds for a patch: a step of Life, and coming from a tree or going to one.
+_STEP_SECONDS, _CONVERTING_SECONDS = 30e-9, 1e-6
+_DENSE_PATCH, _HASHING_COST = 600, 4  # Cells, and how many times longer HashLife takes on so many.
+_PATCHES_FOR_THREADS = 100
+_HOPELESS = 30  # A prospect that is not worth counting further for.
+_ROUND = 8
+_ALWAYS_ALLOWED = 1 << 30  # Bytes. As on other steppers, a state may be larger than a small cap.
+
 
 class Tiles(Stepper):
-    is_native = True
+    is_native = is_steady = True
 
     def __init__(self, state: Root, position: int, setup: Setup) -> None:
         super().__init__(state, position, setup)
-        self._setup = setup
+        self._setup, self._leg = setup, 8 * _ROUND
         self.take_over(state, position)
+
+    @classmethod
+    def prospect(cls, leader: Standing, setup: Setup) -> float:
+        resources = setup.context.resources
+        step = _STEP_SECONDS * (1 + kernel_for(setup.rule, resources.instructions).slowdown) / 2
+        pace, state = leader.pace, leader.stepper.state
+        if not leader.is_timed:  # Dense cells that do not repeat in space are what hashing is slowest on.
+            population, nodes = state.size()
+            pace = max(pace, min(population // _DENSE_PATCH, nodes) * _HASHING_COST * step / resources.threads)
+        most = min(resources.memory // 4 // trees.PATCH_BYTES, _HOPELESS * pace * resources.threads / step)
+        if (patches := trees.count_patches(*state, int(most) + 1)) > most:
+            return inf
+        threads = min(1 + patches // _PATCHES_FOR_THREADS, resources.threads)
+        return max(patches, 1) * (step / threads + 2 * _CONVERTING_SECONDS / leader.steps) / pace
 
     def take_over(self, state: Root, position: int) -> None:
         resources, poll = self._setup.context.resources, self._setup.context.poll
-        state = state if state.forest.radix == 3 else state.copied_to(Forest(3, poll))
-        most = max(resources.memory, 1 << 30)
-        if trees.memory_for(*state, most) > most:
+        most = max(resources.memory, _ALWAYS_ALLOWED) // trees.PATCH_BYTES
+        if trees.count_patches(*state, most) >= most:
             raise LimitError(
-                "this state has too many cells for the tile stepper", "use --engine auto, or allow more --memory"
+                "this state covers too much for the tile stepper", "use --engine auto, or allow more --memory"
             )
-        self._squeezed, self._plane = Squeezed(state), Plane(
-            kernel_for(self._setup.rule, resources.instructions), resources.threads
-        )
+        if state.forest.radix != 3:
+            state = state.copied_to(Forest(3, poll), threads=resources.threads)
+        self._squeezed = Squeezed(state)
+        self._plane = Plane(kernel_for(self._setup.rule, resources.instructions), resources.threads)
         trees.load(self._plane, *self._squeezed.state)
+        self._plane.open_slice(_ROUND, 0)  # Waking it is part of loading, and not of its pace.
         self.position = self._loaded_at = position
         self._state: Root | None = None
 
@@ -51,13 +76,25 @@ class Tiles(Stepper):
     def least_memory(self) -> int:
         return self._plane.memory // 2
 
+    @property
+    def converting_seconds(self) -> float:
+        return 2 * _CONVERTING_SECONDS * self._plane.patches
+
     def work(self, goal: Goal, seconds: float, memory: int) -> None:
+        """It stops at round generations, which are where a hashing stepper can best take over."""
         if self.position - self._loaded_at > MOST_STEPS // 2:
             self.take_over(self.state, self.position)
-        plane, steps = self._plane, goal.stop - self.position
-        threads = plane.open_slice(min(steps, MOST_STEPS // 2), seconds)
-        run_together([partial(plane.run, thread) for thread in range(threads)], plane.start)
-        self.position, self._state = self.position + plane.close_slice(), None
-        if plane.is_asleep:
-            rest = goal.stop - self.position
-            self.position += rest - rest % plane.stride
+        whole = self._leg - (self._setup.origin + self.position) % self._leg // _ROUND * _ROUND
+        end, started = min(self.position + whole, goal.stop), perf_counter()
+        self._state, plane = None, self._plane
+        while self.position < end and (left := started + 2 * seconds + 1e-3 - perf_counter()) > 0:
+            threads = plane.open_slice(end - self.position, left)
+            run_together([partial(plane.run, thread) for thread in range(threads)], plane.start)
+            self.position = reached = self.position + plane.close_slice()
+            if plane.is_asleep:
+                self.position = goal.stop - (goal.stop - self.position) % plane.stride
+                self._loaded_at += self.position - reached  # No cell has moved in those steps.
+        if (spent := perf_counter() - started) > seconds:
+            self._leg = max(self._leg // 2, _ROUND)
+        elif 3 * spent < seconds and end < goal.stop:
+            self._leg = min(2 * self._leg, MOST_STEPS // 4)

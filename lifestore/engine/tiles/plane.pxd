@@ -10,7 +10,6 @@ cdef struct Queue:
 cdef struct Shift:
     # One thread's patches: those of this round, and those that it has woken for the next.
     Queue due, woken
-    uint64_t rows_done
     char padding[64]
     size_t taken         # Of those due, by this thread or by one that has run out.
     char more_padding[64]

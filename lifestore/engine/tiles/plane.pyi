@@ -7,8 +7,7 @@ class Plane:
     @property
     def memory(self) -> int: ...
     @property
-    def work(self) -> int:
-        """The rows that have been through the kernel."""
+    def patches(self) -> int: ...
     @property
     def is_asleep(self) -> bool:
         """Whether nothing changed in the last round."""

@@ -32,8 +32,6 @@ cdef enum:
     ROUNDS_PER_CLOCK_CHECK = 16
     FEW_PATCHES = 256
 
-cdef int STRIDE = 8
-
 
 cdef inline void pause(int *spins) noexcept nogil:
     spins[0] += 1
@@ -103,7 +101,6 @@ cdef inline void evolve(Rounds *rounds, Shift *shift, Patch *patch) noexcept nog
         near[place] = follow(patch.near + place, ACQUIRE).rows[copy]
     patch.awake[copy] = 0
     rounds.run.evolve_patch(rounds.circuit, near, first, last, rounds.stride, patch.rows[1 - copy], changes)
-    shift.rows_done += last - first + 3 * rounds.stride
     wake_around(rounds, shift, patch, changes)
 
 
@@ -175,8 +172,8 @@ cdef class Plane:
         return self.rounds.patches.size + (self.rounds.patches.slots + 4 * self.rounds.awake) * sizeof(Patch *)
 
     @property
-    def work(self):
-        return sum([self.rounds.shifts[n].rows_done for n in range(self.rounds.shift_count)])
+    def patches(self):
+        return self.rounds.patches.count
 
     cdef int wake_all(self, int stride) except -1:
         # As if all the live cells had just been born.
@@ -208,7 +205,7 @@ cdef class Plane:
 
     def open_slice(self, uint64_t steps, double seconds):
         cdef Rounds *rounds = &self.rounds
-        cdef int stride = min(steps, <uint64_t>STRIDE)
+        cdef int stride = min(steps, <uint64_t>MARGIN)
         if rounds.stride and rounds.patches.count > rounds.most_patches:
             drop_empty(&rounds.patches)
             rounds.most_patches = 0
@@ -254,8 +251,3 @@ cdef class Plane:
 cdef int by_address(const void *a, const void *b) noexcept nogil:
     # Patches were made in the order of a tree's walk, so neighbours are mostly near each other.
     return ((<Patch **>a)[0] > (<Patch **>b)[0]) - ((<Patch **>a)[0] < (<Patch **>b)[0])
-
-
-def set_stride(int s):
-    global STRIDE
-    STRIDE = s

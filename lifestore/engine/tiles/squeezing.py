@@ -1,4 +1,4 @@
-"""A plane's positions are 64-bit. So the gaps of a wider state are closed up for it, and opened again after."""
+"""A plane's positions are 64-bit. So a wider state has its gaps closed up, and opened again after."""
 
 from ...tree.forests.forest import Forest
 from ...tree.forests.roots import Root
@@ -37,7 +37,9 @@ def _joined(forest: Forest, blocks: Blocks) -> Root:
 
 def _closed_up(positions: set[int]) -> dict[int, int]:
     """The positions and those beside them, numbered in order."""
-    return {old: new for new, old in enumerate(sorted({at + step for at in positions for step in (-1, 0, 1)}))}
+    return {
+        old: new for new, old in enumerate(sorted({at + step for at in positions for step in (-1, 0, 1)}))
+    }
 
 
 class Squeezed:

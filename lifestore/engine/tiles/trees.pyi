@@ -2,10 +2,11 @@ from ...tree.forests.forest import Forest
 from .plane import Plane
 
 MAX_LEVEL: int
+PATCH_BYTES: int
 
 def load(plane: Plane, forest: Forest, id: int, level: int) -> None: ...
-def memory_for(forest: Forest, id: int, level: int, most: int) -> int:
-    """The bytes of a tree's patches, counted only until they pass `most`."""
+def count_patches(forest: Forest, id: int, level: int, most: int) -> int:
+    """About how many a tree of either radix would take, counted only up to `most`."""
 
 def to_tree(plane: Plane, forest: Forest) -> tuple[int, int]:
     """The id and level of its root."""

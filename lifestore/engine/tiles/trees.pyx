@@ -11,6 +11,7 @@ from lifestore.tree.forests.forest cimport Forest
 from lifestore.tree.forests.table cimport record
 
 MAX_LEVEL = 39
+PATCH_BYTES = sizeof(Patch)
 
 cdef struct Placed:
     int64_t x, y
@@ -47,17 +48,19 @@ def load(Plane plane not None, Forest forest not None, uint32_t id, int level):
 
 cdef size_t count_up_to(Forest forest, uint32_t id, int level, size_t most) noexcept:
     cdef size_t count = 0
-    cdef int place
+    cdef int place, parts = forest.radix * forest.radix
+    cdef uint32_t child
     if not id or level == 1:
         return id != 0
-    for place in range(9):
-        if count < most:
-            count += count_up_to(forest, record(&forest.nodes, id, 11)[place], level - 1, most - count)
+    for place in range(parts):
+        if count < most and (child := record(&forest.nodes, id, parts + 2)[place]):
+            count += count_up_to(forest, child, level - 1, most - count)
     return count
 
 
-def memory_for(Forest forest not None, uint32_t id, int level, size_t most):
-    return count_up_to(forest, id, level, most // sizeof(Patch) + 1) * sizeof(Patch)
+def count_patches(Forest forest not None, uint32_t id, int level, size_t most):
+    # Of a quadtree's squares, sparse ones take a patch each and dense ones share it.
+    return count_up_to(forest, id, level, most) if forest.radix == 3 else count_up_to(forest, id, level, most * 5 // 3 + 2) * 3 // 5
 
 
 cdef inline int third(int64_t offset, int64_t side) noexcept:

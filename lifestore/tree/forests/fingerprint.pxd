@@ -1,14 +1,8 @@
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 
+from lifestore.tree.forests.crew cimport Hand
 from lifestore.tree.forests.forest cimport Forest
 from lifestore.tree.forests.table cimport Cursor, Table
-
-ctypedef fused Offset:
-    int64_t
-    object
-
-cdef enum:
-    SMALL_LEVELS = 56   # The most that `Forest.small_levels` can be.
 
 cdef struct Value:
     # A number modulo each of two primes, in Montgomery's form.
@@ -28,23 +22,27 @@ cdef struct Level:
 
 cdef class Fingerprints:
     cdef Forest forest
-    cdef Forest target  # The forest that is being built, whose poll can stop the work.
     cdef Level *levels
     cdef list units     # The cells that each band counts as one.
-    cdef Value primes, inverses, one
-    cdef Value bases[2][48]
-    cdef Value unsteps[2][64]
+    cdef int top
     cdef Table wholes
-    cdef Cursor cursor
+
+    cdef int measure_levels(self, int top) except -1
+
+cdef class Walk(Hand):
+    # One thread's share of the fingerprinting.
+    cdef Fingerprints prints
+    cdef Cursor whole_cursor
     cdef Corner *corners
     cdef dict names                     # Of remainders, by their value and band.
     cdef list remainders, finer_bounds  # By name.
     cdef size_t visits
 
-    cdef int measure_levels(self, int top) except -1
-    cdef Value power(self, int axis, exponent) except *
+    cdef int start(self, Fingerprints prints) except -1
     cdef int forget_remainders(self) except -1
     cdef int64_t bound(self, offset, int band) except -1
     cdef int64_t finer_bound(self, int64_t bound, int level) except -1
 
-cdef Value fingerprint(Fingerprints self, const uint32_t *patch, int level, Offset x, Offset y, Offset side) except *
+# Of the square at an offset into a patch of 3×3 nodes of one level.
+cdef int fingerprint(Walk walk, const uint32_t *patch, int level, int64_t x, int64_t y, int64_t side, Value *total) except -1 nogil
+cdef int deep_fingerprint(Walk walk, const uint32_t *patch, int level, object x, object y, object side, Value *total) except -1

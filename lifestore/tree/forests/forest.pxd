@@ -22,6 +22,7 @@ cdef struct Digest:
     uint32_t level
     char hash[32]
     uint64_t population
+    uint64_t gathering   # The last that has met it.
 
 cdef class Forest:
     cdef readonly int radix, leaf_level
@@ -34,15 +35,16 @@ cdef class Forest:
     cdef readonly int collections
     cdef int seals  # When it rises, workers give up the ids that they had taken and not used.
     cdef uint32_t ticks
+    cdef uint64_t gatherings
 
     cdef int tick(self) except -1
     cdef uint32_t add_square(self, const uint32_t *tiles) except? 0
-    cdef const uint32_t *tile(self, uint32_t square, int index) noexcept
+    cdef const uint32_t *tile(self, uint32_t square, int index) noexcept nogil
     cdef uint32_t add_node(self, int level, const uint32_t *children) except? 0
-    cpdef uint32_t load(self, Node node) except? 0
-    cdef Digest *digest(self, uint32_t id, int level) except NULL
-    cdef Digest *remember(self, uint32_t id, int level, bytes hash, object population) except NULL
+    cdef uint32_t load_part(self, Node parent, bytes body, int index, int level) except? 0
+    cdef Digest *digest(self, uint32_t id, int level, dict records) except NULL
+    cdef Digest *remember(self, uint32_t id, int level, const char *hash, object population) except NULL
     cdef object population_of(self, const Digest *digest)
-    cdef bytes body(self, uint32_t id, int level)
-    cdef int gather_into(self, uint32_t id, int level, object is_stored, dict records, set stored) except -1
+    cdef int gather_unstored(self, uint32_t id, int level, object is_stored, dict records) except -1
+    cdef object fill_body(self, uint32_t id, int level, char *body, dict records)
     cpdef forget_hashes(self)

@@ -6,13 +6,14 @@ the leaves are tiles; at radix 2 they are whole squares, as a tile is too small 
 A 9-ary forest also trades trees with the store, and hashes a node only when asked to.
 """
 
+from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.exc cimport PyErr_CheckSignals
-from libc.string cimport memcpy, memset
+from libc.string cimport memcpy
 
 from lifestore.tree.forests.table cimport add, close_table, find, footprint, is_blank, open_table, record, truncate
-from lifestore.tree.node cimport hash_body, make_key, make_record
+from lifestore.tree.node cimport count_bits, hash_body, make_key, make_record
 
-from lifestore.tree.node import EMPTY_HASH, count_cells
+from lifestore.tree.node import EMPTY_HASH
 
 cdef uint64_t BIG = <uint64_t>1 << 60  # Populations from here up are Python ints.
 
@@ -76,7 +77,7 @@ cdef class Forest:
             leaves[i] = 0 if is_blank(tiles + 8 * i, words) else add(&self.leaves, &self.leaf_cursor, tiles + 8 * i)
         return self.add_node(1, leaves) if self.radix == 3 else leaves[0]
 
-    cdef const uint32_t *tile(self, uint32_t square, int index) noexcept:
+    cdef const uint32_t *tile(self, uint32_t square, int index) noexcept nogil:
         if self.radix == 3:
             return record(&self.leaves, record(&self.nodes, square, 11)[index], 8)
         return record(&self.leaves, square, 32) + 8 * index
@@ -112,36 +113,41 @@ cdef class Forest:
             return [record(&self.nodes, id, count + 2)[i] for i in range(count)]
         return [(<const char *>self.tile(id, i))[:32] for i in range(count)]
 
-    cpdef uint32_t load(self, Node node) except? 0:
+    def load(self, Node node not None):
+        return self.load_part(node, node.hash, -1, node.level)
+
+    cdef uint32_t load_part(self, Node parent, bytes body, int index, int level) except? 0:
+        # A child of a node with this body, or at -1 the node itself. One that is loaded already needs no object.
         cdef uint32_t key[9]
         cdef uint32_t words[72]
         cdef uint32_t id, entry
         cdef int i
-        memcpy(key, <const char *>node.hash, 32)
+        memcpy(key, <const char *>body + 32 * max(index, 0), 32)
         if is_blank(key, 8):
             return 0
-        key[8] = node.level
+        key[8] = level
         if entry := find(&self.loaded, key):
             return record(&self.loaded, entry, 10)[9]
         self.tick()
-        cdef bytes body = node.fetch_body()
-        if node.level == 1:
+        cdef Node node = parent if index < 0 else parent.child(body, index)
+        body = node.fetch_body()
+        if level == 1:
             memcpy(words, <const char *>body, 288)
             id = self.add_square(words)
         else:
             for i in range(9):
-                words[i] = self.load(node.child(body, i))
-            id = self.add_node(node.level, words)
+                words[i] = self.load_part(node, body, i, level - 1)
+            id = self.add_node(level, words)
         entry = add(&self.loaded, &self.loaded_cursor, key)
         record(&self.loaded, entry, 10)[9] = id
-        self.remember(id, node.level, node.hash, node.population)
+        self.remember(id, level, node.hash, node.population)
         return id
 
-    cdef Digest *remember(self, uint32_t id, int level, bytes hash, object population) except NULL:
+    cdef Digest *remember(self, uint32_t id, int level, const char *hash, object population) except NULL:
         cdef uint32_t[2] key = [id, level]
         cdef uint32_t entry = add(&self.digests, &self.digest_cursor, key)
         cdef Digest *digest = <Digest *>record(&self.digests, entry, self.digests.stride)
-        memcpy(digest.hash, <const char *>hash, 32)
+        memcpy(digest.hash, hash, 32)
         if population >= BIG:
             self.big_populations[id] = population
             digest.population = BIG
@@ -152,59 +158,78 @@ cdef class Forest:
     cdef object population_of(self, const Digest *digest):
         return self.big_populations[digest.id] if digest.population == BIG else digest.population
 
-    cdef bytes body(self, uint32_t id, int level):
-        cdef char joined[288]
+    cdef object fill_body(self, uint32_t id, int level, char *body, dict records):
+        # Gives the population.
+        cdef const Digest *digest
+        cdef uint64_t small = 0
         cdef uint32_t child
         cdef int i
-        memset(joined, 0, 288)
+        big = 0
         for i in range(9):
-            if level == 1:
-                memcpy(joined + 32 * i, self.tile(id, i), 32)
-            elif child := record(&self.nodes, id, 11)[i]:
-                memcpy(joined + 32 * i, self.digest(child, level - 1).hash, 32)
-        return joined[:288]
+            child = record(&self.nodes, id, 11)[i]
+            if level == 1 or not child:
+                memcpy(body + 32 * i, record(&self.leaves, child, 8), 32)
+                small += count_bits(body + 32 * i, 32) if child else 0
+                continue
+            digest = self.digest(child, level - 1, records)
+            memcpy(body + 32 * i, digest.hash, 32)
+            if digest.population == BIG:
+                big += self.big_populations[child]
+            else:
+                small += digest.population
+        return big + small if big else small
 
-    cdef Digest *digest(self, uint32_t id, int level) except NULL:
-        # Good until the next call, which may move the table.
+    cdef Digest *digest(self, uint32_t id, int level, dict records) except NULL:
+        # Good until the next call, which may move the table. With `records`, it adds the whole tree to them.
         cdef uint32_t[2] key = [id, level]
-        cdef uint32_t child, entry = find(&self.digests, key)
-        cdef int i
-        if entry:
-            return <Digest *>record(&self.digests, entry, self.digests.stride)
+        cdef uint32_t entry = find(&self.digests, key)
+        cdef Digest *digest = <Digest *>record(&self.digests, entry, self.digests.stride)
+        if entry and (records is None or digest.gathering == self.gatherings):
+            return digest
         self.tick()
-        cdef bytes body = self.body(id, level)
-        population = count_cells(body) if level == 1 else 0
-        for i in range(9 if level > 1 else 0):
-            if child := record(&self.nodes, id, 11)[i]:
-                population += self.population_of(self.digest(child, level - 1))
-        return self.remember(id, level, hash_body(body), population)
+        cdef bytes body = PyBytes_FromStringAndSize(NULL, 288), node_key
+        population = self.fill_body(id, level, body, records)
+        if entry:
+            digest = <Digest *>record(&self.digests, entry, self.digests.stride)
+        else:
+            hash = hash_body(body)
+            digest = self.remember(id, level, hash, population)
+        if records is not None:
+            node_key, digest.gathering = make_key(level, digest.hash), self.gatherings
+            records[node_key] = make_record(node_key, body, population)
+        return digest
 
     def hash(self, uint32_t id, int level):
         if self.radix != 3:
             raise TypeError("only 9-ary nodes have hashes")
-        return self.digest(id, level).hash[:32] if id else EMPTY_HASH
+        return self.digest(id, level, None).hash[:32] if id else EMPTY_HASH
 
     def gather(self, uint32_t id, int level, is_stored, dict records not None):
-        digest = self.hash(id, level)
-        if id:
-            self.gather_into(id, level, is_stored, records, set())
-        return digest
+        self.gatherings += 1
+        if id and self.radix == 3:
+            if is_stored is None:
+                self.digest(id, level, records)
+            else:
+                self.gather_unstored(id, level, is_stored, records)
+        return self.hash(id, level)
 
-    cdef int gather_into(self, uint32_t id, int level, object is_stored, dict records, set stored) except -1:
-        cdef bytes key = make_key(level, self.digest(id, level).hash)
+    cdef int gather_unstored(self, uint32_t id, int level, object is_stored, dict records) except -1:
+        cdef Digest *digest = self.digest(id, level, None)
+        cdef char body[288]
         cdef uint32_t child
         cdef int i
-        if key in records or key in stored:
+        if digest.gathering == self.gatherings:
             return 0
-        if is_stored is not None and is_stored(key):
-            stored.add(key)
+        digest.gathering = self.gatherings
+        cdef bytes key = make_key(level, digest.hash)
+        if key in records or is_stored(key):
             return 0
         self.tick()
         for i in range(9 if level > 1 else 0):
             if child := record(&self.nodes, id, 11)[i]:
-                self.gather_into(child, level - 1, is_stored, records, stored)
-        cdef bytes body = self.body(id, level)
-        records[key] = make_record(key, body, self.population_of(self.digest(id, level)))
+                self.gather_unstored(child, level - 1, is_stored, records)
+        population = self.fill_body(id, level, body, None)
+        records[key] = make_record(key, body, population)
         return 0
 
     def forget_partial_results(self):

@@ -97,5 +97,11 @@ cdef class Measuring:
         return whole
 
 
+def size_of(Forest forest not None, uint32_t id, int level):
+    cdef Measuring measuring = Measuring(forest)
+    population = measuring.of_node(id, level, forest.side(level))[0]
+    return population, measuring.small.used + len(measuring.large)
+
+
 def outline(Forest forest not None, uint32_t id, int level):
     return Measuring(forest).of_node(id, level, forest.side(level))

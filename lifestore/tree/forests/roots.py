@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 from ..geometry import Box
 from ..node import EMPTY_HASH, Computed, Node
 from .forest import Forest
-from .outline import outline
-from .resample import resample
+from .outline import outline, size_of
+from .resample import Resampler
 
 NO_LIMIT = 2**62
 
@@ -36,6 +36,10 @@ class Root(NamedTuple):
             return 0, None
         (population, left, top, right, bottom), (x, y) = outline(*self), self.forest.corner(self.level)
         return population, Box(x + left, y + top, x + right, y + bottom)
+
+    def size(self) -> tuple[int, int]:
+        """Its population, and about how many distinct nodes it has."""
+        return size_of(*self) if self.id else (0, 0)
 
     def padded(self, level: int) -> "Root":
         forest, node = self.forest, self.id
@@ -67,9 +71,18 @@ class Root(NamedTuple):
             node, level = centre, level - 1
         return Root(forest, node, level)
 
-    def copied_to(self, target: Forest, dx: int = 0, dy: int = 0, max_nodes: int = NO_LIMIT) -> "Root":
-        """The same cells in another forest, of either radix, moved by (dx, dy)."""
-        source = self.forest
+    def copied_to(
+        self, target: Forest, dx: int = 0, dy: int = 0, max_nodes: int = NO_LIMIT, threads: int = 1
+    ) -> "Root":
+        """The same cells in a forest of either radix, moved by (dx, dy)."""
+        if target is self.forest and dx == dy == 0:
+            return self
+        return self.resampled(Resampler(self.forest, target), dx, dy, max_nodes, threads)
+
+    def resampled(
+        self, resampler: Resampler, dx: int = 0, dy: int = 0, max_nodes: int = NO_LIMIT, threads: int = 1
+    ) -> "Root":
+        source, target = self.forest, resampler.target
 
         def offset(outer: Forest, outer_level: int, inner: Forest, level: int, sign: int) -> list[int] | None:
             corners = zip(inner.corner(level), outer.corner(outer_level), (dx, dy), strict=True)
@@ -82,12 +95,14 @@ class Root(NamedTuple):
             level += 1
         while not (place := offset(source, source_level, target, level, -1)):
             source_level += 1
-        padded = self.padded(source_level)
-        return Root(target, padded._square_in(target, level, place[0], place[1], max_nodes), level).trimmed()
+        node = self.padded(source_level)._square_in(resampler, level, place[0], place[1], max_nodes, threads)
+        return Root(target, node, level).trimmed()
 
-    def _square_in(self, target: Forest, level: int, x: int, y: int, max_nodes: int) -> int:
+    def _square_in(
+        self, resampler: Resampler, level: int, x: int, y: int, max_nodes: int, threads: int
+    ) -> int:
         """Between radixes a cut through a stream walks the tree's whole depth, so streams are redrawn."""
-        source = self.forest
+        source, target = self.forest, resampler.target
         if source.radix != target.radix and source.side(self.level) > _DEEP:
             from .layers import TooManyNodesError, union
             from .stream_search import split_streams
@@ -96,11 +111,11 @@ class Root(NamedTuple):
             rest, streams = split_streams(
                 source, self.id, self.level, min(most, _ROOM_TO_GUESS * source.size)
             )
-            node = resample(source, rest, self.level, x, y, target, level, max_nodes)
+            node = resampler.square(rest, self.level, x, y, level, max_nodes)
             with suppress(TooManyNodesError):
                 size = target.size
                 for stream in streams:
                     room = min(most, max_nodes - (target.size - size))
                     node = union(target, level, node, stream.draw(target, level, x, y, room), room)
                 return node
-        return resample(source, self.id, self.level, x, y, target, level, max_nodes)
+        return resampler.square(self.id, self.level, x, y, level, max_nodes, threads)

@@ -4,8 +4,10 @@ import threading
 from collections.abc import Callable, Sequence
 
 
-def run_together(loops: Sequence[Callable[[], None]], on_start: Callable[[int], None] = lambda _: None) -> None:
-    """Runs the first loop on this thread, and each other on its own, as far as the system has threads to give.
+def run_together(
+    loops: Sequence[Callable[[], None]], on_start: Callable[[int], None] = lambda _: None
+) -> None:
+    """Runs the first loop on this thread, and each other on its own, as far as the system has threads.
 
     `on_start` is told how many run, before the first does.
     """
