@@ -1,7 +1,13 @@
-"""Running compiled loops side by side, for the length of a slice."""
+"""Running work that lets go of the GIL side by side."""
 
 import threading
 from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+_MOST_FOR_FILES = 8
 
 
 def run_together(
@@ -19,7 +25,31 @@ def run_together(
     except RuntimeError:
         helpers.pop()
     finally:
-        on_start(1 + len(helpers))
-        loops[0]()
-        for helper in helpers:
-            helper.join()
+        try:
+            on_start(1 + len(helpers))
+            loops[0]()
+        finally:
+            for helper in helpers:
+                helper.join()
+
+
+def in_threads(
+    work: Callable[[Any], T], items: Sequence[Any], threads: int, poll: Callable[[], None]
+) -> list[T]:
+    """What `work` makes of each item. After a failure in it, or in `poll`, no more are begun."""
+    places, results = iter(range(len(items))), {}
+    failures: list[BaseException] = []
+
+    def loop(after_each: Callable[[], None]) -> None:
+        try:
+            while not failures and (place := next(places, None)) is not None:
+                results[place] = work(items[place])
+                after_each()
+        except BaseException as error:
+            failures.append(error)
+
+    helpers = min(threads, len(items), _MOST_FOR_FILES) - 1
+    run_together([partial(loop, poll), *[partial(loop, lambda: None)] * helpers])
+    if failures:
+        raise failures[0]
+    return [results[place] for place in range(len(items))]

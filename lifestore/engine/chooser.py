@@ -29,6 +29,13 @@ class _Trial(NamedTuple):
     seconds: float
 
 
+class _Change(NamedTuple):
+    """When the run last changed character. Trials from before then say nothing."""
+
+    pace: float
+    trial_seconds: float
+
+
 class Chooser:
     """`first` leads at the start, or else the first stepper. `favourite` gives the one that won last time."""
 
@@ -54,7 +61,7 @@ class Chooser:
         """Of those that have had a turn."""
         self._goal: Goal | None = None
         self._seconds = self._goal_started = self._next_review = self._trial_seconds = 0.0
-        self._converting_seconds = 0.0
+        self._converting_seconds, self._change = 0.0, _Change(0.0, 0.0)
         self._reused_by_dropped = 0
 
     @property
@@ -131,7 +138,11 @@ class Chooser:
                 self._promote(self._called_up(best, min(self._seconds, 1)))
             return
         led = self._seconds - self._trial_seconds
-        credit = policy.credit(led, to_come if leader.stepper.is_steady else 0.0, self._trial_seconds)
+        if leader.stepper.is_steady and policy.has_changed_character(leader.pace, self._change.pace):
+            self._change = _Change(leader.pace, self._trial_seconds)
+            self._last_trials = dict.fromkeys(self._last_trials, 0.0)
+        foreseen, spent = to_come if leader.stepper.is_steady else 0.0, self._trial_seconds
+        credit = policy.credit(led, foreseen, spent, spent - self._change.trial_seconds)
         if 2 * leader.stepper.least_memory > self._memory // 4:
             return
         for name, prospect in prospects.items():

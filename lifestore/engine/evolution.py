@@ -16,7 +16,7 @@ from .edges import EdgeSource, Result
 from .memos import landmarks
 from .memos.keeper import Keeper, Spare
 from .stepper import Goal, Setup
-from .steppers import stepper_classes
+from .steppers import StepperClasses
 
 
 class Evolution:
@@ -35,7 +35,7 @@ class Evolution:
     ) -> None:
         self._context, self._horizon, self._setup = context, horizon, Setup(rule, context, edges, origin)
         self._steppers, self._memos = (
-            stepper_classes(context.resources.engine),
+            StepperClasses(context.resources.engine),
             edges.memos if edges else None,
         )
         self._keeper = Keeper(self._memos, root, origin + elapsed, self._steppers, context, spare)
@@ -165,6 +165,13 @@ class Evolution:
             self._memos.note_winner(leader.name)
             self._noted_winner = leader.name
         self._keeper.save(leader.name, leader.stepper, self._setup.origin + leader.position, moment)
+
+    def finish(self, moment: str = "end") -> None:
+        """Saves what is not in a memo yet, and leaves the tables to whatever is computed next."""
+        self.save_memo(moment)
+        leader = self._chooser.leader
+        if tables := leader.stepper.tables:
+            self._keeper.leave(leader.name, tables, self._setup.origin + leader.position)
 
     def spare(self, patience: float = 0.0) -> Spare | None:
         """The best tables that it has, for a later evolution. This one is of no more use."""

@@ -17,15 +17,23 @@ class Policy(NamedTuple):
     """The prospect of the stepper that won last time."""
     share: float = 0.05
     """Of the time, for trials."""
+    early_loan: float = 0.12
     shortest_trial: float = 0.005
     least_evidence: float = 0.002
 
     def slice_at(self, run_seconds: float) -> float:
         return min(max(run_seconds / 4, self.short_slice), self.slice)
 
-    def credit(self, led: float, foreseen: float, spent: float) -> float:
-        """What is left for trials, once leaders have had `led`. They may borrow on time to come."""
-        return min(3 * led, self.share * (led + foreseen)) - spent
+    def credit(self, led: float, foreseen: float, spent: float, spent_of_late: float) -> float:
+        """What is left for trials, once leaders have had `led`.
+
+        They may borrow on time to come, but not much, since a far target is often never meant to be reached.
+        """
+        loan = min(3 * led, self.early_loan + 3 * self.share * led) - spent_of_late
+        return min(loan, self.share * (led + foreseen) - spent)
+
+    def has_changed_character(self, pace: float, earlier_pace: float) -> bool:
+        return not earlier_pace / 3 < pace < 3 * earlier_pace
 
     def price(self, prospect: float, last_trial: float, entry: float) -> float:
         """The credit that a trial waits for. Each is longer than the last, and an unlikely one comes late."""

@@ -8,8 +8,10 @@ from ..model.memo import Memo
 from ..rules import Rule
 from ..tree.forests.forest import Forest
 from ..tree.forests.roots import Root
+from ..tree.node import Node
 from .context import Context
 from .edges import EdgeSource, Result
+from .resources import Resources
 
 
 class Setup(NamedTuple):
@@ -71,6 +73,10 @@ class Stepper(ABC):
     @abstractmethod
     def prospect(cls, leader: Standing, setup: Setup) -> float:
         """A quick guess of its time over the leader's. It is infinite if it cannot do the work."""
+
+    @classmethod  # noqa: B027
+    def check(cls, root: Node, resources: Resources) -> None:
+        """Raises if it cannot start on this state."""
 
     @abstractmethod
     def work(self, goal: Goal, seconds: float, memory: int) -> None:

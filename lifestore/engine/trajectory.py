@@ -62,9 +62,10 @@ class Trajectory:
             self._spare = None
 
     def finish(self) -> None:
-        """After the last of many questions, saves what is not in a memo yet."""
+        """After the last of many questions, saves what is not in a memo yet, and gives up the tables."""
         if self._evolution:
-            self._evolution.save_memo("end")
+            evolution, self._evolution = self._evolution, None
+            evolution.finish()
 
     def _set_aside(self, patience: float = 0.0) -> None:
         """Ends the evolution, and keeps its tables for the next."""

@@ -17,7 +17,7 @@ from ..storage.winners import note_winner, read_winners
 from ..tree.node import Node, key_level, node_key
 
 _RELATIVES = 256
-_WORTH_KEEPING, _SECONDS_FOR_A_NODE = 8000, 3e-6
+_SECONDS_FOR_A_NODE = 3e-6
 
 
 def memo_budget(database: Database) -> int:
@@ -34,11 +34,38 @@ def keep_memos_to_budget(database: Database) -> None:
 
 def keep_quadtree(database: Database, generation: Generation, root: Node) -> None:
     """A large macrocell file is kept as a memo with no results, so that a run need not convert it back."""
-    if (quadtree := root.quadtree) and quadtree.forest.size >= _WORTH_KEEPING:
+    if quadtree := root.quadtree:
         number, forest = generation.generation, quadtree.forest
         forest.landmarks[root.key] = quadtree.id, quadtree.level, number
         memo = Memo("radix-2", forest, (number, number), forest.size * _SECONDS_FOR_A_NODE)
         MemoFolder(database.folder).save(memo, generation.rule, memo_budget(database), 1, lambda: None)
+
+
+class _AtHand:
+    """Tables that are still in memory. Their part has no name, and no bytes to load."""
+
+    def __init__(self, rule: Rule, memo: Callable[[], Memo]) -> None:
+        self.rule, self._memo = rule, memo
+
+    @cached_property
+    def memo(self) -> Memo:
+        return self._memo()
+
+    @cached_property
+    def part(self) -> Part:
+        memo, forest = self.memo, self.memo.forest
+        return Part(
+            "",
+            None,
+            memo.stepper,
+            forest.radix,
+            (0, 0),
+            0,
+            memo.seconds,
+            memo.span,
+            dict(forest.landmarks),
+            memo.samples,
+        )
 
 
 class StoredMemos:
@@ -52,7 +79,14 @@ class StoredMemos:
         self._folder = MemoFolder(database.folder)
 
     def parts(self) -> list[Part]:
-        return self._folder.parts(self._rule) if self._database.is_open else []
+        if not self._database.is_open:
+            return []
+        kept = [each for each in self._database.tables_at_hand if each.rule == self._rule]
+        return [each.part for each in kept] + self._folder.parts(self._rule)
+
+    def keep(self, memo: Callable[[], Memo]) -> None:
+        if self._database.is_open:
+            self._database.tables_at_hand = [_AtHand(self._rule, memo)]
 
     @cached_property
     def _ancestry(self) -> list[Generation]:
@@ -81,6 +115,11 @@ class StoredMemos:
             note_winner(self._database.folder, [generation.id for generation in self._ancestry[:2]], stepper)
 
     def load(self, part: Part, context: Context) -> Memo | None:
+        if not part.name:
+            with suppress(IndexError):  # Another thread may have taken it.
+                kept: _AtHand = self._database.tables_at_hand.pop()
+                return kept.memo if kept.part is part else None
+            return None
         return self._folder.load(part, context.resources.threads, context.poll)
 
     def budget(self) -> int:

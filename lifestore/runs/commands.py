@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from ..engine.steppers import StepperClasses
 from ..errors import InputError, LimitError, NotFoundError, StoppedError
 from ..history.refs import check_free, check_idle, existing, move_run
 from ..history.revisions import resolve
@@ -126,6 +127,8 @@ def evolve(
             return _drive(database, name, ref, context, settling)
         run = request.run_from(base.generation.id, base.generation.generation)
         is_needed = run.target > run.start or run.until_stable
+        if is_needed and (engine := context.resources.engine) != "auto":
+            StepperClasses(engine)[engine].check(base.root, context.resources)
         started = Ref(run.base, run if is_needed else None)
         if started != ref or new_ref:
             command = f"evolve {revision} --to {run.target}" + f" --every {run.every}" * bool(run.every)

@@ -232,7 +232,7 @@ class Driver:
 
     def _save_memo(self, moment: str) -> None:
         if self._evolution:
-            self._evolution.save_memo(moment)
+            self._evolution.finish(moment)
 
     def _finish(self) -> None:
         if not self._saver.is_finished:

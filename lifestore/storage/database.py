@@ -54,6 +54,8 @@ class Database:
         self._has_sound_pages: bool | None = None
         self.answers: dict[object, Any] = {}
         """For the layers above. It is emptied when a gc or a repair has replaced the database."""
+        self.tables_at_hand: list[Any] = []
+        """Likewise: the last computation's, for the next."""
         self._turn = threading.RLock()
         self._held = _Held()
 
@@ -85,7 +87,7 @@ class Database:
         if self._environment is not None:
             self._environment.close()
         self._environment, self._name, self._checked_commit = None, "", -1
-        self._has_sound_pages, self.answers = None, {}
+        self._has_sound_pages, self.answers, self.tables_at_hand = None, {}, []
 
     @property
     def is_open(self) -> bool:

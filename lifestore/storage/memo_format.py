@@ -7,25 +7,22 @@ Readers raise ValueError at any fault.
 import json
 import os
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from blake3 import blake3
 
 from .. import __version__
 from ..model.memo import Memo, Part
+from ..threads import in_threads
 from ..tree.forests import images
 from ..tree.forests.forest import Forest
 
-T = TypeVar("T")
-
-LAYOUT = f"1, of lifestore {__version__}"
+LAYOUT = f"2, of lifestore {__version__}"
 """Raise the number when the engine's records change."""
 _CHUNK_BYTES = 12 << 20
 _PIECE_BYTES = 1 << 19  # It is copied and hashed while it is in the processor's cache.
 _MAX_HEADER_BYTES = 1 << 26
 _HASH_BYTES = 16
-_MAX_THREADS = 8
 
 
 class Stale(ValueError):
@@ -67,18 +64,6 @@ def _pieces(forest: Forest, chunk: _Chunk) -> Iterator[tuple[memoryview, int]]:
         yield records[at : at + _PIECE_BYTES], chunk.offset + at
 
 
-def _in_threads(
-    work: Callable[[Any], T], items: list[Any], threads: int, poll: Callable[[], None]
-) -> Iterator[T]:
-    pool = ThreadPoolExecutor(min(threads, _MAX_THREADS))
-    try:
-        for result in pool.map(work, items):
-            yield result
-            poll()
-    finally:
-        pool.shutdown(cancel_futures=True)  # It waits, since the threads are inside the forest's memory.
-
-
 def _write_all(descriptor: int, data: Any, offset: int) -> None:
     view = memoryview(data)
     while view:
@@ -104,7 +89,7 @@ def write(
             images.note_results(forest, chunk.start, chunk.end, noted)
         return hasher.hexdigest(_HASH_BYTES)
 
-    hashes = list(_in_threads(write_chunk, chunks, threads, poll))
+    hashes = in_threads(write_chunk, chunks, threads, poll)
     results = images.late_results(forest, first[1], noted)
     header = {
         "layout": LAYOUT,
@@ -179,7 +164,7 @@ def read_into(
         if table:
             images.note_results(forest, start, end, noted)
 
-    list(_in_threads(read_chunk, list(zip(chunks, header.hashes[:-1], strict=True)), threads, poll))
+    in_threads(read_chunk, list(zip(chunks, header.hashes[:-1], strict=True)), threads, poll)
     images.set_results(forest, _late_results(descriptor, header, end), noted)
 
 

@@ -12,6 +12,7 @@ from .node import EMPTY_HASH, Node
 Entry = int | tuple[int, int, int, int, int]
 """An 8×8 leaf as 64 bits, row by row, or a level and four children by their places in the list from 1."""
 
+_WORTH_KEEPING = 15_000  # Leaves and nodes, of a quadtree and what it became.
 _TILE_LEVEL = 4  # A macrocell node of level k has side 2^k.
 
 
@@ -32,8 +33,9 @@ def from_quadtree(quadtree: Root) -> Node:
     quadtree = quadtree.trimmed()
     if quadtree.forest.side(quadtree.level) > 8 * LIMIT:
         raise LimitError("the pattern has cells past the limit of 10^300", "coordinates go up to 10^300")
-    root = _converted(quadtree, 3).to_node()
-    root.quadtree = quadtree
+    root = (converted := _converted(quadtree, 3)).to_node()
+    if quadtree.forest.size + converted.forest.size >= _WORTH_KEEPING:
+        root.quadtree = quadtree
     return root
 
 

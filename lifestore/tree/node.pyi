@@ -14,7 +14,7 @@ class Node:
     """
 
     quadtree: Root | None
-    """The same cells at radix 2, if they have just been converted from there."""
+    """The same cells at radix 2, if they are many and have just been converted from there."""
     def __init__(
         self, level: int, hash: bytes, source: Callable[[bytes], bytes | None] | None = None
     ) -> None: ...

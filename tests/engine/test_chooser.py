@@ -1,5 +1,7 @@
 """Who wins, on steppers whose timings are made up and a clock that only they move."""
 
+from math import inf
+
 import pytest
 from support import context_of
 
@@ -11,30 +13,46 @@ STEPS, MEMORY = 10**6, 1 << 30
 
 
 class Race:
-    """A stepper's cost is its seconds for a million steps, or a function of the position that gives that."""
+    """A stepper's cost is its seconds for a million steps, or a function of the position that gives that.
 
-    def __init__(self, costs, first="", sizes=None, is_cheap=False, position=0):
+    One called "steady" has no tables. A prospect is 1 unless it is given.
+    """
+
+    def __init__(self, costs, prospects=None, sizes=None, is_cheap=False, entry=0.0, **options):
         self.now, self.made, self.spent, self.leaders = 0.0, [], dict.fromkeys(costs, 0.0), []
         race = self
 
         def kind(name, cost):
             class MadeUp(Stepper):
-                is_native = name == "native"
-                memory = least_memory = (sizes or {}).get(name, 0)
-                is_worth_challenging = not is_cheap
+                is_native, is_steady = name in ("native", "steady"), name == "steady"
+                tables = None if is_steady else "tables"
+                is_worth_challenging, converting_seconds = not is_cheap, entry
 
                 def __init__(self, state, position, setup):
-                    assert state == position, "a state is handed over with its own position"
                     super().__init__(state, position, setup)
+                    race.now += entry * bool(race.made)
                     race.made.append(name)
+                    assert state == position, "a state is handed over with its own position"
+
+                @classmethod
+                def prospect(cls, leader, setup):
+                    return (prospects or {}).get(name, 1)
 
                 @property
                 def state(self):
                     return self.position
 
+                @property
+                def memory(self):
+                    size = (sizes or {}).get(name, 0)
+                    return size(self.position) if callable(size) else size
+
+                least_memory = memory
+
                 def take_over(self, state, position):
                     assert state == position
                     self.position = position
+                    race.now += entry
 
                 def work(self, goal, seconds, memory):
                     each = (cost(self.position) if callable(cost) else cost) / STEPS
@@ -47,32 +65,51 @@ class Race:
 
         steppers = {name: kind(name, cost) for name, cost in costs.items()}
         setup = Setup(LIFE, context_of(MEMORY), None)
-        self.chooser = Chooser(steppers, position, position, setup, first, clock=lambda: self.now)
+        self.chooser = Chooser(steppers, 0, 0, setup, clock=lambda: self.now, **options)
 
     def run(self, steps=STEPS):
-        goal = Goal(stop := self.chooser.furthest.position + steps, steps, stop)
-        while self.chooser.furthest.position < stop:
+        goal = Goal(stop := self.chooser.leader.position + steps, steps, stop)
+        while (before := self.chooser.leader.position) < stop:
             self.chooser.work(goal)
+            assert before <= self.chooser.leader.position <= stop
             if self.leaders[-1:] != [self.chooser.leader.name]:
                 self.leaders.append(self.chooser.leader.name)
-        assert self.chooser.furthest.position == stop
         return self
 
 
 @pytest.mark.parametrize("seconds", [3, 40, 500])
+@pytest.mark.parametrize("entry", [0, 0.02])
 @pytest.mark.parametrize(
     ("factor", "winner"), [(0.1, "other"), (0.7, "other"), (1.5, "native"), (20, "native")]
 )
-def test_the_faster_stepper_wins_and_the_trials_cost_little(seconds, factor, winner):
-    race = Race({"native": seconds, "other": seconds * factor}).run()
+def test_the_faster_stepper_wins_and_the_trials_cost_little(seconds, entry, factor, winner):
+    race = Race({"native": seconds, "other": seconds * factor}, entry=entry).run()
     assert race.leaders[-1] == winner
     assert len(race.leaders) <= 2
-    assert race.now < 1.08 * min(seconds, seconds * factor) + 0.1
+    assert race.now < 1.08 * min(seconds, seconds * factor) + 0.15 + 30 * entry
 
 
-def test_a_near_tie_stays_with_the_stepper_that_saves_inner_edges():
+def test_a_promising_stepper_needs_no_trial_and_a_false_promise_is_taken_back():
+    race = Race({"native": 10, "other": 1}, {"other": 0.4}).run()
+    assert race.now < 1.07
+    race = Race({"native": 10, "other": 100}, {"other": 0.4}).run()
+    assert race.leaders == ["native", "other", "native"]
+    assert race.now < 1.15 * 10
+
+
+def test_the_stepper_that_won_last_time_needs_no_trial_unless_it_cannot_run():
+    costs = {"native": 10, "other": 1}
+    assert Race(costs, {"other": 100}).run().leaders == ["native"]
+    assert Race(costs, {"other": 100}, favourite=lambda: "other").run().now < 1.07
+    assert Race(costs, {"other": inf}, favourite=lambda: "other").run().made == ["native"]
+    assert Race(costs, {"other": 100}, favourite=lambda: "unknown").run().made == ["native"]
+
+
+def test_a_near_tie_goes_to_the_stepper_that_leaves_a_memo():
+    assert Race({"native": 100, "steady": 70}).run().leaders == ["native"]
+    assert Race({"native": 100, "steady": 50}).run().leaders == ["native", "steady"]
+    assert Race({"native": 110, "steady": 100}, first="steady").run().leaders == ["steady", "native"]
     assert Race({"native": 100, "other": 90}).run().leaders == ["native"]
-    assert Race({"native": 100, "other": 105}, first="other").run().leaders == ["other", "native"]
 
 
 def test_the_lead_changes_when_the_run_changes_character():
@@ -81,48 +118,72 @@ def test_the_lead_changes_when_the_run_changes_character():
 
     race = Race({"native": 1000, "other": other}).run()
     assert race.leaders == ["native", "other", "native"]
-    assert race.now < 1.2 * 1000
+    assert race.now < 1.1 * 1000
 
 
-@pytest.mark.parametrize("best", ["native", "second", "third", "fourth"])
+def test_a_soup_goes_from_tiles_to_hashing_once_it_has_settled():
+    def hashing(position):
+        return 1000 if position < 5000 else 1e-5
+
+    race = Race(
+        {"native": hashing, "steady": lambda position: 100 if position < 5000 else 10}, {"steady": 0.2}
+    ).run(10**10)
+    assert race.leaders == ["native", "steady", "native"]
+    assert race.now < 1.2  # On tiles alone it would take days, and hashing all the way five seconds.
+
+
+@pytest.mark.parametrize("best", ["native", "second", "third", "steady"])
 def test_the_best_of_four_is_found(best):
-    race = Race({"native": 900, "second": 800, "third": 1200, "fourth": 700} | {best: 200}).run()
+    race = Race({"native": 900, "second": 800, "third": 1200, "steady": 700} | {best: 200}).run()
     assert race.leaders[-1] == best
-    assert race.now < 1.35 * 200
+    assert race.now < 1.15 * 200
 
 
 def test_no_rival_is_made_where_it_could_not_pay():
     costs = {"native": 100, "other": 1}
-    assert Race({"native": 0.01, "other": 0.001}).run().made == ["native"]
+    assert Race({"native": 0.005, "other": 0.001}, {"other": 0.1}).run().made == ["native"]
+    assert Race({"native": 1, "other": 0.1}, {"other": 0.1}, entry=1).run().made == ["native"]
     assert Race(costs, is_cheap=True).run().made == ["native"]
     assert Race(costs, sizes={"native": MEMORY // 2}).run().made == ["native"]
     assert Race({"native": 100}).run().made == ["native"]
-    many_short_requests = Race(costs)
+    many_short_requests = Race(costs, {"other": 0.1})
     for _ in range(1000):
         many_short_requests.run(10)
     assert many_short_requests.made == ["native"]
 
 
+def test_a_slower_rival_that_gets_to_a_stop_does_not_keep_the_lead():
+    race = Race({"native": 1000, "other": 1500})
+    for _ in range(2000):
+        race.run(100)
+    assert race.spent["other"] > 0
+    assert race.leaders == ["native"]
+
+
 def test_a_rival_that_fills_the_memory_is_dropped_at_once():
-    race = Race({"native": 10, "other": 50}, sizes={"other": MEMORY}).run()
-    assert race.spent["other"] < 0.05 < Race({"native": 10, "other": 50}).run().spent["other"]
+    race = Race({"native": 10, "other": 50}, sizes={"other": MEMORY + 1}).run()
+    assert race.spent["other"] < Race({"native": 10, "other": 50}).run().spent["other"] / 2
+    assert race.chooser.memory == 0
 
 
-def test_a_resumed_run_starts_on_the_stepper_that_led_and_is_not_challenged_at_once():
-    assert Race({"native": 1, "other": 10}, first="other", position=500).run().made == ["other"]
-    assert Race({"native": 1, "other": 10}, first="unknown").run().leaders == ["native"]
+def test_a_leader_that_outgrows_the_memory_gives_way_though_it_is_faster():
+    race = Race(
+        {"steady": 1, "other": 50}, {"steady": inf}, {"steady": lambda position: position * 10**4}
+    ).run()
+    assert race.leaders == ["steady", "other"]
+    assert race.spent["steady"] < 0.12
 
 
 @pytest.mark.parametrize(("converting", "converted_by"), [(0.01, "other"), (10_000, "native")])
 def test_a_conversion_that_takes_longer_than_the_run_is_overtaken(converting, converted_by):
-    race = Race({"native": 2, "other": 0.2}).run()
+    race = Race({"native": 2, "other": 0.2}, {"other": 0.4}).run()
 
     def conversion(state, meanwhile):
-        name, done = race.chooser.furthest.name, 0
+        name, done = race.chooser.leader.name, 0
         while name != "native" and done < converting:
-            race.now, done = race.now + 0.005, done + 0.005
+            race.now, done = race.now + 0.01, done + 0.01
             meanwhile()
-        return state, name
+        return name, state
 
-    assert race.chooser.convert(conversion) == (STEPS, converted_by)
-    assert race.now < 7
+    assert race.chooser.convert(conversion) == (converted_by, STEPS)
+    assert race.now < 6

@@ -15,6 +15,7 @@ from lifestore.engine.evolution import Evolution
 from lifestore.engine.kernel.kernels import instruction_sets
 from lifestore.engine.policy import Policy
 from lifestore.engine.recompute import Recomputer
+from lifestore.engine.steppers import StepperClasses
 from lifestore.engine.trajectory import Trajectory
 from lifestore.reference import Universe
 from lifestore.rules import LIFE
@@ -22,6 +23,7 @@ from lifestore.tree.cells import from_cells, live_cells
 from lifestore.tree.geometry import bounding_box, pad
 
 STEPPERS = ENGINES[1:]
+HASHING = [name for name in STEPPERS if name != "tiles"]
 R_PENTOMINO = {(1, 0), (2, 0), (0, 1), (1, 1), (1, 2)}
 LEAPS = {9: 11, 36: 34, 117: 140, 360: 142, 1089: 127, 3276: 116, 9837: 116, 29520: 116}
 
@@ -71,10 +73,13 @@ def test_agrees_with_the_naive_stepper(instructions, engine, seed, rule, x, y, s
 
 
 @pytest.mark.parametrize("engine", STEPPERS)
-@pytest.mark.parametrize("steps", [15, 16, 17, 47, 48, 49, 64, 143, 144, 145, 432, 1000, 3**9, 2**16 + 1])
+@pytest.mark.parametrize(
+    "steps", [7, 8, 15, 16, 17, 47, 48, 49, 64, 143, 144, 145, 432, 1000, 3**9, 2**16 + 1]
+)
 def test_growth_at_the_speed_of_light_from_the_corners_of_a_root(engine, steps):
     # Under this rule each cell is the parity of its four diagonal neighbours, so the corners fly apart.
     rule = Rule(sum((cells & 0b101000101).bit_count() % 2 << cells for cells in range(512)))
+    steps = steps if engine in HASHING or steps <= 1000 else steps // 10
     for x, y in ((-16, -16), (31, 31)):
         evolved = Pattern._of(advance(from_cells([(x, y)]), rule, steps, engine=engine), rule)
         assert evolved.bbox == (x - steps, y - steps, x + steps, y + steps)
@@ -85,6 +90,7 @@ def test_growth_at_the_speed_of_light_from_the_corners_of_a_root(engine, steps):
 @settings(max_examples=15)
 @given(seed=st.integers(0, 10**6), a=st.integers(0, 3000), b=st.integers(0, 3000) | st.integers(0, 10**20))
 def test_a_then_b_steps_are_a_plus_b_steps(engine, seed, a, b):
+    b = b if engine in HASHING else b % 10**5
     root, step = from_cells(soup(seed, 16, x=seed % 100)), partial(advance, engine=engine)
     assert step(step(root, LIFE, a), LIFE, b) == advance(root, LIFE, a + b)
 
@@ -137,7 +143,9 @@ def test_threads_and_a_memory_cap_change_nothing(chaos, engine, threads, memory)
     evolution.advance(5000, lambda: peaks.append(evolution.memory))
     assert evolution.root() == chaos[1]
     assert max(peaks) < 1.25 * memory
-    assert max(peaks) > 4 << 20 or memory < 4 << 20, "the cap would not have been reached"
+    assert max(peaks) > 4 << 20 or memory < 4 << 20 or engine not in HASHING, (
+        "the cap would not have been reached"
+    )
 
 
 @pytest.mark.parametrize("engine", STEPPERS)
@@ -152,15 +160,21 @@ def with_policy(monkeypatch, **numbers):
     monkeypatch.setattr("lifestore.engine.evolution.Chooser", partial(Chooser, policy=Policy(**numbers)))
 
 
-def test_steppers_that_keep_changing_places_give_the_same_state(chaos, monkeypatch):
-    with_policy(monkeypatch, first_trial=0, even_start=-1, short_slice=0)
-    monkeypatch.setattr("lifestore.engine.hashlife.stepper._COSTLY_JUMP", 0)
-    monkeypatch.setattr(Chooser, "_judge", Chooser._change_places)
-    evolution, leaders = Evolution(chaos[0], LIFE, context_of(threads=2)), []
-    for steps in (1700, 3000, 300):
-        evolution.advance(steps, lambda: leaders.append(evolution.engine))
-    assert "radix-2" in leaders
-    assert "9-ary" in leaders[leaders.index("radix-2") :]
+@pytest.mark.parametrize("seed", range(4))
+def test_steppers_that_keep_changing_places_give_the_same_state(chaos, monkeypatch, seed):
+    """Prospects and verdicts fall by chance, so there are changes with no trial, and trials won and lost."""
+    rng, leaders = random.Random(seed), set()
+    with_policy(monkeypatch, first_review=-1, review_spacing=0, share=10, shortest_trial=0, slice=0.001)
+    monkeypatch.setattr("lifestore.engine.hashlife.stepper._COSTLY_JUMP", -1)
+    monkeypatch.setattr(Policy, "price", lambda *_: rng.choice([0, 100]))
+    monkeypatch.setattr(Policy, "margin", lambda *_: rng.choice([0, 1e9, 1e9]))
+    for kind in StepperClasses("auto").values():
+        monkeypatch.setattr(kind, "prospect", lambda *_: rng.uniform(0.3, 2))
+    evolution, reached = Evolution(chaos[0], LIFE, context_of(threads=2)), [0]
+    for steps in [1700, 3, 297, *[100] * 30]:
+        evolution.advance(steps, lambda: (leaders.add(evolution.engine), reached.append(evolution.elapsed)))
+    assert len(leaders) > 2
+    assert reached == sorted(reached)
     assert evolution.root() == chaos[1]
 
 
@@ -212,7 +226,7 @@ def test_agrees_with_bgolly_on_its_collection(tmp_path):
         if path.suffix == ".rle" and b"LifeHistory" in path.read_bytes():
             continue
         expected = Pattern.read(bgolly(path, 777, tmp_path / "out.mc"))
-        limits = {"engine": STEPPERS[number % 2], "threads": 1 + number // 2 % 2}
+        limits = {"engine": STEPPERS[number % 4], "threads": 1 + number // 4 % 2}
         assert advance(pattern._root, pattern.rule, 777 - pattern.generation, **limits) == expected._root, (
             path
         )

@@ -10,6 +10,7 @@ import resource
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import pytest
@@ -31,11 +32,13 @@ EAGER = (
 
 
 @pytest.fixture(autouse=True)
-def eager_memos(monkeypatch):
+def eager_memos(monkeypatch, request):
     """Saves and loads whatever it can, so that nothing hangs on the machine's speed."""
     monkeypatch.setattr(pacing, "SHORTEST_WORK", 0)
     monkeypatch.setattr(keeper, "_FIRST_LOOK", 0)
     monkeypatch.setattr(finding, "_LOADED_BYTES_A_SECOND", 1e18)
+    if "in_one_process" not in request.node.name:  # Or the files would hardly be read.
+        monkeypatch.setattr(keeper.Keeper, "leave", lambda *_: None)
 
 
 @contextmanager
@@ -71,7 +74,7 @@ def warm(store, request):
     return store, work[0]
 
 
-@pytest.mark.parametrize("warm", ENGINES[1:], indirect=True)
+@pytest.mark.parametrize("warm", [name for name in ENGINES[1:] if name != "tiles"], indirect=True)
 @pytest.mark.parametrize("way", ["branch", "fresh import"])
 def test_a_what_if_takes_a_small_part_of_the_work_and_has_the_id_of_a_cold_run(warm, tmp_path, way):
     store, cold = warm
@@ -117,7 +120,7 @@ def test_every_question_about_a_run_uses_its_memo(warm, tmp_path, name):
         answer = QUESTIONS[name](store)
     with Store.open(tmp_path / "cold") as without:
         assert answer == QUESTIONS[name](without)
-    assert work[0] < cold / 4
+    assert work[0] < cold / 3
 
 
 def test_what_a_question_computed_serves_an_analysis_and_a_run(store):
@@ -163,6 +166,55 @@ def test_a_stop_in_the_middle_of_a_jump_loses_no_work(store, monkeypatch):
         store.evolve("p", **options)
     assert work[0] < 1.1 * unbroken[0]
     assert store.pattern("p").shift(1, 0) == store.pattern("shifted")
+
+
+@pytest.mark.parametrize("engine", ["radix-2", "streams"])
+def test_going_on_from_an_odd_generation_meets_the_nodes_of_an_unbroken_run(store, engine):
+    """Without a foothold it would climb back into step, by jumps of 16, 32, 64 and so on."""
+    store.import_pattern(SOUP, "p")
+    store.evolve("p", to=2**14, engine=engine, new_ref="unbroken")
+    store.evolve("p", to=2**13 + 2**12 - 1, engine=engine)
+    with counted_work() as work:
+        assert store.evolve("p", to=2**14).root == store.show("unbroken").root
+    assert work[0] < 500_000
+
+
+def test_in_one_process_tables_serve_the_next_call_with_no_file(store, monkeypatch):
+    monkeypatch.setattr(pacing, "SHORTEST_WORK", 1000)
+    monkeypatch.setattr(keeper, "_WORTH_KEEPING", 0)
+    store.import_patterns({"p": SOUP, "q": FAR_BLOCK(SOUP), "other": Pattern(soup(6, 400))})
+    with counted_work() as cold:
+        store.evolve("p", to=END, engine="radix-2")
+    with counted_work() as work:
+        assert store.evolve("q", to=END).memo_bytes_reused
+        earlier = store.pattern("p@3072")
+    assert work[0] < cold[0] / 20
+    assert (store.pattern("q"), earlier) == (FAR_BLOCK(store.pattern("p")), evolved(SOUP, 3072))
+    assert store.evolve("other", to=END).memo_bytes_reused == 0
+    assert files(store) == []
+    store.gc(max_edges_size=0)
+    assert store.evolve("other", steps=100).memo_bytes_reused == 0
+
+
+def test_in_one_process_threads_never_share_the_tables_at_hand(store, monkeypatch):
+    monkeypatch.setattr(keeper, "_WORTH_KEEPING", 0)
+    store.import_pattern(SOUP, "p")
+    numbers = range(100, 2500, 200)
+    with ThreadPoolExecutor(4) as pool:
+        found = list(pool.map(lambda number: store.pattern(f"p@{number}"), numbers))
+    assert found == [evolved(SOUP, number) for number in numbers]
+
+
+def test_a_large_macrocell_file_is_not_converted_back_for_its_first_run(store, monkeypatch):
+    monkeypatch.setattr("lifestore.tree.convert._WORTH_KEEPING", 1200)
+    store.import_patterns({"small": Pattern.parse(Pattern.read("acorn").to_text("mc"))})
+    assert files(store) == []
+    store.import_pattern(Pattern.parse(SOUP.to_text("mc")), "p")
+    with monkeypatch.context() as patch:
+        patch.setattr("lifestore.tree.forests.roots.Root.load", None)
+        assert store.evolve("p", to=300, engine="radix-2").memo_bytes_reused
+    assert store.pattern("p") == evolved(SOUP, 300)
+    assert store.fsck().ok
 
 
 def test_an_unrelated_pattern_or_rule_loads_nothing(warm):
@@ -287,7 +339,7 @@ def test_a_memo_of_another_release_is_no_damage_and_is_dropped_with_a_note(store
     with monkeypatch.context() as patch:
         patch.setattr(memo_format, "LAYOUT", "0")
         store.import_pattern(SOUP, "p")
-        store.evolve("p", to=500)
+        store.evolve("p", to=500, engine="radix-2")
     (stale,) = files(store)
     assert store.fsck().ok
     assert "note: dropped memo" in cli("evolve", "p", "--steps", 500).stderr

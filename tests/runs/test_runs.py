@@ -10,10 +10,9 @@ import time
 import pytest
 from support import LIFESTORE, Cli, contents, soup, without_root_powers
 
-from lifestore import ConflictError, Pattern, StoppedError, Store
+from lifestore import ENGINES, ConflictError, Pattern, StoppedError, Store
 from lifestore.runs import driver
 
-ENGINES = ["9-ary", "radix-2", "auto"]
 ENDLESS = Pattern(soup(1, 40), "B34/S34")
 """It grows as chaos for ever, so no run of it to 10^6 finishes."""
 
@@ -25,10 +24,10 @@ def wait_for(condition):
         time.sleep(0.02)
 
 
-def stop_part_way(store, ref, **options):
+def stop_part_way(store, ref, polls=8, **options):
     calls = []
     with pytest.raises(StoppedError):
-        store.evolve(ref, should_stop=lambda: calls.append(1) or len(calls) > 8, **options)
+        store.evolve(ref, should_stop=lambda: calls.append(1) or len(calls) > polls, **options)
 
 
 @pytest.fixture
@@ -49,7 +48,7 @@ def test_a_run_stopped_again_and_again_ends_on_the_same_id(store, tmp_path, engi
         unbroken.evolve("p", **options)
         expected = unbroken.log("p")
     store.import_pattern(pattern, "p")
-    stop_part_way(store, "p", **options)
+    stop_part_way(store, "p", polls=5, **options)
     for limit in range(1, 100):
         try:
             store.evolve("p", time_limit=0.003 * limit, **options)
@@ -64,6 +63,7 @@ def test_a_run_stopped_again_and_again_ends_on_the_same_id(store, tmp_path, engi
 
 def test_a_run_resumes_from_the_middle_of_a_jump(store, monkeypatch, eager_edges):
     monkeypatch.setattr("lifestore.engine.nine_ary.NineAry.first_jump", 16 * 3**6)
+    monkeypatch.setattr("lifestore.engine.memos.keeper.Keeper.leave", lambda *_: None)  # As in a new process.
     store.import_pattern(Pattern(soup(3, 500)), "p")
     seen = []
     monkeypatch.setattr("lifestore.engine.watch.PROGRESS_SECONDS", 0)
@@ -82,13 +82,20 @@ def test_a_run_resumes_from_the_middle_of_a_jump(store, monkeypatch, eager_edges
     assert store.fsck(recompute=True).ok
 
 
-def test_a_resumed_run_starts_on_the_stepper_that_led(store, monkeypatch):
+def test_a_history_remembers_which_stepper_won(store, monkeypatch):
+    store.import_patterns({"p": Pattern(soup(1, 1000)), "unrelated": Pattern(soup(2, 1000))})
+    monkeypatch.setattr("lifestore.engine.tiles.Tiles.prospect", lambda *_: 0.1)
+    monkeypatch.setattr("lifestore.engine.radix_2.Radix2.prospect", lambda *_: 100)
+    store.evolve("p", to=500)
+    store.edit("p", lambda cells: cells.shift(1, 0), new_ref="branch")
+    monkeypatch.setattr("lifestore.engine.tiles.Tiles.prospect", lambda *_: 100)
     monkeypatch.setattr("lifestore.engine.watch.PROGRESS_SECONDS", 0)
-    store.import_pattern(Pattern(soup(1, 20)), "p")
-    stop_part_way(store, "p", to=10**9, engine="radix-2")
-    seen = []
-    assert store.resume("p", progress=seen.append).id == store.show("p~1@10^9").id
-    assert seen[0].engine == "radix-2"
+    for name, last in ("branch", "tiles"), ("unrelated", "9-ary"):
+        seen = []
+        store.evolve(name, steps=500, progress=seen.append)
+        assert seen[-1].engine == last
+    (store.path / "locks/winners").write_bytes(b"\xff what?")
+    assert store.evolve("p", steps=500).id == store.show("p~1@1000").id
 
 
 def test_an_unfinished_run_guards_its_ref(stopped):
@@ -136,7 +143,9 @@ def test_repeating_an_evolve_as_resumes_it(store):
     assert len(store.reflog("far")) == 1
 
 
-@pytest.mark.parametrize(("number", "engine"), [(signal.SIGINT, "9-ary"), (signal.SIGTERM, "radix-2")])
+@pytest.mark.parametrize(
+    ("number", "engine"), [(signal.SIGINT, "9-ary"), (signal.SIGTERM, "radix-2"), (signal.SIGINT, "tiles")]
+)
 def test_a_live_run_seen_from_another_process_then_signalled(store, cli, number, engine):
     store.import_pattern(ENDLESS, "p")
     store.import_pattern("acorn")
@@ -186,7 +195,7 @@ def test_runs_of_several_processes_with_gc_between_their_checkpoints(store, cli)
     while any(process.poll() is None for process in processes):
         store.gc(expire_reflog=0, max_edges_size=0)
         time.sleep(0.05)
-    assert [process.returncode for process in processes] == [0, 0, 0]
+    assert [process.returncode for process in processes] == [0] * len(ENGINES)
     assert len({store.show(engine).id for engine in ENGINES}) == 1
     assert store.fsck(recompute=True).ok
 
@@ -218,7 +227,7 @@ def test_a_run_keeps_to_the_disk_budget_by_itself(store, monkeypatch):
     assert store.fsck().ok
 
 
-@pytest.mark.parametrize("engine", ["9-ary", "radix-2"])
+@pytest.mark.parametrize("engine", ENGINES[1:])
 def test_a_full_disk_loses_nothing(store, cli, tmp_path, engine):
     store.import_pattern(Pattern(soup(6, 300)), "p")
     expected = store.show("p@100@200@300@400@500@600@700@800@900@1000").id

@@ -11,7 +11,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from lifestore import Pattern, Store
+from lifestore import ENGINES, Pattern, Store
 from support import decay, leaf_key, soup
 
 # The command line, checkpointing often, and killing itself before or after the nth step that lasts.
@@ -72,8 +72,7 @@ class Scenario:
         pattern.shift(5, 5).write(self.folder / "soup.rle")
         evolve = ["evolve", "p", "--to", "2500", "--every", "1000", "-m", "note"]
         self.arguments = {
-            "9-ary": [*evolve, "--engine", "9-ary", "--threads", "2"],
-            "radix-2": [*evolve, "--engine", "radix-2", "--threads", "2"],
+            **{engine: [*evolve, "--engine", engine, "--threads", "2"] for engine in ENGINES},
             "auto": [*evolve, "--memory", "8M"],
             "import": ["import", str(self.folder / "soup.rle")],
             "gc": ["gc", "--expire-reflog", "now"],
@@ -132,7 +131,7 @@ class Scenario:
         return ("killed, " if process.returncode else "too late, ") + self.recover()
 
 
-SCENARIOS = ["9-ary", "radix-2", "auto", "import", "gc", "repair"]
+SCENARIOS = [*ENGINES, "import", "gc", "repair"]
 
 if __name__ == "__main__":
     generator = random.Random(1)

@@ -7,6 +7,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 
 from lifestore.pattern import Pattern
+from lifestore.rules import LIFE
 from support import FIXTURES, advance, bgolly
 
 INPUTS = FIXTURES / "inputs"
@@ -51,3 +52,7 @@ def through_golly(path, folder, generation=0):
     result = folder / "golly.mc"
     result.unlink(missing_ok=True)
     return bgolly(path, generation, result)
+
+
+def through_a_macrocell(root):
+    return Pattern.parse(Pattern._of(root, LIFE).to_text("mc"))._root

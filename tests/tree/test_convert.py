@@ -1,13 +1,18 @@
 """Moving and measuring a tree, and taking it to a quadtree and back."""
 
+import random
+
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import soup
+from support.patterns import through_a_macrocell
 
-from lifestore import Pattern
+from lifestore import Pattern, StoppedError
 from lifestore.tree.cells import from_cells
-from lifestore.tree.convert import from_quadtree, shift, to_quadtree
+from lifestore.tree.convert import shift
 from lifestore.tree.forests.forest import Forest
+from lifestore.tree.forests.resample import Resampler
 from lifestore.tree.forests.roots import Root
 from lifestore.tree.geometry import bounding_box
 
@@ -28,7 +33,7 @@ def test_the_bounding_box_is_that_of_the_cells(cells):
 def test_conversions_keep_every_cell_in_its_place(seed, x, y, dx, dy):
     cells = soup(seed, 1 + seed % 70, x=x, y=y) | soup(seed, 3, x=y, y=dx)
     root = from_cells(cells)
-    assert from_quadtree(to_quadtree(root)) == root
+    assert through_a_macrocell(root) == root
     assert shift(root, dx, dy) == from_cells((x + dx, y + dy) for x, y in cells)
 
 
@@ -36,4 +41,51 @@ def test_fingerprints_tell_apart_long_lines_that_differ_in_one_cell():
     line = Pattern.rectangle((0, 0, 10**30, 0))
     for gap in (1, 2**64, 2**62 - 1, 10**29):
         broken = (line - Pattern([(gap, 0)]))._root
-        assert from_quadtree(to_quadtree(broken)) == broken
+        assert through_a_macrocell(broken) == broken
+
+
+@pytest.fixture(scope="module")
+def wide():
+    """Enough for threads to start, and for every table to grow under them."""
+    return Pattern(soup(1, 100)) | scattered(40_000)
+
+
+def scattered(count):
+    rng = random.Random(count)
+    return Pattern((rng.randrange(-6000, 6000), rng.randrange(-6000, 6000)) for _ in range(count))
+
+
+@pytest.mark.parametrize("threads", [1, 2, 7])
+def test_threads_convert_to_the_same_tree(wide, threads):
+    there = Root.load(Forest(3), wide._root).copied_to(Forest(2), threads=threads)
+    moved = there.copied_to(Forest(2), 5, -17, threads=threads)
+    assert moved.copied_to(Forest(3), -5, 17, threads=threads).to_node() == wide._root
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_conversion_can_be_stopped_and_taken_up_again(wide, threads):
+    polls = []
+
+    def poll():
+        polls.append(None)
+        if len(polls) in (1, 3):
+            raise StoppedError("stop")
+
+    state = Root.load(Forest(3), wide._root).copied_to(Forest(2))
+    resampler = Resampler(state.forest, Forest(3, poll))
+    for _ in range(2):
+        with pytest.raises(StoppedError):
+            state.resampled(resampler, threads=threads)
+    assert state.resampled(resampler, threads=threads).to_node() == wide._root
+
+
+def test_a_later_state_costs_only_what_has_changed(wide):
+    polls, forest, changed = [], Forest(2), wide | Pattern([(1234, -567)])
+    first, second = (Root.load(Forest(3), each._root).copied_to(forest) for each in (wide, changed))
+    resampler = Resampler(forest, Forest(3, lambda: polls.append(None)))
+    first.resampled(resampler)
+    assert len(polls) > 5
+    polls.clear()
+    converted = second.resampled(resampler)
+    assert len(polls) == 0
+    assert converted.to_node() == changed._root

@@ -1,13 +1,12 @@
 """Converting deep trees between radixes: streams come out whole, for work in proportion to the result."""
 
 import pytest
-from support.patterns import evolved
+from support.patterns import evolved, through_a_macrocell
 
 from lifestore.errors import LimitError
 from lifestore.pattern import Pattern
-from lifestore.tree.convert import from_quadtree, to_quadtree
 from lifestore.tree.forests.forest import Forest
-from lifestore.tree.forests.resample import resample
+from lifestore.tree.forests.resample import Resampler
 from lifestore.tree.forests.roots import NO_LIMIT, Root
 from lifestore.tree.forests.stream_search import split_streams
 
@@ -16,12 +15,12 @@ GUN = Pattern.read("gosper-gun")
 
 
 def work_for_each_node(root, radix):
-    """A forest polls once in 8,192 steps of work."""
+    """A conversion polls once in 4,096 steps of work."""
     polls = []
     target = Forest(radix, lambda: polls.append(None))
     root.forest.poll = target.poll
     copy = root.copied_to(target)
-    return copy, 8192 * len(polls) / max(target.size, root.forest.size)
+    return copy, 4096 * len(polls) / max(target.size, root.forest.size)
 
 
 def test_the_deepest_gun_converts_both_ways_in_linear_work():
@@ -66,9 +65,11 @@ def test_streams_are_found_and_change_no_cell(case):
         source = root.padded(root.level + 5)
         corners = zip(copy.forest.corner(copy.level), source.forest.corner(source.level), strict=True)
         x, y = (inner - outer for inner, outer in corners)
-        assert copy.id == resample(*source, x - 3, y - FAR // 7, copy.forest, copy.level, NO_LIMIT)
+        assert copy.id == Resampler(source.forest, copy.forest).square(
+            *source[1:], x - 3, y - FAR // 7, copy.level, NO_LIMIT
+        )
         root = copy
-    assert from_quadtree(to_quadtree(node)) == node
+    assert through_a_macrocell(node) == node
 
 
 def test_streams_count_against_the_limit_on_nodes():

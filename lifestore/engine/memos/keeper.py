@@ -22,6 +22,7 @@ from .source import MemoSource
 _FIRST_LOOK = 0.005  # Seconds. A small state is mostly done by then.
 _LARGE_POPULATION = 5000
 _MOST_SAMPLES = 16
+_WORTH_KEEPING = 0.01  # Seconds of work.
 _COLLECTED_BYTES_A_SECOND = 50e6  # Of work: so collecting to fit the budget takes a small share of the time.
 
 
@@ -98,10 +99,10 @@ class Keeper:
                 return None
             if memo := source.load(part, self._context):
                 memo.has_more = any(other.span[1] > part.span[1] for other in parts)
-                self._memo, self.bytes_reused = memo, part.size
+                self._memo, self.bytes_reused = memo, part.size or memo.forest.memory
                 return memo
             # Its first parts may be sound.
-            parts = [each for each in source.parts() if each in parts and each.size < part.size]
+            parts = [each for each in source.parts() if each in parts and 0 < each.size < (part.size or inf)]
         return None
 
     def memo_of(self, name: str, tables: Forest) -> Memo:
@@ -133,6 +134,19 @@ class Keeper:
                 source.remove(*self._rewritten if is_whole else ())
                 self._rewritten = [*(() if is_whole else self._rewritten), memo.saved.name]
         pace.note(written, perf_counter() - started)
+
+    def leave(self, name: str, tables: Forest, generation: int) -> None:
+        """Keeps the tables in memory for the next computation of this process."""
+        seconds, is_small = self.pace.seconds, tables.memory <= self._context.resources.memory // 4
+        if self._source and is_small and (self._memo or seconds > _WORTH_KEEPING) and not self.spare:
+            memo = self.memo_of(name, tables)
+
+            def described() -> Memo:
+                self._describe(memo, generation, seconds - self.pace.saved_at)
+                return memo
+
+            tables.poll = None
+            self._source.keep(described)
 
     def _describe(self, memo: Memo, generation: int, more_seconds: float) -> None:
         memo.seconds += more_seconds

@@ -1,5 +1,6 @@
 """The engine's one way to the memos of a store."""
 
+from collections.abc import Callable
 from typing import Protocol
 
 from ...model.memo import Memo, Part
@@ -17,6 +18,9 @@ class MemoSource(Protocol):
         """The keys of states that the one in hand has come from."""
 
     def load(self, part: Part, context: Context) -> Memo | None: ...
+
+    def keep(self, memo: Callable[[], Memo]) -> None:
+        """Holds it in memory, in place of the last, and lists it among the parts. It is made when needed."""
 
     def budget(self) -> int: ...
 

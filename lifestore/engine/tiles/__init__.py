@@ -8,7 +8,9 @@ from ...errors import LimitError
 from ...threads import run_together
 from ...tree.forests.forest import Forest
 from ...tree.forests.roots import Root
+from ...tree.node import Node
 from ..kernel.kernels import kernel_for
+from ..resources import Resources
 from ..stepper import Goal, Setup, Standing, Stepper
 from . import trees
 from .plane import Plane
@@ -21,6 +23,14 @@ _PATCHES_FOR_THREADS = 100
 _HOPELESS = 30  # A prospect that is not worth counting further for.
 _ROUND = 8
 _ALWAYS_ALLOWED = 1 << 30  # Bytes. As on other steppers, a state may be larger than a small cap.
+
+
+def _check_room(state: Root, resources: Resources) -> None:
+    most = max(resources.memory, _ALWAYS_ALLOWED) // trees.PATCH_BYTES
+    if trees.count_patches(*state, most) >= most:
+        raise LimitError(
+            "this state covers too much for the tile stepper", "use --engine auto, or more --memory"
+        )
 
 
 class Tiles(Stepper):
@@ -38,20 +48,23 @@ class Tiles(Stepper):
         pace, state = leader.pace, leader.stepper.state
         if not leader.is_timed:  # Dense cells that do not repeat in space are what hashing is slowest on.
             population, nodes = state.size()
-            pace = max(pace, min(population // _DENSE_PATCH, nodes) * _HASHING_COST * step / resources.threads)
+            pace = max(
+                pace, min(population // _DENSE_PATCH, nodes) * _HASHING_COST * step / resources.threads
+            )
         most = min(resources.memory // 4 // trees.PATCH_BYTES, _HOPELESS * pace * resources.threads / step)
         if (patches := trees.count_patches(*state, int(most) + 1)) > most:
             return inf
         threads = min(1 + patches // _PATCHES_FOR_THREADS, resources.threads)
         return max(patches, 1) * (step / threads + 2 * _CONVERTING_SECONDS / leader.steps) / pace
 
+    @classmethod
+    def check(cls, root: Node, resources: Resources) -> None:
+        if root.population * trees.PATCH_BYTES >= max(resources.memory, _ALWAYS_ALLOWED):
+            _check_room(Root.load(Forest(3), root), resources)
+
     def take_over(self, state: Root, position: int) -> None:
         resources, poll = self._setup.context.resources, self._setup.context.poll
-        most = max(resources.memory, _ALWAYS_ALLOWED) // trees.PATCH_BYTES
-        if trees.count_patches(*state, most) >= most:
-            raise LimitError(
-                "this state covers too much for the tile stepper", "use --engine auto, or allow more --memory"
-            )
+        _check_room(state, resources)
         if state.forest.radix != 3:
             state = state.copied_to(Forest(3, poll), threads=resources.threads)
         self._squeezed = Squeezed(state)
