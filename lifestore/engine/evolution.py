@@ -44,19 +44,23 @@ class Evolution:
         self._reused_before = self._reported = 0
         self._noted_winner = ""
         memo = self._keeper.recall(0, origin + horizon, 0)
-        state = landmarks.marked(memo.forest, root) if memo else None
-        self._start(state or Root.load(Forest(3, context.poll), root), elapsed, memo)
+        self._start(lambda: Root.load(Forest(3, context.poll), root), elapsed, memo)
 
-    def _start(self, state: Root, position: int, memo: Memo | None) -> None:
+    def _start(self, find_state: Callable[[], Root], position: int, memo: Memo | None) -> None:
+        (root, first), threads = self._first, self._context.resources.threads
+        marked = landmarks.marked(memo.forest, root) if memo and position == first else None
         if memo:
             memo.forest.poll = self._context.poll
-            state = state.copied_to(memo.forest, threads=self._context.resources.threads)
-        setup, favourite = self._setup._replace(memo=memo), self._memos.winner if self._memos else lambda: ""
+        state = marked or (find_state().copied_to(memo.forest, threads=threads) if memo else find_state())
         self._chooser = Chooser(
-            self._steppers, state, position, setup, memo.stepper if memo else "", favourite
+            self._steppers,
+            state,
+            position,
+            self._setup._replace(memo=memo),
+            first=memo.stepper if memo else "",
+            favourite=self._memos.winner if self._memos else lambda: "",
         )
-        root, first = self._first
-        if memo and position == first and (foothold := landmarks.foothold_of(memo.forest, root, position)):
+        if marked and (foothold := landmarks.foothold_of(marked.forest, root, position)):
             self._chooser.leader.stepper.regain(foothold)
 
     @property
@@ -116,7 +120,7 @@ class Evolution:
         while self.elapsed < stop:
             if memo := self._keeper.recall(pace.seconds - before, target, self._chooser.memory):
                 self._reused_before = self.edges_reused
-                self._start(self._chooser.leader.stepper.state, self.elapsed, memo)
+                self._start(lambda: self._chooser.leader.stepper.state, self.elapsed, memo)
             started = perf_counter()
             self._chooser.work(goal)
             pace.seconds += perf_counter() - started

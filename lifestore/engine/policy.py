@@ -9,7 +9,7 @@ class Policy(NamedTuple):
     """For a rival, and for a leader that may soon have one."""
     first_review: float = 0.008
     """How long one request takes before other steppers are considered."""
-    review_spacing: float = 1.25
+    review_spacing: float = 1.4
     """They are considered again when the run is so many times as long."""
     promising: float = 0.5
     """With a prospect as good as this, a stepper that has had no turn needs no trial."""

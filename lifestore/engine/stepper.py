@@ -68,6 +68,7 @@ class Stepper(ABC):
         self.position = position
         """The steps that are finished."""
         self.edges_reused = 0
+        self._sized = -1, (0, 0)
 
     @classmethod
     @abstractmethod
@@ -86,6 +87,13 @@ class Stepper(ABC):
     @abstractmethod
     def state(self) -> Root:
         """The state at `position`."""
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Its population, and about how many distinct nodes it has."""
+        if self._sized[0] != self.position:
+            self._sized = self.position, self.state.size()
+        return self._sized[1]
 
     @property
     def first_state(self) -> Root | None:

@@ -206,12 +206,13 @@ def test_in_one_process_threads_never_share_the_tables_at_hand(store, monkeypatc
 
 
 def test_a_large_macrocell_file_is_not_converted_back_for_its_first_run(store, monkeypatch):
-    monkeypatch.setattr("lifestore.tree.convert._WORTH_KEEPING", 1200)
+    monkeypatch.setattr("lifestore.tree.convert._WORTH_KEEPING", 900)
     store.import_patterns({"small": Pattern.parse(Pattern.read("acorn").to_text("mc"))})
     assert files(store) == []
     store.import_pattern(Pattern.parse(SOUP.to_text("mc")), "p")
     with monkeypatch.context() as patch:
         patch.setattr("lifestore.tree.forests.roots.Root.load", None)
+        patch.setattr(finding, "_LOADED_BYTES_A_SECOND", 2e9)
         assert store.evolve("p", to=300, engine="radix-2").memo_bytes_reused
     assert store.pattern("p") == evolved(SOUP, 300)
     assert store.fsck().ok

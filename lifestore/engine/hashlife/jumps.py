@@ -102,11 +102,12 @@ class Jumper:
         def room() -> int:
             return max(memory, 2 * self.least_memory) - self.memory
 
-        if room() < memory // 64 or not self._engine.allow(seconds, room()):
+        def allow(room: int) -> bool:
+            return self._engine.allow(seconds, room, len(self._workers))
+
+        if room() < memory // 64 or not allow(room()):
             self.collect(memory)
-            if not self._engine.allow(seconds, max(room(), 0)) and not self._engine.allow(
-                seconds, NO_LIMIT // 2
-            ):
+            if not allow(max(room(), 0)) and not allow(NO_LIMIT // 2):
                 raise MemoryError
 
     def _run(self, threads: int) -> None:

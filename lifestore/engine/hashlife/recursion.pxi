@@ -14,7 +14,8 @@
 
 cdef enum:
     WORK_WORTH_REPORTING = 500_000
-    SPINS_BEFORE_HELPING = 4000
+    SPINS_BEFORE_HELPING = 1000
+    WORTH_SHARING = 4  # windows, among which the same node is often twice
 
 
 cdef inline int kernel_level(Radix *radix) noexcept nogil:
@@ -136,7 +137,7 @@ cdef bint find_results(
     while i < open:
         # A share is left for each thread that is looking for work.
         n = atomic_load(&thread.jump.helpers, RELAXED) - thread.is_helping
-        end, n = open if n == 0 else i + (open - i + n) // (n + 1), 0
+        end, n = open if n == 0 or open - i < WORTH_SHARING else i + (open - i + n) // (n + 1), 0
         while i < end and n < batch_size(radix):
             place, i = frame.places[i], i + 1
             slot = frame.slots[place]

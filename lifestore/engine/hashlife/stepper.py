@@ -41,7 +41,6 @@ class HashLifeStepper(Stepper):
         if memo and memo.span[1] > memo.span[0]:
             self._known_until = memo.span[1] - setup.origin
             self._jump_beyond = (memo.span[1] - memo.span[0]) * min(JUMP_SECONDS / max(memo.seconds, 0.1), 1)
-        self._counted = (-1, 0)
 
     @property
     def state(self) -> Root:
@@ -68,9 +67,7 @@ class HashLifeStepper(Stepper):
 
     @property
     def converting_seconds(self) -> float:
-        if self._counted[0] != self.position:
-            self._counted = self.position, self.state.size()[1]
-        return self._counted[1] * _SECONDS_TO_CONVERT_A_NODE
+        return self.size[1] * _SECONDS_TO_CONVERT_A_NODE
 
     @property
     def tables(self) -> Forest:

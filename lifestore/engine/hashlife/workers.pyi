@@ -13,7 +13,7 @@ class HashLife:
         """Sets the jump that workers work on. The sequences describe its partial nodes, by level."""
     def renumber(self, root: int, tracing: int) -> None:
         """After a collection: the root's new id, and the highest `Worker.tracing`."""
-    def allow(self, seconds: float, room: int) -> bool:
+    def allow(self, seconds: float, room: int, threads: int) -> bool:
         """Opens a slice of this much time and memory. False if a full table has no room to grow."""
     def result(self, node: int, tag: int) -> int | None: ...
     def set_result(self, node: int, tag: int, result: int) -> None: ...

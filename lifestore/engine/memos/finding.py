@@ -48,5 +48,7 @@ def best_part(parts: Iterable[Part], wanted: Wanted) -> Part | None:
 def seconds_to_wait(part: Part, wanted: Wanted) -> float:
     """A short job is done before a large memo has loaded. One that may be short gets half that time."""
     length, loading = max(part.span[1] - part.span[0], 1), part.size / _LOADED_BYTES_A_SECOND
-    expected = part.seconds * (min(wanted.target - wanted.generation, length) / length)
-    return 0 if expected > loading else loading / 2
+    # More than its share, since most of what a cold start has to learn is needed in the first steps.
+    expected = part.seconds * (min(wanted.target - wanted.generation, length) / length) ** 0.5
+    is_only_a_state = part.span[0] == part.span[1]
+    return 0 if expected > loading or is_only_a_state else loading / 2

@@ -20,7 +20,7 @@ from .squeezing import MOST_STEPS, Squeezed
 _STEP_SECONDS, _CONVERTING_SECONDS = 30e-9, 1e-6
 _DENSE_PATCH, _HASHING_COST = 600, 4  # Cells, and how many times longer HashLife takes on so many.
 _PATCHES_FOR_THREADS = 100
-_HOPELESS = 30  # A prospect that is not worth counting further for.
+_HOPELESS = 12  # A prospect that is not worth counting further for.
 _ROUND = 8
 _ALWAYS_ALLOWED = 1 << 30  # Bytes. As on other steppers, a state may be larger than a small cap.
 
@@ -46,14 +46,14 @@ class Tiles(Stepper):
         resources = setup.context.resources
         step = _STEP_SECONDS * (1 + kernel_for(setup.rule, resources.instructions).slowdown) / 2
         pace, state = leader.pace, leader.stepper.state
-        if not leader.is_timed:  # Dense cells that do not repeat in space are what hashing is slowest on.
-            population, nodes = state.size()
-            pace = max(
-                pace, min(population // _DENSE_PATCH, nodes) * _HASHING_COST * step / resources.threads
-            )
         most = min(resources.memory // 4 // trees.PATCH_BYTES, _HOPELESS * pace * resources.threads / step)
         if (patches := trees.count_patches(*state, int(most) + 1)) > most:
             return inf
+        if not leader.is_timed:  # Dense cells that do not repeat in space are what hashing is slowest on.
+            population, nodes = leader.stepper.size
+            pace = max(
+                pace, min(population // _DENSE_PATCH, nodes) * _HASHING_COST * step / resources.threads
+            )
         threads = min(1 + patches // _PATCHES_FOR_THREADS, resources.threads)
         return max(patches, 1) * (step / threads + 2 * _CONVERTING_SECONDS / leader.steps) / pace
 

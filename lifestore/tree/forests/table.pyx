@@ -6,6 +6,8 @@ from posix.mman cimport (
     MAP_ANONYMOUS, MAP_FAILED, MAP_FIXED, MAP_PRIVATE, PROT_READ, PROT_WRITE, madvise, mmap, munmap
 )
 
+from lifestore.threads import in_threads
+
 cdef extern from *:
     """
     #include <sys/mman.h>
@@ -22,12 +24,13 @@ cdef extern from *:
 
 cdef enum:
     FIRST_SLOTS = 1 << 10
-    SMALL_SLOTS = 1 << 18    # below this, memory is cheap and a table grows fourfold
+    SMALL_SLOTS = 1 << 20    # below this, memory is cheap and a table grows fourfold
     PAGE = 1 << 16           # a multiple of every common page size
     HUGE_PAGE = 1 << 21
     AHEAD = 32               # slots that are prefetched
     BATCH = 1 << 19          # records that are indexed together
     BUCKETS = 512
+    SHARE = 1 << 17          # records that a thread takes at a time
 
 cdef struct Entry:
     uint32_t position
@@ -165,13 +168,25 @@ cdef uint32_t *enlarge(uint32_t *memory, size_t size, size_t new_size, size_t ke
     return <uint32_t *>larger
 
 
-cdef int rebuild_index(Table *table, size_t slots) except -1:
+cdef class Indexing:
+    cdef Table *table
+
+    def __call__(self, uint32_t start):
+        index_records(self.table, start, min(start + SHARE, self.table.used), True)
+
+
+cdef int rebuild_index(Table *table, size_t slots, int threads) except -1:
+    cdef Indexing indexing
     cdef size_t size = index_size(table)
     memset(table.index, 0, size)
     if whole_pages(4 * slots) > size:
         table.index = enlarge(table.index, size, whole_pages(4 * slots), 0)
     table.mask = slots - 1
-    index_records(table, 1, table.used, False)
+    if threads == 1 or table.used < SHARE:
+        return index_records(table, 1, table.used, False)
+    indexing = Indexing()
+    indexing.table = table
+    in_threads(indexing, range(1, table.used, SHARE), threads, lambda: None)
     return 0
 
 
@@ -185,14 +200,14 @@ cdef size_t growth_cost(const Table *table) noexcept:
     return whole_pages(4 * grown_slots(table)) - index_size(table)
 
 
-cdef int grow(Table *table) except -1:
+cdef int grow(Table *table, int threads=1) except -1:
     if table.mask >> 30:
         raise MemoryError
     cdef size_t slots = grown_slots(table)
     cdef size_t size = records_size(table, table.capacity), new_size = records_size(table, capacity_of(slots))
     table.records = enlarge(table.records, size, new_size, <size_t>4 * table.stride * table.used)
     table.capacity = capacity_of(slots)
-    rebuild_index(table, slots)
+    rebuild_index(table, slots, threads)
     table.limit = table.capacity
     return 0
 
@@ -205,7 +220,7 @@ cdef int truncate(Table *table, uint32_t used) except -1:
     if kept < whole:
         map_zeros(<char *>table.records + kept, whole - kept)
     table.used = used
-    return rebuild_index(table, <size_t>table.mask + 1)
+    return rebuild_index(table, <size_t>table.mask + 1, 1)
 
 
 cdef uint32_t add(Table *table, Cursor *cursor, const uint32_t *key) except 0:
