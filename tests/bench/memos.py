@@ -54,12 +54,14 @@ for file in sys.argv[2:]:
 """
 
 
-def what_ifs(pattern, steps):
-    """A block that nothing reaches, and a glider on the live cell that the tree lists first."""
-    far, (x, y) = pattern.bbox.xmin - steps - 100, next(iter(pattern))
-    return Edit().place(Pattern.read("block"), at=(far, 0)), Edit().place(
-        Pattern.read("glider"), at=(x - 3, y - 3)
-    )
+def far_block(pattern, steps):
+    return Edit().place(Pattern.read("block"), at=(pattern.bbox.xmin - steps - 100, 0))
+
+
+def stray_glider(pattern, place):
+    """By default on the live cell that the tree lists first."""
+    x, y = map(int, place.split(",")) if place else (at - 3 for at in next(iter(pattern)))
+    return Edit().place(Pattern.read("glider"), at=(x, y))
 
 
 @contextmanager
@@ -94,7 +96,7 @@ def resumed(template, steps, unbroken, number, expected):
 
 
 def related_runs(template, steps, options):
-    block, _ = what_ifs(Pattern.read(template / "p.mc"), steps)
+    block = far_block(Pattern.read(template / "p.mc"), steps)
     with new_store(template) as store:
         bare, expected = without_memo(store, "evolve", "p", "--to", steps)
         one_step = lifestore(store, "evolve", "p", "--steps", 1, "--as", "step").seconds
@@ -175,10 +177,10 @@ TABLES = {
 }
 
 
-def prepare(folder, file, steps):
+def prepare(folder, file, steps, place):
     with Store.init(folder) as store:
         store.import_pattern(file, "p")
-        block, glider = what_ifs(store.pattern("p"), steps)
+        block, glider = far_block(store.pattern("p"), steps), stray_glider(store.pattern("p"), place)
         store.edit("p", block, new_ref="blocked")
         store.edit("p", glider, new_ref="hit")
         store.export("p", folder / "p.mc")
@@ -223,6 +225,7 @@ def main():
                         Path(folder),
                         options.large / name if is_large else golly_pattern(name),
                         parse_number(steps),
+                        workload["glider"],
                     )
                     row(name.split(".")[0][:17], steps, *job(Path(folder), parse_number(steps), options))
         print()

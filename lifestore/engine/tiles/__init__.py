@@ -49,10 +49,11 @@ class Tiles(Stepper):
         most = min(resources.memory // 4 // trees.PATCH_BYTES, _HOPELESS * pace * resources.threads / step)
         if (patches := trees.count_patches(*state, int(most) + 1)) > most:
             return inf
-        if not leader.is_timed:  # Dense cells that do not repeat in space are what hashing is slowest on.
+        if not leader.is_timed:
+            # A first jump, with empty tables, says little. But hashing is slow on dense, irregular cells.
             population, nodes = leader.stepper.size
             pace = max(
-                pace, min(population // _DENSE_PATCH, nodes) * _HASHING_COST * step / resources.threads
+                pace / 3, min(population // _DENSE_PATCH, nodes) * _HASHING_COST * step / resources.threads
             )
         threads = min(1 + patches // _PATCHES_FOR_THREADS, resources.threads)
         return max(patches, 1) * (step / threads + 2 * _CONVERTING_SECONDS / leader.steps) / pace
