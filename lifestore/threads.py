@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
@@ -10,27 +11,39 @@ T = TypeVar("T")
 _MOST_FOR_FILES = 8
 
 
-def run_together(
-    loops: Sequence[Callable[[], None]], on_start: Callable[[int], None] = lambda _: None
-) -> None:
-    """Runs the first loop on this thread, and each other on its own, as far as the system has threads.
+def run_together(lead: Callable[[int], object], helpers: Sequence[Callable[[], object]]) -> None:
+    """Runs `lead` on this thread, and each helper on its own, as far as the system has threads.
 
-    `on_start` is told how many run, before the first does.
+    The lead is told how many of the helpers, from the first, it can count on. Not even a Ctrl-C returns
+    before they have, since they are inside memory that the caller may free.
     """
-    helpers: list[threading.Thread] = []
+    endings: list[threading.Event] = []
+
+    def help_out(helper: Callable[[], object], ending: threading.Event) -> None:
+        try:
+            helper()
+        finally:
+            ending.set()
+
     try:
-        for loop in loops[1:]:
-            helpers.append(threading.Thread(target=loop))
-            helpers[-1].start()
-    except RuntimeError:
-        helpers.pop()
+        with suppress(RuntimeError):
+            for helper in helpers:
+                threading.Thread(target=help_out, args=(helper, ending := threading.Event())).start()
+                endings.append(ending)
     finally:
         try:
-            on_start(1 + len(helpers))
-            loops[0]()
+            lead(len(endings))
         finally:
-            for helper in helpers:
-                helper.join()
+            _wait_for(endings)
+
+
+def _wait_for(endings: list[threading.Event]) -> None:
+    try:
+        for ending in endings:
+            ending.wait()
+    except BaseException:
+        _wait_for(endings)
+        raise
 
 
 def in_threads(
@@ -49,7 +62,7 @@ def in_threads(
             failures.append(error)
 
     helpers = min(threads, len(items), _MOST_FOR_FILES) - 1
-    run_together([partial(loop, poll), *[partial(loop, lambda: None)] * helpers])
+    run_together(lambda _: loop(poll), [partial(loop, lambda: None)] * helpers)
     if failures:
         raise failures[0]
     return [results[place] for place in range(len(items))]

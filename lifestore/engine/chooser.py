@@ -50,7 +50,8 @@ class Chooser:
         clock: Clock = perf_counter,
         policy: Policy = Policy(),  # noqa: B008
     ) -> None:
-        self._steppers, self._setup, self._clock, self._policy = steppers, setup, clock, policy
+        self._steppers, self._clock, self._policy = steppers, clock, policy
+        self._setup = setup._replace(memo=None)
         self._memory, self._favourite = setup.context.resources.memory, cache(favourite)
         first = first if first in steppers else next(iter(steppers))
         self.leader = Contestant(first, steppers[first](state, position, setup), clock)
@@ -166,7 +167,7 @@ class Chooser:
         if called := self._bench.pop(name, None):
             called.take_over(state, position)
         else:
-            stepper = self._steppers[name](state, position, self._setup._replace(memo=None))
+            stepper = self._steppers[name](state, position, self._setup)
             called = Contestant(name, stepper, self._clock)
         called.stepper.allow_jumps(int(min(seconds / 4 / self._pace, 1e300)))
         return called

@@ -22,6 +22,10 @@ class Converter:
     def memory(self) -> int:
         return self._resampler.memory + self._resampler.target.memory if self._resampler else 0
 
+    def keep_only_for(self, tables: Forest | None) -> None:
+        if self._resampler and self._resampler.source is not tables:
+            self._resampler = None
+
     def to_node(self, state: Root, records: dict[bytes, bytes] | None, poll: Callable[[], None]) -> Node:
         resampler, self._resampler = self._resampler, None
         if not (resampler and resampler.source is state.forest and resampler.is_current):

@@ -14,7 +14,7 @@ from .context import Context
 from .conversion import Converter
 from .edges import EdgeSource, Result
 from .memos import landmarks
-from .memos.keeper import Keeper, Spare
+from .memos.keeper import Keeper, Spare, Work
 from .stepper import Goal, Setup
 from .steppers import StepperClasses
 
@@ -124,6 +124,9 @@ class Evolution:
             started = perf_counter()
             self._chooser.work(goal)
             pace.seconds += perf_counter() - started
+            # Tables that the chooser has dropped are not to be held here.
+            self._keeper.keep_only_for([each.stepper.tables for each in self._chooser.contestants])
+            self._converter.keep_only_for(self._chooser.leader.stepper.tables)
             self._context.poll()
             between_slices()
             if self.elapsed < stop:
@@ -161,30 +164,35 @@ class Evolution:
         if leader.first_position == position and (state := leader.stepper.first_state):
             landmarks.mark(state, root, self._setup.origin + position)
 
+    def _work(self) -> Work | None:
+        """The leader's, if it has tables."""
+        leader, origin = self._chooser.leader, self._setup.origin
+        self._mark_first_state()
+        if tables := leader.stepper.tables:
+            return Work(leader.name, tables, (origin + leader.first_position, origin + leader.position))
+        return None
+
     def save_memo(self, moment: str) -> None:
         """If that is due at this moment (see `Pace`). After `root`, the memo holds that state too."""
         leader = self._chooser.leader
-        self._mark_first_state()
         if self._memos and self._chooser.has_chosen and self._noted_winner != leader.name:
             self._memos.note_winner(leader.name)
             self._noted_winner = leader.name
-        self._keeper.save(leader.name, leader.stepper, self._setup.origin + leader.position, moment)
+        if work := self._work():
+            self._keeper.save(work, leader.stepper.shrink, moment)
 
     def finish(self, moment: str = "end") -> None:
         """Saves what is not in a memo yet, and leaves the tables to whatever is computed next."""
         self.save_memo(moment)
-        leader = self._chooser.leader
-        if tables := leader.stepper.tables:
-            self._keeper.leave(leader.name, tables, self._setup.origin + leader.position)
+        if work := self._work():
+            self._keeper.leave(work)
 
     def spare(self, patience: float = 0.0) -> Spare | None:
         """The best tables that it has, for a later evolution. This one is of no more use."""
-        keeper, leader = self._keeper, self._chooser.leader
-        self._mark_first_state()
+        keeper, work = self._keeper, self._work()
         if keeper.spare:
             return keeper.spare._replace(patience=patience)
-        tables = leader.stepper.tables
-        return Spare(keeper.memo_of(leader.name, tables), keeper.pace, patience) if tables else None
+        return Spare(keeper.memo_of(work), keeper.pace, patience) if work else None
 
     def harvest(self, is_stored: Callable[[bytes], object], records: dict[bytes, bytes]) -> Iterator[Result]:
         """Finished inner edges, costliest first. Each adds the nodes it needs to `records`."""

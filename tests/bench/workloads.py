@@ -20,7 +20,7 @@ from pathlib import Path
 from statistics import geometric_mean, median
 from typing import NamedTuple
 
-from measuring import golly_pattern, header, lifestore, measure, row, stored_megabytes
+from measuring import LIFESTORE, golly_pattern, header, lifestore, measure, row, stored_megabytes
 
 from lifestore import ENGINES, Pattern, parse_number
 
@@ -62,7 +62,8 @@ def source_file(workload, large, folder):
 def run_ours(file, steps, options, limit):
     with tempfile.TemporaryDirectory() as store:
         lifestore(store, "init")
-        imported = lifestore(store, "import", file, "--as", "p")
+        one_core = ["taskset", "-c", 0] * ("--threads" in options and sys.platform == "linux")
+        imported = measure(*one_core, LIFESTORE, "--store", store, "import", file, "--as", "p")
         evolved = lifestore(store, "evolve", "p", "--steps", steps, "--json", *options, limit=limit)
         if not evolved.finished:
             return Result(math.inf)
@@ -100,7 +101,9 @@ def peer_commands(workload, file, steps, options, folder):
 
 def run_workload(workload, options, folder):
     file, steps = source_file(workload, options.large, folder), parse_number(workload["generations"])
-    peers = peer_commands(workload, file, steps, options, folder) if "peers" in options.programs else {}
+    wanted = set(PEERS) if "peers" in options.programs else set(PEERS) & set(options.programs)
+    peers = peer_commands(workload, file, steps, options, folder) if wanted else {}
+    peers = {name: command for name, command in peers.items() if name in wanted}
     ours = [name for name in OURS if name in options.programs]
     if workload["rule"] != "B3/S23" and "streams" in ours:
         ours.remove("streams")

@@ -1,6 +1,7 @@
 """The engine against the naive stepper, the reference and bgolly: exact cells at exact positions."""
 
 import random
+import threading
 from functools import partial
 
 import pytest
@@ -149,6 +150,20 @@ def test_threads_and_a_memory_cap_change_nothing(chaos, engine, threads, memory)
 
 
 @pytest.mark.parametrize("engine", STEPPERS)
+@pytest.mark.parametrize("allowed", [0, 1])
+def test_a_system_that_runs_out_of_threads_gets_there_with_fewer(chaos, engine, allowed, monkeypatch):
+    start, others = threading.Thread.start, threading.active_count()
+
+    def start_or_fail(thread):
+        if threading.active_count() - others >= allowed:
+            raise RuntimeError("can't start new thread")
+        start(thread)
+
+    monkeypatch.setattr(threading.Thread, "start", start_or_fail)
+    assert advance(chaos[0], LIFE, 5000, threads=4, engine=engine) == chaos[1]
+
+
+@pytest.mark.parametrize("engine", STEPPERS)
 def test_a_state_larger_than_the_cap_still_gets_there(chaos, engine):
     evolution = Evolution(chaos[0], LIFE, context_of(50_000, 2, engine))
     evolution.advance(300)
@@ -196,9 +211,10 @@ def test_an_inner_edge_is_the_centre_of_the_evolved_node(level, steps):
     assert not Recomputer(context_of()).edge_holds(LIFE, start, steps - 1, end)
 
 
-def test_a_glider_at_the_last_generation(store):
+@pytest.mark.parametrize("engine", ["auto", *HASHING])
+def test_a_glider_at_the_last_generation(store, engine):
     glider = store.import_pattern("glider")
-    far = store.evolve("glider", to=10**300)
+    far = store.evolve("glider", to=10**300, engine=engine)
     assert far.bbox == tuple(bound + 10**300 // 4 for bound in glider.bbox)
     assert store.diff("glider~1", "glider").born == 5
     assert store.fsck(recompute=True).ok

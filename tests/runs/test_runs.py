@@ -63,7 +63,6 @@ def test_a_run_stopped_again_and_again_ends_on_the_same_id(store, tmp_path, engi
 
 def test_a_run_resumes_from_the_middle_of_a_jump(store, monkeypatch, eager_edges):
     monkeypatch.setattr("lifestore.engine.nine_ary.NineAry.first_jump", 16 * 3**6)
-    monkeypatch.setattr("lifestore.engine.memos.keeper.Keeper.leave", lambda *_: None)  # As in a new process.
     store.import_pattern(Pattern(soup(3, 500)), "p")
     seen = []
     monkeypatch.setattr("lifestore.engine.watch.PROGRESS_SECONDS", 0)

@@ -62,6 +62,17 @@ def test_threads_convert_to_the_same_tree(wide, threads):
     assert moved.copied_to(Forest(3), -5, 17, threads=threads).to_node() == wide._root
 
 
+def test_a_conversion_does_without_the_threads_that_it_cannot_get(wide, monkeypatch):
+    def fail(thread):
+        raise RuntimeError("can't start new thread")
+
+    monkeypatch.setattr("threading.Thread.start", fail)
+    assert Root.load(Forest(3), wide._root).copied_to(Forest(2), threads=3).measure() == (
+        wide.population,
+        wide.bbox,
+    )
+
+
 @pytest.mark.parametrize("threads", [1, 3])
 def test_a_conversion_can_be_stopped_and_taken_up_again(wide, threads):
     polls = []

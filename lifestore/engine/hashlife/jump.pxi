@@ -69,6 +69,17 @@ cdef struct Frame:
     uint16_t batch_places[BATCH]
     float done, part
 
+cdef struct Scratch:
+    # For functions that do not recurse. As their locals, a compiler might make them part of every level's frame.
+    uint64_t hashes[MAX_LOOKUPS]
+    uint32_t ids[MAX_LOOKUPS]
+    uint16_t corners[MAX_LOOKUPS]
+    uint16_t places[MAX_LOOKUPS]
+    const uint16_t *leaves[2 * 4 * BATCH]
+    uint32_t centres[2 * 32 * BATCH]
+    uint32_t overlays[4 * 9 * BATCH]
+    uint16_t overlay_places[9 * BATCH]
+
 cdef struct Thread:
     Jump *jump
     Frame *frame                     # The next that is free.
@@ -80,6 +91,7 @@ cdef struct Thread:
     int report_count
     uint32_t *frontier
     int frontier_count
+    Scratch scratch
     char padding[64]
 
 
@@ -135,13 +147,14 @@ cdef inline bint join_windows(
     # children are left to the caller. `windows` may be `grids`, where each grid is one window.
     # The look-ups are independent, so their cache misses can overlap: first in the index, then in the records.
     cdef int r = radix_of(radix), stride = r * r + 2, across = side - r + 1, live = 0, i, x, y, row
-    cdef uint64_t hashes[MAX_LOOKUPS]
-    cdef uint32_t ids[MAX_LOOKUPS]
-    cdef uint16_t corners[MAX_LOOKUPS]
-    cdef uint16_t places[MAX_LOOKUPS]
+    cdef uint64_t *hashes = thread.scratch.hashes
+    cdef uint32_t *ids = thread.scratch.ids
+    cdef uint16_t *corners = thread.scratch.corners
+    cdef uint16_t *places = thread.scratch.places
     cdef uint32_t key[10]
     cdef const uint32_t *corner
-    cdef Table *nodes = thread.jump.nodes
+    cdef Table nodes  # What a look-up reads, copied so that it stays in registers.
+    nodes.index, nodes.records, nodes.mask = thread.jump.nodes.index, thread.jump.nodes.records, thread.jump.nodes.mask
     for i in range(count):
         for y in range(across):
             for x in range(across):
@@ -150,18 +163,18 @@ cdef inline bint join_windows(
                     live += is_live(grids + corners[live], side, r)
     for i in range(live):
         hashes[i] = hash_window(grids + corners[i], side, r)
-        prefetch(nodes.index + home(nodes, hashes[i]))
+        prefetch(nodes.index + home(&nodes, hashes[i]))
     for i in range(live):
-        ids[i] = guess(nodes, hashes[i])
-        prefetch(record(nodes, ids[i], stride))
-        prefetch(record(nodes, ids[i], stride) + stride - 1)
+        ids[i] = guess(&nodes, hashes[i])
+        prefetch(record(&nodes, ids[i], stride))
+        prefetch(record(&nodes, ids[i], stride) + stride - 1)
     for i in range(live):
         corner = grids + corners[i]
-        if not ids[i] or not is_window(record(nodes, ids[i], stride), corner, side, r, level):
+        if not ids[i] or not is_window(record(&nodes, ids[i], stride), corner, side, r, level):
             for row in range(r):
                 memcpy(key + r * row, corner + row * side, 4 * r)
             key[r * r] = level
-            ids[i] = intern(nodes, &thread.node_cursor, key, hashes[i], r * r + 1, stride)
+            ids[i] = intern(thread.jump.nodes, &thread.node_cursor, key, hashes[i], r * r + 1, stride)
             if not ids[i]:
                 return stop(thread)
     memset(windows, 0, 4 * count * across * across)
@@ -195,7 +208,7 @@ cdef inline void lay_out(Radix *radix, const Table *table, const uint32_t *nodes
 
 cdef inline bint add_leaves(Thread *thread, const uint32_t *cells, int count, int words, uint32_t *ids) noexcept nogil:
     cdef Table *leaves = thread.jump.leaves
-    cdef uint64_t hashes[2 * BATCH]
+    cdef uint64_t *hashes = thread.scratch.hashes
     cdef const uint32_t *leaf
     cdef int i
     for i in range(count):
@@ -231,9 +244,10 @@ cdef inline bint find_slots(
     cdef int stride = radix_of(radix) * radix_of(radix) + 2, i
     cdef Table *partials = thread.jump.partials
     cdef uint32_t[2] key = [0, tag]
+    cdef uint32_t *first = thread.jump.nodes.records + stride - 1
     cdef uint32_t entry
     for i in range(count):
-        slots[i] = record(thread.jump.nodes, nodes[i], stride) + stride - 1
+        slots[i] = first + <size_t>nodes[i] * stride
     if not tag:
         return True
     for i in range(count):

@@ -113,7 +113,7 @@ class Jumper:
     def _run(self, threads: int) -> None:
         for idle in self._workers[threads:]:
             idle.clear()
-        run_together([worker.run for worker in self._workers[:threads]])
+        run_together(lambda _: self._workers[0].run(), [worker.run for worker in self._workers[1:threads]])
 
     def _read_reports(self) -> None:
         unwound: dict[Task, None] = {}

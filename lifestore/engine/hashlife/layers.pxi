@@ -16,8 +16,8 @@ cdef bint overlay(
     Thread *thread, const uint32_t *first, const uint32_t *second, int count, int level, bint keeps_layer, uint32_t *ids
 ) noexcept nogil:
     # For results, which keep their layer and are marked; or else for windows.
-    cdef uint32_t keys[4 * 9 * BATCH]
-    cdef uint16_t places[9 * BATCH]
+    cdef uint32_t *keys = thread.scratch.overlays
+    cdef uint16_t *places = thread.scratch.overlay_places
     cdef int both = 0, i
     for i in range(count):
         keys[4 * both], keys[4 * both + 1], keys[4 * both + 2], keys[4 * both + 3] = first[i], second[i], 0, 0
@@ -33,8 +33,8 @@ cdef bint overlay(
 
 cdef bint evolve_layered_leaves(Thread *thread, const uint32_t *layers, int count, int steps, uint32_t *results) noexcept nogil:
     cdef Jump *jump = thread.jump
-    cdef const uint16_t *leaves[2 * 4 * BATCH]
-    cdef uint32_t centres[2 * 32 * BATCH]
+    cdef const uint16_t **leaves = thread.scratch.leaves
+    cdef uint32_t *centres = thread.scratch.centres
     cdef uint32_t ids[2 * BATCH]
     cdef int i
     for i in range(2 * count):

@@ -31,8 +31,8 @@ cdef bint evolve_leaves(Radix *radix, Thread *thread, const uint32_t *ids, int c
     # Of squares of leaves, one after the other.
     cdef int parts = radix_of(radix) * radix_of(radix), words = 8 if parts == 9 else 32, i
     cdef Jump *jump = thread.jump
-    cdef const uint16_t *leaves[4 * BATCH]
-    cdef uint32_t centres[32 * BATCH]
+    cdef const uint16_t **leaves = thread.scratch.leaves
+    cdef uint32_t *centres = thread.scratch.centres
     find_leaves(jump.leaves, ids, count * parts, words, leaves)
     for i in range(count):
         (jump.run.evolve_nine if parts == 9 else jump.run.evolve_four)(

@@ -36,10 +36,11 @@ class HashLifeStepper(Stepper):
         self._cut_short: Foothold | None = None
         self._cut_short_collections = 0
         self._longest_jump: float = inf
-        self._known_until, self._jump_beyond = 0, 0.0
-        """How far a memo has been, and how long a jump its pace allows from there on."""
-        if memo and memo.span[1] > memo.span[0]:
-            self._known_until = memo.span[1] - setup.origin
+        self._allowed_jump = 0
+        self._known, self._jump_beyond = (0, 0), 0.0
+        """The positions that a memo has been through, and how long a jump its pace allows from there on."""
+        if memo:
+            self._known = memo.span[0] - setup.origin, memo.span[1] - setup.origin
             self._jump_beyond = (memo.span[1] - memo.span[0]) * min(JUMP_SECONDS / max(memo.seconds, 0.1), 1)
 
     @property
@@ -104,17 +105,15 @@ class HashLifeStepper(Stepper):
         state = state.copied_to(self._jumper.forest, threads=self._threads)
         self._jumper.state = self._jumper.state._replace(id=state.id, level=state.level)
         self.position = self._ramp_from = position
-        self._known_until, self._jump_beyond = 0, 0.0
 
     def allow_jumps(self, steps: int) -> None:
-        self._jump_beyond = steps
+        self._allowed_jump = steps
 
     def _jump_size(self, horizon: int) -> int:
-        most: float = max(self.position - self._ramp_from, self._jump_beyond)
-        if (
-            self.position < self._known_until
-        ):  # Short jumps would only go over the whole state again and again.
-            most = min(max(most, self._known_until - self.position), horizon // _JUMPS_TO_THE_HORIZON)
+        (first, last), ramp = self._known, max(self.position - self._ramp_from, self._allowed_jump)
+        most = max(ramp, self._jump_beyond) if self.position >= last else ramp
+        if first <= self.position < last:  # Short jumps would only go over the whole state again and again.
+            most = min(max(most, last - self.position), horizon // _JUMPS_TO_THE_HORIZON)
         elif not self.times_its_jumps:
             most = min(most, horizon // _JUMPS_TO_THE_HORIZON)
         most = min(most, self._longest_jump)

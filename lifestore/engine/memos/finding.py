@@ -26,6 +26,8 @@ def _closeness(part: Part, wanted: Wanted) -> int:
     """2 if it holds the very state, 1 if one like it or an ancestor, and else 0."""
     if wanted.key in part.landmarks or wanted.key in part.samples:
         return 2
+    if not part.samples:  # It has that one state, and no work.
+        return 0
     if any(likeness(sample, wanted.sample()) >= _LEAST_LIKENESS for sample in part.samples.values()):
         return 1
     return int(any(key in wanted.relatives() for key in (*part.landmarks, *part.samples)))
@@ -50,5 +52,4 @@ def seconds_to_wait(part: Part, wanted: Wanted) -> float:
     length, loading = max(part.span[1] - part.span[0], 1), part.size / _LOADED_BYTES_A_SECOND
     # More than its share, since most of what a cold start has to learn is needed in the first steps.
     expected = part.seconds * (min(wanted.target - wanted.generation, length) / length) ** 0.5
-    is_only_a_state = part.span[0] == part.span[1]
-    return 0 if expected > loading or is_only_a_state else loading / 2
+    return 0 if expected > loading or not part.samples else loading / 2

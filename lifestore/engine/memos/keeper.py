@@ -1,6 +1,6 @@
 """The memo of one evolution: it finds one to start from, and saves the tables as they grow."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import cache
 from math import inf
@@ -14,7 +14,6 @@ from ...tree.limits import LIMIT
 from ...tree.node import Node
 from ...tree.sampling import Sample, sample_of
 from ..context import Context
-from ..stepper import Stepper
 from .finding import Wanted, best_part, seconds_to_wait
 from .pacing import Pace
 from .source import MemoSource
@@ -39,6 +38,14 @@ class Spare(NamedTuple):
     pace: Pace
     patience: float
     """The next takes it up once a request has taken so many seconds."""
+
+
+class Work(NamedTuple):
+    """What a hashing stepper has done, from one generation to another."""
+
+    stepper: str
+    tables: Forest
+    span: tuple[int, int]
 
 
 class Keeper:
@@ -105,27 +112,31 @@ class Keeper:
             parts = [each for each in source.parts() if each in parts and 0 < each.size < (part.size or inf)]
         return None
 
-    def memo_of(self, name: str, tables: Forest) -> Memo:
-        if self._memo is None or self._memo.forest is not tables:
-            self._memo = Memo(name, tables, (self._generation, self._generation))
+    def keep_only_for(self, tables: Collection[Forest | None]) -> None:
+        if self._memo and self._memo.forest not in tables:
+            self._memo = None
+
+    def memo_of(self, work: Work) -> Memo:
+        if self._memo is None or self._memo.forest is not work.tables:
+            self._memo = Memo(work.stepper, work.tables, (work.span[0], work.span[0]))
         return self._memo
 
     def note_state(self, root: Node) -> None:
         self._latest = root
 
-    def save(self, name: str, stepper: Stepper, generation: int, moment: str) -> None:
+    def save(self, work: Work, shrink: Callable[[int], None], moment: str) -> None:
         """If that is due, at a moment as `Pace.is_due` takes it."""
         source, pace, started = self._source, self.pace, perf_counter()
-        if source is None or stepper.tables is None or self.spare or not pace.is_due(moment):
+        if source is None or self.spare or not pace.is_due(moment):
             return
-        memo, budget, written = self.memo_of(name, stepper.tables), source.budget(), 0
+        memo, budget, written = self.memo_of(work), source.budget(), 0
         size = source.unsaved_size(memo)
         if moment == "end" and 0 < budget < size < pace.seconds * _COLLECTED_BYTES_A_SECOND:
-            stepper.shrink(budget)
+            shrink(budget)
             size = source.unsaved_size(memo)
         if size < budget and pace.allows(size, budget):
             is_whole, before = memo.saved is None, (memo.seconds, memo.span)
-            self._describe(memo, generation, pace.seconds - pace.saved_at)
+            self._describe(memo, work.span, pace.seconds - pace.saved_at)
             try:
                 written = source.save(memo, self._context)
             finally:
@@ -135,22 +146,22 @@ class Keeper:
                 self._rewritten = [*(() if is_whole else self._rewritten), memo.saved.name]
         pace.note(written, perf_counter() - started)
 
-    def leave(self, name: str, tables: Forest, generation: int) -> None:
+    def leave(self, work: Work) -> None:
         """Keeps the tables in memory for the next computation of this process."""
-        seconds, is_small = self.pace.seconds, tables.memory <= self._context.resources.memory // 4
+        seconds, is_small = self.pace.seconds, work.tables.memory <= self._context.resources.memory // 4
         if self._source and is_small and (self._memo or seconds > _WORTH_KEEPING) and not self.spare:
-            memo = self.memo_of(name, tables)
+            memo = self.memo_of(work)
 
             def described() -> Memo:
-                self._describe(memo, generation, seconds - self.pace.saved_at)
+                self._describe(memo, work.span, seconds - self.pace.saved_at)
                 return memo
 
-            tables.poll = None
+            work.tables.poll = None
             self._source.keep(described)
 
-    def _describe(self, memo: Memo, generation: int, more_seconds: float) -> None:
+    def _describe(self, memo: Memo, span: tuple[int, int], more_seconds: float) -> None:
         memo.seconds += more_seconds
-        memo.span = min(memo.span[0], self._generation), max(memo.span[1], generation)
+        memo.span = min(memo.span[0], span[0]), max(memo.span[1], span[1])
         memo.samples[self._start.key] = self._start_sample()
         if self._latest.key not in memo.samples:
             memo.samples[self._latest.key] = _sample(self._latest)

@@ -103,7 +103,7 @@ class Tiles(Stepper):
         self._state, plane = None, self._plane
         while self.position < end and (left := started + 2 * seconds + 1e-3 - perf_counter()) > 0:
             threads = plane.open_slice(end - self.position, left)
-            run_together([partial(plane.run, thread) for thread in range(threads)], plane.start)
+            run_together(plane.lead, [partial(plane.run, thread) for thread in range(1, threads)])
             self.position = reached = self.position + plane.close_slice()
             if plane.is_asleep:
                 self.position = goal.stop - (goal.stop - self.position) % plane.stride

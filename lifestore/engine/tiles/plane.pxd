@@ -35,4 +35,5 @@ cdef class Plane:
     cdef Rounds rounds
     cdef uint64_t planned
 
+    cpdef run(self, int thread)
     cdef int wake_all(self, int stride) except -1

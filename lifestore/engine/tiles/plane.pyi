@@ -1,7 +1,7 @@
 from ..kernel.kernels import Kernel
 
 class Plane:
-    """A slice is `open_slice`, `start`, `run` on each thread, and `close_slice`."""
+    """A slice is `open_slice`, `lead` beside a `run` on each other thread, and `close_slice`."""
 
     def __init__(self, kernel: Kernel, threads: int) -> None: ...
     @property
@@ -16,7 +16,7 @@ class Plane:
         """The steps of that round."""
     def open_slice(self, steps: int, seconds: float) -> int:
         """Of at most so many steps. Gives how many threads have enough to do."""
-    def start(self, threads: int) -> None: ...
+    def lead(self, helpers: int) -> None: ...
     def run(self, thread: int) -> None: ...
     def close_slice(self) -> int:
         """Gives the steps that were done."""

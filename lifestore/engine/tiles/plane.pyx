@@ -219,17 +219,18 @@ cdef class Plane:
         rounds.deadline, rounds.round, rounds.is_over = now() + seconds, 0, not rounds.awake
         return max(1, min(<size_t>rounds.shift_count, rounds.awake // PATCHES_PER_THREAD))
 
-    def start(self, int threads):
-        self.rounds.threads = threads
+    def lead(self, int helpers):
+        self.rounds.threads = 1 + helpers
         atomic_store(&self.rounds.round, 1, RELEASE)
+        self.run(0)
 
-    def run(self, int thread):
+    cpdef run(self, int thread):
         cdef Rounds *rounds = &self.rounds
         cdef uint32_t round = 1
         with nogil:
             while not atomic_load(&rounds.round, ACQUIRE):
                 sched_yield()
-            while not rounds.is_over:
+            while thread < rounds.threads and not rounds.is_over:
                 do_round(rounds, thread)
                 meet(rounds, round)
                 round += 1

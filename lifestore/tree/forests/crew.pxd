@@ -5,7 +5,7 @@ from lifestore.tree.forests.table cimport RELAXED, Cursor, Table, atomic_load, i
 cdef class Crew:
     cdef Table *tables[4]
     cdef uint32_t is_meeting
-    cdef object barrier, started, check
+    cdef object barrier, check
     cdef bint is_alone
 
 

@@ -2,7 +2,7 @@
 """Threads that do one memoized walk together, and all stop while a table that they share grows."""
 
 from functools import partial
-from threading import Barrier, BrokenBarrierError, Event
+from threading import Barrier, BrokenBarrierError
 
 from cpython.exc cimport PyErr_CheckSignals
 
@@ -28,35 +28,44 @@ cdef class Crew:
 
     def walk(self, walker, int threads, check):
         """Gives what `walker(number)` gives. A walk that is not short starts again, on that many threads."""
+        outcomes = []
         self.check, self.barrier, self.is_alone = check, None, threads == 1
         self.make_room()
         try:
-            return walker(0)
-        except _LongWalk:
-            outcomes, self.started = [], Event()
-            run_together([partial(self.take_part, walker, number, outcomes) for number in range(threads)], self.start)
+            try:
+                return walker(0)
+            except _LongWalk:
+                self.barrier = Barrier(threads, self.make_room)
+            loops = [partial(self.take_part, walker, number, outcomes) for number in range(threads)]
+            run_together(partial(self.lead, loops[0]), loops[1:])
+            if not outcomes:  # The system has too few threads.
+                return self.walk(walker, 1, check)
         finally:
-            self.check = self.barrier = None
+            self.check = None
         if isinstance(outcomes[0], BaseException):
             raise outcomes[0]
         return outcomes[0]
 
-    def start(self, int threads):
-        self.barrier = Barrier(threads, self.make_room)
-        self.started.set()
+    def lead(self, loop, int helpers):
+        if 1 + helpers < self.barrier.parties:
+            self.break_up()
+        else:
+            loop()
 
     def take_part(self, walker, int number, list outcomes):
         # The first to get an outcome has it for all.
         try:
-            self.started.wait()
             outcomes.append(walker(number))
         except BrokenBarrierError:
             pass
         except BaseException as error:
             outcomes.insert(len(outcomes) if isinstance(error, Exception) else 0, error)
         finally:
-            self.barrier.abort()
-            atomic_store(&self.is_meeting, True, RELAXED)
+            self.break_up()
+
+    def break_up(self):
+        atomic_store(&self.is_meeting, True, RELAXED)
+        self.barrier.abort()
 
 
 cdef class Hand:
