@@ -13,14 +13,14 @@ from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 TESTS = {
-    "thread": ["tests/engine/test_steppers.py", "-k", "threads or places or larger or gives_up"],
+    "thread": ["tests/engine", "tests/tree", "-k", "threads or places or larger or gives_up or collections or wake"],
     "address": [
-        "tests/engine/test_steppers.py",
+        "tests/engine",
         "tests/tree",
         "tests/history/test_history.py",
         "tests/upkeep",
         "-k",
-        "not collection",
+        "not its_collection",
     ],
 }
 
