@@ -10,6 +10,7 @@ from ..tree.forests.roots import Root
 from ..tree.geometry import Box
 from ..tree.node import Node
 from .chooser import Chooser
+from .contestant import Contestant
 from .context import Context
 from .conversion import Converter
 from .edges import EdgeSource, Result
@@ -38,12 +39,12 @@ class Evolution:
             StepperClasses(context.resources.engine),
             edges.memos if edges else None,
         )
-        self._keeper = Keeper(self._memos, root, origin + elapsed, self._steppers, context, spare)
+        self._keeper = Keeper(self._memos, root, self._steppers, context, spare)
         self._first = root, elapsed
         self._converter = Converter(context.resources)
         self._reused_before = self._reported = 0
         self._noted_winner = ""
-        memo = self._keeper.recall(0, origin + horizon, 0)
+        memo = self._keeper.recall(0, origin + elapsed, origin + horizon, 0)
         self._start(lambda: Root.load(Forest(3, context.poll), root), elapsed, memo)
 
     def _start(self, find_state: Callable[[], Root], position: int, memo: Memo | None) -> None:
@@ -113,24 +114,31 @@ class Evolution:
 
     def advance(self, steps: int, between_slices: Callable[[], None] = lambda: None) -> None:
         """`between_slices` is called where it is safe to use `root` and `harvest`."""
-        pace = self._keeper.pace
-        stop, before = self.elapsed + steps, pace.seconds
+        keeper, origin = self._keeper, self._setup.origin
+        stop, before = self.elapsed + steps, keeper.pace.seconds
         self._horizon = max(self._horizon, stop)
-        goal, target = Goal(stop, steps, self._horizon), self._setup.origin + self._horizon
         while self.elapsed < stop:
-            if memo := self._keeper.recall(pace.seconds - before, target, self._chooser.memory):
+            generation, target = origin + self.elapsed, origin + self._horizon
+            if memo := keeper.recall(keeper.pace.seconds - before, generation, target, self._chooser.memory):
                 self._reused_before = self.edges_reused
                 self._start(lambda: self._chooser.leader.stepper.state, self.elapsed, memo)
-            started = perf_counter()
-            self._chooser.work(goal)
-            pace.seconds += perf_counter() - started
-            # Tables that the chooser has dropped are not to be held here.
-            self._keeper.keep_only_for([each.stepper.tables for each in self._chooser.contestants])
-            self._converter.keep_only_for(self._chooser.leader.stepper.tables)
+                continue  # Another may follow it.
+            pause = stop if keeper.next_memo_at is None else min(stop, keeper.next_memo_at - origin)
+            self._work_a_slice(Goal(pause, steps, self._horizon))
             self._context.poll()
             between_slices()
             if self.elapsed < stop:
                 self.save_memo("middle")
+
+    def _work_a_slice(self, goal: Goal) -> None:
+        chooser, leader, started = self._chooser, self._chooser.leader, perf_counter()
+        chooser.work(goal)
+        self._keeper.pace.seconds += perf_counter() - started
+        if chooser.leader is not leader and (work := self._work_of(leader)):
+            self._keeper.save(work, leader.stepper.shrink, "stop")
+        # Tables that the chooser has dropped are not to be held here.
+        self._keeper.keep_only_for([each.stepper.tables for each in chooser.contestants])
+        self._converter.keep_only_for(chooser.leader.stepper.tables)
 
     def root(self, records: dict[bytes, bytes] | None = None) -> Node:
         """The state after `elapsed` steps. It loads from `records`, which gets the nodes it lacks."""
@@ -152,25 +160,22 @@ class Evolution:
             self._keeper.note_state(root)
             return root
 
-        self._mark_first_state()
+        self._mark_first_state(self._chooser.leader)
         return self._chooser.convert(conversion)
 
     def measure(self) -> tuple[int, Box | None]:
         """The population and bounding box after `elapsed` steps, with nothing converted."""
         return self._chooser.leader.stepper.state.measure()
 
-    def _mark_first_state(self) -> None:
-        leader, (root, position) = self._chooser.leader, self._first
-        if leader.first_position == position and (state := leader.stepper.first_state):
+    def _mark_first_state(self, contestant: Contestant) -> None:
+        root, position = self._first
+        if contestant.first_position == position and (state := contestant.stepper.first_state):
             landmarks.mark(state, root, self._setup.origin + position)
 
-    def _work(self) -> Work | None:
-        """The leader's, if it has tables."""
-        leader, origin = self._chooser.leader, self._setup.origin
-        self._mark_first_state()
-        if tables := leader.stepper.tables:
-            return Work(leader.name, tables, (origin + leader.first_position, origin + leader.position))
-        return None
+    def _work_of(self, contestant: Contestant) -> Work | None:
+        self._mark_first_state(contestant)
+        span = self._setup.origin + contestant.first_position, self._setup.origin + contestant.position
+        return Work(contestant.name, tables, span) if (tables := contestant.stepper.tables) else None
 
     def save_memo(self, moment: str) -> None:
         """If that is due at this moment (see `Pace`). After `root`, the memo holds that state too."""
@@ -178,18 +183,18 @@ class Evolution:
         if self._memos and self._chooser.has_chosen and self._noted_winner != leader.name:
             self._memos.note_winner(leader.name)
             self._noted_winner = leader.name
-        if work := self._work():
+        if work := self._work_of(self._chooser.leader):
             self._keeper.save(work, leader.stepper.shrink, moment)
 
     def finish(self, moment: str = "end") -> None:
         """Saves what is not in a memo yet, and leaves the tables to whatever is computed next."""
         self.save_memo(moment)
-        if work := self._work():
+        if work := self._work_of(self._chooser.leader):
             self._keeper.leave(work)
 
     def spare(self, patience: float = 0.0) -> Spare | None:
         """The best tables that it has, for a later evolution. This one is of no more use."""
-        keeper, work = self._keeper, self._work()
+        keeper, work = self._keeper, self._work_of(self._chooser.leader)
         if keeper.spare:
             return keeper.spare._replace(patience=patience)
         return Spare(keeper.memo_of(work), keeper.pace, patience) if work else None

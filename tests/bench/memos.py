@@ -144,10 +144,13 @@ def going_on(template, steps, options):
         whole, expected = evolve(store, "p", "--to", 2 * steps)
     with new_store(template) as store:
         half = evolve(store, "p", "--to", steps)[0]
-        runs = [evolve(store, "p", "--to", steps + steps * tenth // 10) for tenth in range(1, 11)]
-    assert runs[-1][1]["root"] == expected["root"]
-    second_half = max(whole - half, 0.0)
-    return [half, second_half, against(sum(seconds for seconds, _ in runs), 1.3 * second_half + 5)]
+        second_half, spent = max(whole - half, 0.0), 0.0
+        for tenth in range(1, 11):
+            seconds, result = evolve(store, "p", "--to", steps + steps * tenth // 10)
+            if (spent := spent + seconds) > 2 * (allowed := 1.3 * second_half + 5):
+                return [half, second_half, f"over (2), at command {tenth}"]
+    assert result["root"] == expected["root"]
+    return [half, second_half, against(spent, allowed)]
 
 
 def halted(number, share, template, steps, options):

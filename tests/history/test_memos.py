@@ -179,6 +179,24 @@ def test_going_on_from_an_odd_generation_meets_the_nodes_of_an_unbroken_run(stor
     assert work[0] < 500_000
 
 
+def test_a_what_if_follows_a_run_through_its_change_of_stepper(store, monkeypatch):
+    def change_half_way(chooser, goal):
+        if chooser.leader.name == "9-ary" or chooser.leader.position >= 1024:
+            name = "streams" if chooser.leader.position else "radix-2"
+            if name != chooser.leader.name:
+                chooser._promote(chooser._called_up(name, 0))
+        chooser.leader.work(goal, 1, 1 << 30)
+
+    store.import_patterns({"p": SOUP, "q": FAR_BLOCK(SOUP)})
+    with counted_work() as cold, monkeypatch.context() as patch:
+        patch.setattr("lifestore.engine.chooser.Chooser.work", change_half_way)
+        store.evolve("p", to=END, threads=1)
+    with counted_work() as work:
+        store.evolve("q", to=END, threads=1)
+    assert store.pattern("q") == FAR_BLOCK(store.pattern("p"))
+    assert work[0] < cold[0] / 20
+
+
 def test_in_one_process_tables_serve_the_next_call_with_no_file(store, monkeypatch):
     monkeypatch.setattr(pacing, "SHORTEST_WORK", 1000)
     monkeypatch.setattr(keeper, "_WORTH_KEEPING", 0)

@@ -13,7 +13,12 @@ from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 TESTS = {
-    "thread": ["tests/engine", "tests/tree", "-k", "threads or places or larger or gives_up or collections or wake"],
+    "thread": [
+        "tests/engine",
+        "tests/tree",
+        "-k",
+        "threads or places or larger or gives_up or collections or wake",
+    ],
     "address": [
         "tests/engine",
         "tests/tree",

@@ -36,15 +36,23 @@ def _closeness(part: Part, wanted: Wanted) -> int:
 def best_part(parts: Iterable[Part], wanted: Wanted) -> Part | None:
     """The one that gets furthest towards the target, and of those the closest, then the smallest.
 
-    So only as much of a chain is loaded as the target needs and the memory holds.
+    So only as much of a chain is loaded as the target needs and the memory holds. Where a run changed its
+    stepper, the memo of the way up to that change comes first.
     """
-    ranked = [
-        ((min(part.span[1], wanted.target), closeness, -part.size), part)
+    related = [
+        (closeness, part)
         for part in parts
         if part.stepper in wanted.steppers and part.size * _MEMORY_PER_BYTE <= wanted.memory
         if (closeness := _closeness(part, wanted))
     ]
-    return max(ranked, key=lambda item: item[0])[1] if ranked else None
+    best, target = None, wanted.target
+    while related:
+        best = max(related, key=lambda item: (min(item[1].span[1], target), item[0], -item[1].size))[1]
+        target = best.span[0]
+        related = [
+            item for item in related if max(item[1].span[0], wanted.generation) < min(item[1].span[1], target)
+        ]
+    return best
 
 
 def seconds_to_wait(part: Part, wanted: Wanted) -> float:

@@ -53,17 +53,18 @@ class Keeper:
         self,
         source: MemoSource | None,
         root: Node,
-        generation: int,
         steppers: Collection[str],
         context: Context,
         spare: Spare | None,
     ) -> None:
         self._source, self._steppers, self._context, self.spare = source, steppers, context, spare
         self._start = self._latest = root
-        self._generation, self._start_sample = generation, cache(lambda: _sample(root))
+        self._start_sample = cache(lambda: _sample(root))
         self._memo: Memo | None = None
         self._reach = -1
         """A memo is of use only if it gets past this generation."""
+        self.next_memo_at: int | None = None
+        """The generation at which another stepper's memo begins."""
         self._look_after = 0 if root.population > _LARGE_POPULATION else _FIRST_LOOK
         self._look_after = inf if spare else self._look_after
         self.pace = spare.pace if spare else Pace()
@@ -75,7 +76,7 @@ class Keeper:
     def bytes_saved(self) -> int:
         return self.pace.bytes_written
 
-    def recall(self, request_seconds: float, target: int, memory_in_use: int) -> Memo | None:
+    def recall(self, request_seconds: float, generation: int, target: int, memory_in_use: int) -> Memo | None:
         """The memo to go on with, if the time has come for one."""
         memory, seconds = self._context.resources.memory, self.pace.seconds
         if self.spare and (
@@ -85,6 +86,8 @@ class Keeper:
             return self._memo
         if self._memo and self._memo.has_more and target > self._memo.span[1]:
             self._memo.has_more, self._look_after, self._reach = False, seconds, self._memo.span[1]
+        if self.next_memo_at is not None and generation >= self.next_memo_at:
+            self.next_memo_at, self._look_after = None, seconds
         if self._source is None or seconds < self._look_after:
             return None
         self._look_after, source = inf, self._source
@@ -94,13 +97,16 @@ class Keeper:
             self._start.key,
             self._start_sample,
             lambda: source.relatives,
-            self._generation,
+            generation,
             target,
             self._steppers,
             memory - memory_in_use,
         )
         parts = [part for part in source.parts() if part.span[1] > self._reach]
         while part := best_part(parts, wanted):
+            if self._reach >= 0 and part.span[0] > generation:
+                self.next_memo_at = part.span[0]
+                return None
             if seconds < (wait := seconds_to_wait(part, wanted)):
                 self._look_after = wait
                 return None
