@@ -17,7 +17,7 @@ TESTS = {
         "tests/engine",
         "tests/tree",
         "-k",
-        "threads or places or larger or gives_up or collections or wake",
+        "threads or places or larger or gives_up or collections or requests",
     ],
     "address": [
         "tests/engine",

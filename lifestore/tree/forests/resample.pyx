@@ -86,17 +86,18 @@ cdef class Resampler(Crew):
         if not self.is_current or self.source is self.target:
             raise ValueError("the forests have to be two, with the ids that they had")
         self.measure(source_level, level)
-        cutters = []
+        cutters = {}
 
         def walk(int number):
             cdef uint32_t[9] patch = [id, 0, 0, 0, 0, 0, 0, 0, 0]
-            cutters.append(cutter := Cutter(self, number))
+            cutters[number] = cutter = Cutter(self, number)
             return cut_deep(cutter, level, patch, source_level, x, y)
 
         def check():
             # Whatever else takes time or memory counts as the nodes that would take as much.
-            size = max(self.done.used - done_before, self.target.nodes.used - nodes_before) + 8 * len(self.big_offsets)
-            if max(size, sum([(<Cutter>each).visits for each in cutters]) // VISITS_PER_NODE) > max_nodes:
+            done, nodes = atomic_load(&self.done.used, RELAXED), atomic_load(&self.target.nodes.used, RELAXED)
+            size = max(done - done_before, nodes - nodes_before) + 8 * len(self.big_offsets)
+            if max(size, (<Cutter>cutters[0]).visits // VISITS_PER_NODE) > max_nodes:
                 raise LimitError(
                     f"the pattern's tree would pass the limit of {max_nodes:,} nodes",
                     "what repeats on a grid of one radix can be enormous on another; crop it or use a smaller part",
