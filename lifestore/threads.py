@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-_MOST_FOR_FILES = 8
+_MOST_THREADS = 8  # The work is bound by memory or the disk.
 
 
 def run_together(lead: Callable[[int], object], helpers: Sequence[Callable[[], object]]) -> None:
@@ -61,7 +61,7 @@ def in_threads(
         except BaseException as error:
             failures.append(error)
 
-    helpers = min(threads, len(items), _MOST_FOR_FILES) - 1
+    helpers = min(threads, len(items), _MOST_THREADS) - 1
     run_together(lambda _: loop(poll), [partial(loop, lambda: None)] * helpers)
     if failures:
         raise failures[0]

@@ -1,7 +1,6 @@
 from ...tree.forests.forest import Forest
 from .plane import Plane
 
-MAX_LEVEL: int
 PATCH_BYTES: int
 
 def load(plane: Plane, forest: Forest, id: int, level: int) -> None: ...
