@@ -37,6 +37,7 @@ _MODULES = {
     "FsckReport": "upkeep.fsck",
     "GcReport": "upkeep.gc",
     "Generation": "model",
+    "Grid": "rules",
     "Pattern": "pattern",
     "PatternWarning": "pattern",
     "Problem": "upkeep.survey",
@@ -62,7 +63,7 @@ if TYPE_CHECKING:
     from .model import Generation, Progress
     from .model.quantities import format_number, parse_duration, parse_number, parse_size
     from .pattern import Pattern, PatternWarning
-    from .rules import Rule
+    from .rules import Grid, Rule
     from .runs.reports import Evolved, RunStatus
     from .store import Store
     from .tree.geometry import Box
@@ -95,6 +96,7 @@ __all__ = [
     "FsckReport",
     "GcReport",
     "Generation",
+    "Grid",
     "InputError",
     "LifestoreError",
     "LimitError",

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from operator import index
 from os import PathLike
 from typing import IO, TYPE_CHECKING, Any, Literal, final
 
 from .errors import InputError, LimitError
+from .model.states import check_state, under_rule
 from .rules import LIFE, Rule
-from .tree import combine, regions
+from .tree import planes, regions
 from .tree.cells import Cell, from_cells, live_cells
 from .tree.geometry import Box, bounding_box
 from .tree.limits import check_limit
-from .tree.node import Node
+from .tree.node import Node, empty
+from .tree.planes import Planes
 
 if TYPE_CHECKING:
     from numpy import bool_
@@ -36,12 +38,14 @@ class PatternWarning(UserWarning):
 class Pattern:
     """A set of live cells (x, y), with a rule, a generation number and comments. x grows right, y down.
 
+    Under a rule of more states, a cell is live if it is not in state 0, and `cells` may map cells to states.
     It is held as a tree, so its cost follows its variety and not its population. `|`, `&`, `-` and `^`
     combine cells and keep the rest from the left side. Patterns are equal when their cells and rules are.
     """
 
     __slots__ = ("_comments", "_edges", "_generation", "_root", "_rule")
     _root: Node
+    """As it is stored: see tree/planes.py."""
     _rule: Rule
     _generation: int
     _comments: str
@@ -49,7 +53,12 @@ class Pattern:
     """What its store knows of its rule, if it came from one."""
 
     def __init__(
-        self, cells: Iterable[Cell] = (), rule: str | Rule = LIFE, *, generation: int = 0, comments: str = ""
+        self,
+        cells: Iterable[Cell] | Mapping[Cell, int] = (),
+        rule: str | Rule = LIFE,
+        *,
+        generation: int = 0,
+        comments: str = "",
     ) -> None:
         if isinstance(cells, str | bytes | PathLike):
             raise InputError("Pattern() takes (x, y) pairs", "use Pattern.read(name) or Pattern.parse(text)")
@@ -59,7 +68,14 @@ class Pattern:
         if not isinstance(comments, str):
             raise InputError("comments must be one string", "join the lines with '\\n'")
         self._comments, self._edges = comments, None
-        self._root = cells._root if isinstance(cells, Pattern) else from_cells(map(checked_cell, cells))
+        if isinstance(cells, Pattern):
+            self._root, doubts = under_rule(cells._root, cells._rule, self._rule)
+            _warn(doubts)
+        elif isinstance(cells, Mapping) and self._rule.states > 2:
+            states = {checked_cell(cell): checked_state(state, self._rule) for cell, state in cells.items()}
+            self._root = planes.root_of(planes.from_states(states), self._rule.states)
+        else:
+            self._root = _in_state(from_cells(map(checked_cell, cells)), 1, self._rule)
 
     @classmethod
     def _of(
@@ -72,6 +88,20 @@ class Pattern:
 
     def _with(self, root: Node) -> Pattern:
         return Pattern._of(root, self._rule, self._generation, self._comments, self._edges)
+
+    @property
+    def _planes(self) -> Planes:
+        return planes.planes_of(self._root, self._rule.states)
+
+    @property
+    def _live(self) -> Node:
+        return planes.live_plane(self._root, self._rule.states)
+
+    def _with_planes(self, layers: Planes) -> Pattern:
+        return self._with(planes.root_of(layers, self._rule.states))
+
+    def _with_each_plane(self, change: Callable[[Node], Node]) -> Pattern:
+        return self._with(planes.each_plane(self._root, self._rule.states, change))
 
     # Reading and writing
 
@@ -160,19 +190,31 @@ class Pattern:
 
     @property
     def population(self) -> int:
-        return self._root.population
+        return self._live.population
 
     @property
     def bbox(self) -> Box | None:
         """The smallest box around the live cells, or None if there are none."""
-        return bounding_box(self._root)
+        return bounding_box(self._live)
 
     def __iter__(self) -> Iterator[Cell]:
         """The live cells, one at a time, in a fixed order that is not row by row."""
-        return live_cells(self._root)
+        return live_cells(self._live)
+
+    def items(self) -> Iterator[tuple[Cell, int]]:
+        """Each live cell and its state, the lowest states first."""
+        return planes.cell_states(self._planes)
+
+    def state(self, x: int, y: int) -> int:
+        return planes.state_at(self._planes, *checked_cell((x, y)))
+
+    def by_state(self) -> dict[int, Pattern]:
+        """For each state above 0 that occurs, the pattern of its cells alone."""
+        found = planes.by_state(self._planes).items()
+        return {state: self._with(_in_state(cells, state, self._rule)) for state, cells in found}
 
     def __contains__(self, cell: Cell) -> bool:
-        return regions.is_alive(self._root, *checked_cell(cell))
+        return regions.is_alive(self._live, *checked_cell(cell))
 
     def __bool__(self) -> bool:
         return bool(self._root)
@@ -180,14 +222,20 @@ class Pattern:
     # Making others
 
     @classmethod
-    def rectangle(cls, region: Region, rule: str | Rule = LIFE) -> Pattern:
+    def rectangle(cls, region: Region, rule: str | Rule = LIFE, state: int = 1) -> Pattern:
         """Every cell of (xmin, ymin, xmax, ymax), bounds included."""
-        return cls._of(regions.rectangle(checked_box(region)), Rule.parse(rule))
+        rule = Rule.parse(rule)
+        return cls._of(
+            _in_state(regions.rectangle(checked_box(region)), checked_state(state, rule), rule), rule
+        )
 
     def replace(
         self, *, rule: str | Rule | None = None, generation: int | None = None, comments: str | None = None
     ) -> Pattern:
-        """The same cells with another rule, generation number or comments."""
+        """The same cells with another rule, generation number or comments.
+
+        From a History or Super rule, marks that the new rule lacks are dropped, with a warning.
+        """
         return Pattern(
             self,
             self._rule if rule is None else rule,
@@ -197,20 +245,22 @@ class Pattern:
 
     def crop(self, region: Region) -> Pattern:
         """Only the cells inside (xmin, ymin, xmax, ymax), bounds included, where they are."""
-        return self._with(regions.crop(self._root, checked_box(region)))
+        box = checked_box(region)
+        return self._with_each_plane(lambda plane: regions.crop(plane, box))
 
     def clear(self, region: Region) -> Pattern:
         """Only the cells outside the region."""
-        return self._with(regions.clear(self._root, checked_box(region)))
+        box = checked_box(region)
+        return self._with_each_plane(lambda plane: regions.clear(plane, box))
 
     def shift(self, dx: int, dy: int) -> Pattern:
         """Moved right by dx and down by dy."""
-        return self._moved(self._root, _integer(dx, "a shift"), _integer(dy, "a shift"))
+        return self._moved(_integer(dx, "a shift"), _integer(dy, "a shift"))
 
     def at(self, x: int, y: int) -> Pattern:
         """Moved so that the top left corner of its bounding box is at (x, y)."""
         (x, y), box = checked_cell((x, y)), self.bbox
-        return self._moved(self._root, x - box.xmin, y - box.ymin) if box else self
+        return self._moved(x - box.xmin, y - box.ymin) if box else self
 
     def rotate(self, degrees: int) -> Pattern:
         """Turned clockwise by a multiple of 90 degrees. The top left corner of the bounding box stays."""
@@ -233,33 +283,51 @@ class Pattern:
         if box is None:
             return self
         turned = symmetry.move_box(box)
-        return self._moved(transform(self._root, symmetry), box.xmin - turned.xmin, box.ymin - turned.ymin)
+        image = self._with_each_plane(lambda plane: transform(plane, symmetry))
+        return image._moved(box.xmin - turned.xmin, box.ymin - turned.ymin)
 
-    def _moved(self, root: Node, dx: int, dy: int) -> Pattern:
+    def _moved(self, dx: int, dy: int) -> Pattern:
         from .tree.convert import shift
 
-        return self._with(regions.check_extent(shift(root, dx, dy) if dx or dy else root))
+        return self._with_each_plane(lambda plane: regions.check_extent(shift(plane, dx, dy)))
 
-    def _combined(self, operation: Callable[[Node, Node], Node], other: Pattern) -> Pattern:
-        return self._with(operation(self._root, other._root))
+    def _planes_of(self, other: Pattern) -> Planes:
+        """Another's cells, as they would be under this rule."""
+        return (other if other._rule.states == self._rule.states else Pattern(other, self._rule))._planes
 
     def __or__(self, other: Pattern) -> Pattern:
-        return self._combined(combine.union, other) if isinstance(other, Pattern) else NotImplemented
-
-    def __and__(self, other: Pattern) -> Pattern:
-        return self._combined(combine.intersection, other) if isinstance(other, Pattern) else NotImplemented
-
-    def __sub__(self, other: Pattern) -> Pattern:
-        return self._combined(combine.difference, other) if isinstance(other, Pattern) else NotImplemented
-
-    def __xor__(self, other: Pattern) -> Pattern:
+        """Where both have a cell, it takes the other's state."""
         if not isinstance(other, Pattern):
             return NotImplemented
-        return self._combined(combine.symmetric_difference, other)
+        return self._with_planes(planes.laid_over(self._planes, self._planes_of(other)))
+
+    def __and__(self, other: Pattern) -> Pattern:
+        if not isinstance(other, Pattern):
+            return NotImplemented
+        return self._with_planes(planes.inside(self._planes, other._live))
+
+    def __sub__(self, other: Pattern) -> Pattern:
+        if not isinstance(other, Pattern):
+            return NotImplemented
+        return self._with_planes(planes.outside(self._planes, other._live))
+
+    def __xor__(self, other: Pattern) -> Pattern:
+        """The cells that are not in the same state in both, in the other's state if it has one."""
+        if not isinstance(other, Pattern):
+            return NotImplemented
+        ours, theirs = self._planes, self._planes_of(other)
+        changed = planes.differing(ours, theirs)
+        if self._rule.states == 2:
+            return self._with(changed)
+        return self._with_planes(
+            planes.laid_over(planes.inside(ours, changed), planes.inside(theirs, changed))
+        )
 
     def __le__(self, other: Pattern) -> bool:
-        """Whether every live cell is alive in the other too."""
-        return not self - other if isinstance(other, Pattern) else NotImplemented
+        """Whether every live cell is in the same state in the other."""
+        if not isinstance(other, Pattern):
+            return NotImplemented
+        return planes.inside(other._planes, self._live) == tuple(self._planes)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Pattern):
@@ -283,6 +351,14 @@ class Pattern:
 def _warn(doubts: list[str]) -> None:
     for doubt in doubts:
         warnings.warn(doubt, PatternWarning, stacklevel=3)
+
+
+def _in_state(cells: Node, state: int, rule: Rule) -> Node:
+    return planes.root_of(planes.painted(cells, state), rule.states) if state else empty(1)
+
+
+def checked_state(state: int, rule: Rule) -> int:
+    return check_state(_integer(state, "a state"), rule)
 
 
 def _integer(value: Any, what: str) -> int:

@@ -1,6 +1,8 @@
 """Settles claims about what a node becomes, by computing it with no stored edge."""
 
-from ..rules import Rule
+from ..model import Edge
+from ..model.invariants import state_fault
+from ..rules import Rule, is_plain, parity
 from ..tree.forests.forest import Forest
 from ..tree.forests.roots import Root
 from ..tree.geometry import as_root
@@ -20,20 +22,22 @@ class Recomputer:
         self._context = context.shared_by(2)
         self._rule: Rule | None = None
         self._jumper: Jumper | None = None
-        self._last_state: tuple[tuple[Rule, Node, int], Node] | None = None
+        self._last_state: tuple[tuple[Rule, Node, int, int], Node] | None = None
 
-    def state(self, rule: Rule, root: Node, steps: int) -> Node:
-        if self._last_state is None or self._last_state[0] != (rule, root, steps):
-            self._last_state = (
-                (rule, root, steps),
-                Trajectory(root, rule, self._context).at(steps, "recomputing"),
-            )
+    def state(self, rule: Rule, root: Node, generation: int, steps: int) -> Node:
+        question = rule, root, parity(rule, generation), steps
+        if self._last_state is None or self._last_state[0] != question:
+            trajectory = Trajectory(root, rule, self._context, origin=generation)
+            self._last_state = question, trajectory.at(steps, "recomputing")
         return self._last_state[1]
 
-    def edge_holds(self, rule: Rule, start: Node, steps: int, end: Node) -> bool:
-        root, resources = as_root(start), self._context.resources
-        is_whole = whole_state_level(root.level, steps) <= start.level
-        if is_whole and self._last_state and self._last_state[0] == (rule, root, steps):
+    def edge_holds(self, edge: Edge, start: Node, end: Node) -> bool:
+        rule, steps, root, resources = edge.rule, edge.steps, as_root(start), self._context.resources
+        is_whole = whole_state_level(rule, root.level, steps) <= start.level
+        if not is_plain(rule):  # Its only edges are of whole states.
+            is_state = is_whole and not state_fault(root, rule)
+            return is_state and self.state(rule, root, edge.parity, steps) == as_root(end)
+        if is_whole and self._last_state and self._last_state[0] == (rule, root, 0, steps):
             return self._last_state[1] == as_root(end)
         if self._jumper is None or rule != self._rule:
             self._rule, self._jumper = rule, Jumper(Root(Forest(3), 0, 1), rule, resources)
@@ -43,5 +47,5 @@ class Recomputer:
         while not jumper.work(0.05, resources.memory):
             self._context.poll()
             if is_whole and jumper.jump_seconds > _NINE_ARY_SECONDS:
-                return self.state(rule, root, steps) == as_root(end)
+                return self.state(rule, root, 0, steps) == as_root(end)
         return Node(jumper.state.level, jumper.forest.hash(*jumper.state[1:])) == as_root(end)

@@ -109,7 +109,7 @@ class Trajectory:
         # From half way on, warm tables are worth more than a look at the store.
         if self._edges and 2 * self._reached(steps) < steps:
             for start in {self._start.steps: self._start, known.steps: known}.values():
-                root, taken = self._edges.leap(start.root, steps - start.steps)
+                root, taken = self._edges.leap(start.root, self._origin + start.steps, steps - start.steps)
                 if (reached := start.steps + sum(edge.steps for edge in taken)) > known.steps:
                     known = _Known(reached, root)
         return known
@@ -158,5 +158,5 @@ class Trajectory:
             and seconds > _SECONDS_WORTH_SAVING
             and (now := perf_counter()) > self._no_saving_before
         ):
-            self._edges.offer(self._start.root, known.steps, known.root, seconds)
+            self._edges.offer(self._start.root, self._origin, known.steps, known.root, seconds)
             self._no_saving_before = now + (perf_counter() - now) / _SAVING_SHARE

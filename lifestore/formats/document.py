@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ..rules import Rule
-from ..rules.naming import name_in_files
+from ..rules.rule import name_in_files
 from ..tree.node import Node
 
 MAX_TEXT = 256 << 20
@@ -30,4 +30,4 @@ class Document(NamedTuple):
 
     @property
     def rule_name(self) -> str:
-        return name_in_files(self.rule.table)
+        return name_in_files(self.rule)

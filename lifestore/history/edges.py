@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from ..engine.edges import whole_state_level
 from ..errors import ConflictError, DamageError, NotFoundError, StorageError
 from ..model import Edge
-from ..rules import Rule
+from ..rules import Rule, parity
 from ..storage.database import Database
 from ..storage.records import Transaction
 from ..storage.settings import read_settings
@@ -54,21 +54,22 @@ class StoredEdges:
             edge = snapshot.edge(self._rule, level, start, steps)
         return self._database.node(level - 1, edge.end) if edge else None
 
-    def leap(self, root: Node, steps: int) -> tuple[Node, list[Edge]]:
+    def leap(self, root: Node, generation: int, steps: int) -> tuple[Node, list[Edge]]:
         taken: list[Edge] = []
         if not self._database.is_open:
             return root, taken
         with self._database.read() as snapshot:
             while steps and root:
                 found, padded = [], root
-                for level in range(root.level + 2, whole_state_level(root.level, steps) + 1):
+                for level in range(root.level + 2, whole_state_level(self._rule, root.level, steps) + 1):
                     padded = pad(padded, level)
                     found += [
                         edge
                         for edge in snapshot.edges(self._rule, level, padded.hash)
                         if edge.steps <= steps
                         and (edge.steps == steps or not taken or edge.cost >= _WORTH_A_LOOKUP)
-                        and whole_state_level(root.level, edge.steps) <= level
+                        and edge.parity == parity(self._rule, generation)
+                        and whole_state_level(self._rule, root.level, edge.steps) <= level
                     ]
                 if not found:
                     break
@@ -77,10 +78,10 @@ class StoredEdges:
                 taken.append(edge)
                 if len(taken) == 1000 or end == root:  # An oscillator would go round for ever.
                     return end, taken
-                root, steps = end, steps - edge.steps
+                root, generation, steps = end, generation + edge.steps, steps - edge.steps
         return root, taken
 
-    def offer(self, start: Node, steps: int, end: Node, seconds: float) -> None:
+    def offer(self, start: Node, generation: int, steps: int, end: Node, seconds: float) -> None:
         def busy() -> None:
             raise ConflictError("the store is being written")
 
@@ -90,7 +91,7 @@ class StoredEdges:
 
         database, (edge, trees) = (
             self._database,
-            whole_edge(self._rule, start, steps, end, int(seconds * 1e6)),
+            whole_edge(self._rule, start, generation, steps, end, int(seconds * 1e6)),
         )
         records: dict[bytes, bytes] = {}
         try:
@@ -107,11 +108,14 @@ class StoredEdges:
             pass
 
 
-def whole_edge(rule: Rule, start: Node, steps: int, end: Node, cost: int) -> tuple[Edge, list[Node]]:
+def whole_edge(
+    rule: Rule, start: Node, generation: int, steps: int, end: Node, cost: int
+) -> tuple[Edge, list[Node]]:
     """The edge from one state to a later one, and its two trees."""
-    level = whole_state_level(start.level, steps)
+    level = whole_state_level(rule, start.level, steps)
     start, end = pad(start, level), pad(end, level - 1)
-    return Edge(rule, level, start.hash, steps, end.hash, cost, whole=True), [start, end]
+    edge = Edge(rule, level, start.hash, steps, end.hash, cost, whole=True, parity=parity(rule, generation))
+    return edge, [start, end]
 
 
 def unstored(database: Database, trees: list[Node], records: dict[bytes, bytes]) -> None:

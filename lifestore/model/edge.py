@@ -17,3 +17,5 @@ class Edge(NamedTuple):
     """Whether it takes a whole state from the start of a run to its end."""
     commit: int = 0
     """The store's commit count when it was saved."""
+    parity: int = 0
+    """1 if it starts from an odd generation of a rule that alternates."""

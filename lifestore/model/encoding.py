@@ -12,12 +12,13 @@ from typing import Literal, TypeVar
 from blake3 import blake3
 
 from ..errors import LimitError, RuleError
-from ..rules.rule import NEWER_RELEASE, Rule
-from ..tree.geometry import MAX_LEVEL, Box, bounding_box, side
+from ..rules.rule import NEWER_RELEASE, Rule, parity
+from ..tree.geometry import MAX_LEVEL, Box, side
 from ..tree.limits import LIMIT, check_limit
 from ..tree.node import Node
 from . import MAX_MESSAGE_BYTES, Edge, Generation, Kind, Move, Ref, Run
 from .fields import GENERATION_TAG, integer, pack, unpack
+from .states import check_on_grid, measure
 
 T = TypeVar("T")
 
@@ -80,7 +81,8 @@ def clean_message(message: str) -> str:
 def new_generation(
     kind: Kind, rule: Rule, root: Node, number: int, parent: str | None, message: str
 ) -> Generation:
-    box = bounding_box(root)
+    population, box = measure(root, rule)
+    check_on_grid(box, rule)
     check_limit(number, "the generation")
     check_limit(max(map(abs, box or (0,))), "a live cell's coordinate")
     unnamed = Generation(
@@ -92,7 +94,7 @@ def new_generation(
         number,
         parent,
         clean_message(message),
-        root.population,
+        population,
         box,
     )
     return replace(unnamed, id=blake3(encode_generation(unnamed)).hexdigest())
@@ -166,14 +168,19 @@ def edge_prefix(rule: Rule, level: int | None = None, start: bytes = b"") -> byt
     return pack(rule.encode()) if level is None else pack(rule.encode(), level, start)
 
 
+def edge_name(rule: Rule, level: int, start: bytes, steps: int, parity: int) -> bytes:
+    return edge_prefix(rule, level, start) + (pack(steps, parity) if parity else pack(steps))
+
+
 def encode_edge(edge: Edge) -> tuple[bytes, bytes]:
     """What it is found by, and what it says."""
-    name = edge_prefix(edge.rule, edge.level, edge.start) + pack(edge.steps)
+    name = edge_name(edge.rule, edge.level, edge.start, edge.steps, edge.parity)
     return name, pack(edge.end, edge.cost, edge.whole, edge.commit)
 
 
 def decode_edge(name: bytes, data: bytes) -> Edge:
-    rule, level_field, start, steps = known_fields(name, 4)
+    is_odd = len(fields := unpack(name)) == 5 and fields[4] == b"\1" and parity(_rule(fields[0]), 1)
+    rule, level_field, start, steps = fields[:4] if is_odd else known_fields(name, 4)
     end, cost, whole, commit = known_fields(data, 4)
     level = integer(level_field, 2, MAX_LEVEL)
     return Edge(
@@ -185,6 +192,7 @@ def decode_edge(name: bytes, data: bytes) -> Edge:
         integer(cost, most=2**63),
         integer(whole, most=1) == 1,
         integer(commit, most=2**63),
+        int(is_odd),
     )
 
 

@@ -1,5 +1,6 @@
-"""Two-state rules on the 3×3 neighbourhood: their tables, their spellings and their names."""
+"""Rules: their families, grids, spellings and names."""
 
-from .rule import LIFE, Rule
+from .grids import Grid
+from .rule import LIFE, Rule, is_plain, parity
 
-__all__ = ["LIFE", "Rule"]
+__all__ = ["LIFE", "Grid", "Rule", "is_plain", "parity"]

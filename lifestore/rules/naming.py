@@ -1,5 +1,7 @@
 """A table's one name: the plainest notation that can say it, spelt as Golly spells it."""
 
+from collections.abc import Iterable
+
 from .tables import (
     BIRTH,
     MOORE,
@@ -23,17 +25,23 @@ def name_in_files(table: int) -> str:
     return _totalistic(table) or _isotropic(table) or _elementary(table) or _map(table)
 
 
+def name_on(table: int, neighbours: int) -> str:
+    """A name that also says which cells are neighbours, even if the table heeds fewer."""
+    isotropic = _isotropic(table) if neighbours == MOORE else None
+    return _totalistic(table, [neighbours]) or isotropic or _map_on(table, neighbours)
+
+
 def _elementary(table: int) -> str | None:
     number = sum((table >> (above << 6) & 1) << above for above in range(8))
-    return f"W{number}" if wolfram(number) == table else None
+    return f"W{number}" if wolfram(number) == table and number % 2 == 0 else None
 
 
-def _totalistic(table: int) -> str | None:
-    for neighbours, suffix in SUFFIXES.items():
+def _totalistic(table: int, neighbourhoods: Iterable[int] = SUFFIXES) -> str | None:
+    for neighbours in neighbourhoods:
         halves = [_whole_sets(table >> half, by_count(neighbours)) for half in (BIRTH, SURVIVAL)]
         if halves[0] is not None and halves[1] is not None:
             birth, survival = ("".join(map(str, counts or ())) for counts in halves)
-            return f"B{birth}/S{survival}{suffix}"
+            return f"B{birth}/S{survival}{SUFFIXES[neighbours]}"
     return None
 
 
@@ -62,11 +70,14 @@ def _isotropic(table: int) -> str | None:
 
 
 def _map(table: int) -> str:
+    # The short hexagonal form is avoided, as its order of bits is not documented.
+    live = {cells for cells in map_order(VON_NEUMANN) if table >> cells & 1}
+    return _map_on(table, VON_NEUMANN if widen(live, VON_NEUMANN) == table else MOORE)
+
+
+def _map_on(table: int, neighbours: int) -> str:
     from binascii import b2a_base64
 
-    # The short hexagonal form is read but never written, as its order of bits is not documented.
-    order = map_order(VON_NEUMANN)
-    if widen({cells for cells in order if table >> cells & 1}, VON_NEUMANN) != table:
-        order = map_order(MOORE)
+    order = map_order(neighbours)
     bits = int("".join([str(table >> cells & 1) for cells in order]), 2)
     return "MAP" + b2a_base64(bits.to_bytes(len(order) // 8, "big")).decode().rstrip("=\n")

@@ -1,9 +1,12 @@
-"""From any spelling of a rule to its table."""
+"""From any spelling of a rule to its family and grid."""
 
 import re
 from binascii import a2b_base64
 
 from ..errors import RuleError, excerpt
+from .family import Family
+from .grids import Grid, parse_grid
+from .life_like import Generations, History, Super, TwoStates
 from .tables import (
     BIRTH,
     HEXAGONAL,
@@ -51,10 +54,6 @@ COMMON_NAMES = {
 }
 
 _SPELLING_HINT = "write it like B3/S23, B3/S2-i34q, B2/S34H, B1/S1V, MAP…, or a name such as HighLife"
-_SCOPE_HINT = "lifestore runs two-state rules on the 3×3 neighbourhood, without B0, on an unbounded plane"
-_MANY_STATES = r".*(?:history|super|investigator)|wireworld|briansbrain|starwars|jvn29|nobili32|hutton32"
-# To Golly a size of 0, or none, is infinite.
-_NO_BOUNDS = re.compile(r"(?i)(?<=[^:\s])\s*:\s*(?:[TP]\s*(?:0+(?:\s*,\s*0+)?)?)?$")
 _HALF = r"(?:[0-9]-?[acei-kmnopqrtwyz]*)*"
 _FORMS = (
     rf"b(?P<birth>{_HALF})(?:(?:[/_]s?|s)(?P<survival>{_HALF}))?",
@@ -64,60 +63,61 @@ _FORMS = (
 )
 
 
-def unsupported(name: str, family: str) -> RuleError:
-    return RuleError(f"cannot run the rule {excerpt(name, 100)}: {family} are not supported", _SCOPE_HINT)
-
-
 def _misspelt(name: str, cause: str = "") -> RuleError:
     return RuleError(f"unknown rule {excerpt(name, 100)}" + (cause and f": {cause}"), _SPELLING_HINT)
 
 
-def table_of(name: str) -> int:
+def parse(name: str) -> tuple[Family, Grid | None]:
     name = name.strip()
     if len(name) > 500:
         raise _misspelt(name)
-    name = _NO_BOUNDS.sub("", name)
-    if re.search(r":\s*[TPKCS]\s*[0-9]", name, re.IGNORECASE):
-        raise unsupported(name, "bounded grids")
-    table = _map(name) if name[:3].upper() == "MAP" else _spelt_out(name)
-    if table & 1:
-        raise unsupported(name, "B0 rules")
-    return table
+    text, _, suffix = name.partition(":")
+    grid = parse_grid(suffix)
+    try:
+        return _life_like(text.strip()), grid
+    except ValueError as error:
+        raise RuleError(f"cannot run the rule {excerpt(name, 100)}: {error}", "choose another") from None
 
 
-def _map(name: str) -> int:
+def _life_like(name: str) -> Family:
+    marked = re.fullmatch(r"(?i)(.+?)(history|super)|(history)life", name)
+    base = (marked[1] or "life") if marked else name
+    table, neighbours, states = _map(base) if base[:3].upper() == "MAP" else _spelt_out(base)
+    if marked and states == 2:
+        return (Super if name.lower().endswith("super") else History)(table, neighbours)
+    if marked:
+        raise _misspelt(name, "Generations has no History or Super form")
+    return TwoStates(table) if states == 2 else Generations(table, states)
+
+
+def _map(name: str) -> tuple[int, int, int]:
+    """The table, the neighbours, and the number of states."""
     match = re.fullmatch(
         r"([A-Za-z0-9+/]{86}|[A-Za-z0-9+/]{22}|[A-Za-z0-9+/]{6})(?:==)?(?:/([0-9]+))?", name[3:]
     )
     if not match:
         raise _misspelt(name, "MAP takes 86, 22 or 6 base64 characters")
-    if match[2] not in (None, "2"):
-        raise unsupported(name, "rules of more than two states")
     neighbours = {86: MOORE, 22: HEXAGONAL, 6: VON_NEUMANN}[len(match[1])]
     bits = "".join(f"{byte:08b}" for byte in a2b_base64(match[1] + "=="))
-    return widen(
-        {cells for cells, bit in zip(map_order(neighbours), bits, strict=True) if bit == "1"}, neighbours
-    )
+    live = {cells for cells, bit in zip(map_order(neighbours), bits, strict=True) if bit == "1"}
+    return widen(live, neighbours), neighbours, int(match[2] or 2)
 
 
-def _spelt_out(name: str) -> int:
+def _spelt_out(name: str) -> tuple[int, int, int]:
     word = re.sub(r"[ _&'’-]", "", name.lower())
     text = re.sub(r" */ *", "/", COMMON_NAMES.get(word, name).lower())
     if re.fullmatch(r"w[0-9]{1,3}", text) and int(text[1:]) < 256:
-        return wolfram(int(text[1:]))
-    if re.match(r"r[0-9]+[,bt]", text):
-        raise unsupported(name, "Larger than Life rules")
+        if int(text[1:]) % 2:
+            raise _misspelt(name, "Wolfram's number has to be even")
+        return wolfram(int(text[1:])), MOORE, 2
     neighbours = {"h": HEXAGONAL, "v": VON_NEUMANN}.get(text[-1:], MOORE)
-    counts = text if neighbours == MOORE else text[:-1]
-    generations = re.fullmatch(r"([^/]*/[^/]*)/[cg]?([0-9]+)", counts)
-    if generations and generations[2] == "2":
-        counts = generations[1]
-    elif generations or re.fullmatch(_MANY_STATES, word) or re.match(r"g[0-9]+b", text):
-        raise unsupported(name, "rules of more than two states")
+    counts, states = text if neighbours == MOORE else text[:-1], 2
+    if generations := re.fullmatch(r"([^/]*/[^/]*)/[cg]?([0-9]+)", counts):
+        counts, states = generations[1], int(generations[2])
     for form in _FORMS:
         if match := re.fullmatch(form, counts):
             birth, survival = (_half(match[half] or "", neighbours, name) for half in ("birth", "survival"))
-            return birth << BIRTH | survival << SURVIVAL
+            return birth << BIRTH | survival << SURVIVAL, neighbours, states
     if match := re.fullmatch(rf"({_HALF})([bs])({_HALF})", counts):
         raise _unmarked_half(name, match[1], match[2], match[3], text[len(counts) :].upper())
     raise _misspelt(name)

@@ -1,80 +1,147 @@
-"""The rule as a value."""
+"""The rule as a value: one of a family, on a grid."""
 
+from importlib import import_module
 from typing import final
 
 from ..errors import RuleError
-from .naming import name_of
-from .tables import BIRTH, MOORE, SURVIVAL, by_count
+from .family import Colour, Family
+from .grids import Grid, decode_grid, encode_grid, is_known_grid
+from .life_like import LIFE_TABLE, LifeLike, TwoStates
 
-_TWO_STATES_3X3 = 1
-_UNBOUNDED_PLANE = 0
 NEWER_RELEASE = "a newer lifestore may have written it"
+# By their tags.
+_FAMILIES = {
+    1: "life_like.TwoStates",
+    2: "life_like.Generations",
+    3: "life_like.History",
+    4: "life_like.Super",
+}
 
 
 @final
 class Rule:
-    """A two-state rule on the 3×3 neighbourhood, without B0. Two spellings of one rule are equal.
+    """How cells change, and on which grid. Two spellings of one rule are equal.
 
     `Rule.parse("HighLife")` makes one, and `str(rule)` is its canonical name, `B36/S23`.
     """
 
-    __slots__ = ("_table",)
+    __slots__ = ("_bytes", "_family", "_grid")
+    _family: Family
+    _grid: Grid | None
+    _bytes: bytes
 
     def __init__(self, table: int) -> None:
         if not isinstance(table, int) or not 0 <= table < 1 << 512:
             raise RuleError(
                 "a rule's table is an integer of 512 bits", "for a name, use Rule.parse('B3/S23')"
             )
-        if table & 1:
-            from .parsing import unsupported
+        self._set(TwoStates(table), None)
 
-            raise unsupported(name_of(table), "B0 rules")
-        self._table = table
+    def _set(self, family: Family, grid: Grid | None) -> None:
+        self._family, self._grid = family, grid
+        self._bytes = bytes([family.tag]) + family.encode() + encode_grid(grid)
+
+    @classmethod
+    def _of(cls, family: Family, grid: Grid | None = None) -> "Rule":
+        rule = object.__new__(cls)
+        rule._set(family, grid)
+        return rule
 
     @property
     def table(self) -> int:
-        """Bit i is the next state of neighbourhood i: NW=256 N=128 NE=64 W=32 centre=16 E=8 SW=4 S=2 SE=1."""
-        return self._table
+        """Bit i is the next state of neighbourhood i: NW=256 N=128 NE=64 W=32 centre=16 E=8 SW=4 S=2 SE=1.
+
+        Of a History, Super or Generations rule, it is the table of the two-state rule beneath.
+        """
+        if not isinstance(self._family, LifeLike):
+            raise RuleError(f"{self} has no table of 512 bits", "only rules like B3/S23 have one")
+        return self._family.table
+
+    @property
+    def family(self) -> str:
+        """`Life-like`, `Generations`, `History`, `Super`, `rule table` or `Larger than Life`."""
+        return self._family.title
+
+    @property
+    def states(self) -> int:
+        return self._family.states
+
+    @property
+    def grid(self) -> Grid | None:
+        """None is the unbounded plane."""
+        return self._grid
+
+    @property
+    def colours(self) -> tuple[Colour, ...]:
+        """Red, green and blue of states 1 and up. Most rules of two states have none."""
+        return self._family.colours
 
     @classmethod
     def parse(cls, text: "str | Rule") -> "Rule":
-        """The rule of a name such as `B3/S23`, `23/3`, `B3/S2-i34q`, `B2/S34H`, `MAP…` or `Day & Night`."""
+        """The rule of a name such as `B3/S23`, `Day & Night`, `LifeHistory`, `/2/3` or `B3/S23:T30,20`."""
         if isinstance(text, Rule):
             return text
         if not isinstance(text, str):
             raise RuleError(f"a rule is a name, not a {type(text).__name__}", "write it like 'B3/S23'")
-        from .parsing import table_of
+        from .parsing import parse
 
-        return cls(table_of(text))
+        return cls._of(*parse(text))
 
     def encode(self) -> bytes:
-        """The canonical bytes: the family, the table, and the grid."""
-        return bytes([_TWO_STATES_3X3]) + self._table.to_bytes(64, "little") + bytes([_UNBOUNDED_PLANE])
+        """The canonical bytes: the family, all that defines the rule within it, and the grid."""
+        return self._bytes
 
     @classmethod
     def decode(cls, data: bytes) -> "Rule":
-        if data and data[0] != _TWO_STATES_3X3:
+        if data and data[0] not in _FAMILIES:
             raise RuleError(f"rules of family {data[0]} are not supported", NEWER_RELEASE)
-        if len(data) > 65 and data[65] != _UNBOUNDED_PLANE:
-            raise RuleError(f"bounded grids (here of kind {data[65]}) are not supported", NEWER_RELEASE)
-        if len(data) != 66:
-            raise RuleError(f"an encoded rule is 66 bytes, not {len(data)}", "the data is damaged")
-        if data[1] & 1:
-            raise RuleError("B0 rules are not supported", NEWER_RELEASE)
-        return cls(int.from_bytes(data[1:65], "little"))
+        try:
+            if not data:
+                raise ValueError("it is empty")
+            module, member = _FAMILIES[data[0]].split(".")
+            family, rest = getattr(import_module(f".{module}", __package__), member).decode(data[1:])
+            if not rest or is_known_grid(rest):
+                if (rule := cls._of(family, decode_grid(rest))).encode() != data:
+                    raise ValueError("it is not in its canonical form")
+                return rule
+        except (ValueError, RuleError) as error:
+            raise RuleError(f"an encoded rule is malformed: {error}", "the data is damaged") from None
+        raise RuleError(f"bounded grids of kind {rest[0]} are not supported", NEWER_RELEASE)
 
     def __eq__(self, other: object) -> bool:
-        return self._table == other._table if isinstance(other, Rule) else NotImplemented
+        return self._bytes == other._bytes if isinstance(other, Rule) else NotImplemented
 
     def __hash__(self) -> int:
-        return hash(self._table)
+        return hash(self._bytes)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Rule.decode, (self._bytes,)
 
     def __str__(self) -> str:
-        return name_of(self._table)
+        return self._family.name + (f":{self._grid}" if self._grid else "")
 
     def __repr__(self) -> str:
         return f"Rule.parse({str(self)!r})"
 
 
-_COUNTS = by_count(MOORE)
-LIFE = Rule(_COUNTS[3] << BIRTH | (_COUNTS[2] | _COUNTS[3]) << SURVIVAL)
+def is_plain(rule: Rule) -> bool:
+    """Whether one two-state table of the 3×3 neighbourhood runs it, on the unbounded plane."""
+    return isinstance(rule._family, TwoStates) and not rule._family.alternates and not rule._grid
+
+
+def plain_table(rule: Rule) -> int:
+    """That table. It differs from `rule.table` under B0."""
+    assert isinstance(rule._family, TwoStates) and is_plain(rule)
+    return rule._family.running_tables[0]
+
+
+def parity(rule: Rule, generation: int) -> int:
+    """All that a rule cares about a generation's number: 1 if it is odd and the rule alternates."""
+    return generation & rule._family.alternates
+
+
+def name_in_files(rule: Rule) -> str:
+    return rule._family.name_in_files + (f":{rule._grid}" if rule._grid else "")
+
+
+LIFE = Rule(LIFE_TABLE)

@@ -93,6 +93,19 @@ def widen(live: set[int], neighbours: int) -> int:
     return sum([1 << cells for cells in range(512) if cells & (neighbours | CENTRE) in live])
 
 
+def without_b0(table: int) -> tuple[int, int]:
+    """The tables for even and odd generations that keep the background dead, as Golly shows B0.
+
+    Where the true background is live, a state is shown inverted.
+    """
+    if not table & 1:
+        return table, table
+    everything, from_inverted = (1 << 512) - 1, int(f"{table:0512b}"[::-1], 2)
+    if table >> 511:
+        return everything ^ from_inverted, everything ^ from_inverted
+    return everything ^ table, from_inverted
+
+
 def wolfram(number: int) -> int:
     """An elementary rule as Golly runs it: each row is born of the row above, and nothing dies."""
     return sum(1 << cells for cells in range(512) if cells & CENTRE or number >> (cells >> 6) & 1)

@@ -127,7 +127,7 @@ class Driver:
 
     def _leap_to_next_stop(self) -> bool:
         head, stop = self._saver.head, self._next_stop()
-        root, taken = self._edges.leap(self._database.root(head), stop - head.generation)
+        root, taken = self._edges.leap(self._database.root(head), head.generation, stop - head.generation)
         reached = head.generation + sum(edge.steps for edge in taken)
         self._leaps += len(taken)
         self._leapt_seconds += sum(edge.cost for edge in taken) / 1e6
@@ -186,11 +186,15 @@ class Driver:
         is_last = number in (self._run.target, self._settled_at)
         saver.add_generation(root, number, self._run.message)
         saver.add_whole_edge(
-            self._anchor_root, steps, root, now - self._segment_started + self._leapt_seconds
+            self._anchor_root, number - steps, steps, root, now - self._segment_started + self._leapt_seconds
         )
         if is_last and steps < number - self._run.start:
             saver.add_whole_edge(
-                self._database.root(self._base), number - self._run.start, root, now - self._started
+                self._database.root(self._base),
+                self._run.start,
+                number - self._run.start,
+                root,
+                now - self._started,
             )
         self._anchor_root, self._segment_started, self._leapt_seconds = root, now, 0.0
 

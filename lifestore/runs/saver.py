@@ -66,8 +66,8 @@ class Saver:
     def add_checkpoint(self, root: Node, number: int) -> None:
         self.head, self._checkpoint = self._child(root, number, ""), root
 
-    def add_whole_edge(self, start: Node, steps: int, end: Node, seconds: float) -> None:
-        edge, trees = whole_edge(self.anchor.rule, start, steps, end, int(seconds * 1e6))
+    def add_whole_edge(self, start: Node, generation: int, steps: int, end: Node, seconds: float) -> None:
+        edge, trees = whole_edge(self.anchor.rule, start, generation, steps, end, int(seconds * 1e6))
         self._edges.append(edge)
         self._trees += trees
 

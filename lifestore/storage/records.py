@@ -214,8 +214,8 @@ class Snapshot:
         if (len(weights), sum(weights)) != (state.refs, state.ref_sum):
             raise damaged("its refs fail their checksum")
 
-    def edge(self, rule: Rule, level: int, start: bytes, steps: int) -> Edge | None:
-        key = EDGE + encoding.edge_prefix(rule, level, start) + fields.pack(steps)
+    def edge(self, rule: Rule, level: int, start: bytes, steps: int, parity: int = 0) -> Edge | None:
+        key = EDGE + encoding.edge_name(rule, level, start, steps, parity)
         record = self.get(key)
         return None if record is None else read_edge(key, record)
 

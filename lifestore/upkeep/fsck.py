@@ -69,19 +69,20 @@ def _false_claims(
     if sample is not None and sample < len(claims):
         claims = random.sample(claims, sample)
 
-    def order(claim: Edge | Generation) -> tuple[int, bool, int]:
+    def order(claim: Edge | Generation) -> tuple[bytes, bool, int]:
         # A generation and its edge of the whole state then come together, and are computed once.
         if isinstance(claim, Edge):
-            return claim.rule.table, claim.whole, claim.steps
-        return claim.rule.table, True, claim.generation - survey.generations[claim.parent or ""].generation
+            return claim.rule.encode(), claim.whole, claim.steps
+        parent = survey.generations[claim.parent or ""]
+        return claim.rule.encode(), True, claim.generation - parent.generation
 
     def holds(claim: Edge | Generation) -> bool:
         steps = order(claim)[2]
         if isinstance(claim, Edge):
             start, end = survey.node(claim.level, claim.start), survey.node(claim.level - 1, claim.end)
-            return recomputer.edge_holds(claim.rule, start, steps, end)
+            return recomputer.edge_holds(claim, start, end)
         start = survey.root(survey.generations[claim.parent or ""])
-        return recomputer.state(claim.rule, start, steps) == survey.root(claim)
+        return recomputer.state(claim.rule, start, claim.generation - steps, steps) == survey.root(claim)
 
     recomputer, false_claims = Recomputer(context), []
     with context.watch.task(Task("recomputing", share=0.0)) as task:

@@ -109,7 +109,7 @@ def _recompute_states(database: Database, survey: Survey, context: Context) -> l
         parent = survey.generations.get(generation.parent or "")
         if generation.kind == "evolve" and parent and is_stored(parent) and not is_stored(generation):
             steps = generation.generation - parent.generation
-            root = recomputer.state(generation.rule, database.root(parent), steps)
+            root = recomputer.state(generation.rule, database.root(parent), parent.generation, steps)
             if root.key == root_key(generation):
                 with database.without_gc():
                     unstored(database, [root], nodes)

@@ -18,6 +18,7 @@ from lifestore.engine.policy import Policy
 from lifestore.engine.recompute import Recomputer
 from lifestore.engine.steppers import StepperClasses
 from lifestore.engine.trajectory import Trajectory
+from lifestore.model import Edge
 from lifestore.reference import Universe
 from lifestore.rules import LIFE
 from lifestore.tree.cells import from_cells, live_cells
@@ -207,8 +208,9 @@ def test_an_inner_edge_is_the_centre_of_the_evolved_node(level, steps):
     start = from_cells(soup(level, 130, x=-60, y=-60) | {(-60 * (level - 1), 0)})
     end = pad(advance(start, LIFE, steps), level + 1).children[4].children[4]
     assert start.level == level
-    assert Recomputer(context_of()).edge_holds(LIFE, start, steps, end)
-    assert not Recomputer(context_of()).edge_holds(LIFE, start, steps - 1, end)
+    edge = Edge(LIFE, start.level, start.hash, steps, end.hash, 0)
+    assert Recomputer(context_of()).edge_holds(edge, start, end)
+    assert not Recomputer(context_of()).edge_holds(edge._replace(steps=steps - 1), start, end)
 
 
 @pytest.mark.parametrize("engine", ["auto", *HASHING])

@@ -81,7 +81,7 @@ def forge_edge(store, name, steps, end):
     """Stores the claim that a ref's state becomes the pattern `end`."""
     database = store._database
     start = store.pattern(name)
-    edge, trees = whole_edge(start.rule, start._root, steps, end._root, 10**6)
+    edge, trees = whole_edge(start.rule, start._root, start.generation, steps, end._root, 10**6)
     unstored(database, trees, records := {})
     database.write(lambda transaction: transaction.put_edge(edge), records)
 

@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 from lifestore.rules import LIFE
+from lifestore.rules.rule import plain_table
 
 cdef extern from "kernel.h":
     const Kernels *find_kernels(int instructions)
@@ -19,11 +20,11 @@ cdef class Kernel:
         cdef const Kernels *found = find_kernels(INSTRUCTION_SETS.index(instructions))
         if not found:
             raise ValueError(f"this processor has no {instructions}")
-        self.run, self.circuit.is_life, self.slowdown = found[0], rule == LIFE, 1
+        self.run, self.circuit.is_life, self.slowdown = found[0], plain_table(rule) == LIFE.table, 1
         if not self.circuit.is_life:
             from .circuits import compile_rule, uses_counts
 
-            gates = compile_rule(rule.table)
+            gates = compile_rule(plain_table(rule))
             if len(gates) > MAX_GATES:
                 raise ValueError("the rule's circuit has too many gates")
             self.circuit.uses_counts, self.circuit.gate_count = uses_counts(gates), len(gates)

@@ -32,7 +32,7 @@ def check_sample(edges: Sequence[Edge], source: Callable[[bytes], bytes | None],
             break
         start, end = Node(edge.level, edge.start, source), Node(edge.level - 1, edge.end, source)
         try:
-            holds = recomputer.edge_holds(edge.rule, start, edge.steps, end)
+            holds = recomputer.edge_holds(edge, start, end)
         except StoppedError:
             if is_too_slow():
                 continue

@@ -133,7 +133,9 @@ class IncomingBundle:
             self._edges.append(edge)
 
     def _has_edge(self, edge: Edge) -> bool:
-        return bool(self._snapshot and self._snapshot.edge(edge.rule, edge.level, edge.start, edge.steps))
+        return bool(
+            self._snapshot and self._snapshot.edge(edge.rule, edge.level, edge.start, edge.steps, edge.parity)
+        )
 
     def _is_stored(self, id: str) -> bool:
         return bool(self._snapshot and self._snapshot.has_generation(id))

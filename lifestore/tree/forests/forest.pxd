@@ -26,6 +26,7 @@ cdef struct Digest:
 
 cdef class Forest:
     cdef readonly int radix, leaf_level
+    cdef readonly bint has_states
     cdef int small_levels  # Up to this level, offsets into a few nodes fit 64 bits.
     cdef Table leaves, nodes, partials, digests, loaded
     cdef Cursor leaf_cursor, node_cursor, partial_cursor, digest_cursor, loaded_cursor

@@ -10,7 +10,12 @@ class Forest:
     """The id, level and generation of states in it, by the keys of their roots in a store."""
     collections: int
     """How many times its nodes have been renumbered."""
-    def __init__(self, radix: int, poll: Callable[[], None] | None = None) -> None: ...
+    def __init__(
+        self, radix: int, poll: Callable[[], None] | None = None, has_states: bool = False
+    ) -> None: ...
+    @property
+    def has_states(self) -> bool:
+        """Whether a cell is a byte. Then a leaf is 8×8 cells, row by row, and is its own one part."""
     @property
     def radix(self) -> int: ...
     @property

@@ -3,6 +3,7 @@
 
 A node of level n has side 16·radixⁿ, and id 0 is empty at every level. A square is level 1. At radix 3
 the leaves are tiles; at radix 2 they are whole squares, as a tile is too small a step for the kernel.
+In a forest of states a cell is a byte, the radix is 2, and a node of level n has side 4·2ⁿ.
 A 9-ary forest also trades trees with the store, and hashes a node only when asked to.
 """
 
@@ -19,14 +20,15 @@ cdef uint64_t BIG = <uint64_t>1 << 60  # Populations from here up are Python int
 
 
 cdef class Forest:
-    def __cinit__(self, int radix, poll=None):
-        if radix not in (2, 3):
-            raise ValueError("the radix is 2 or 3")
-        self.radix, self.leaf_level = radix, 3 - radix
+    def __cinit__(self, int radix, poll=None, bint has_states=False):
+        if radix not in (2, 3) or (has_states and radix != 2):
+            raise ValueError("the radix is 2, or for bits 3")
+        cdef int leaf_words = 16 if has_states else 8 if radix == 3 else 32
+        self.radix, self.leaf_level, self.has_states = radix, 3 - radix, has_states
         self.small_levels = 34 if radix == 3 else 56
         self.poll = poll
         self.big_populations, self.landmarks = {}, {}
-        open_table(&self.leaves, 8 << 2 * self.leaf_level, 8 << 2 * self.leaf_level)
+        open_table(&self.leaves, leaf_words, leaf_words)
         open_table(&self.nodes, radix * radix + 1, radix * radix + 2)
         open_table(&self.partials, 2, 3)
         open_table(&self.digests, 2, sizeof(Digest) // 4)
@@ -55,7 +57,7 @@ cdef class Forest:
         return 4 * (<size_t>self.leaves.mask + self.nodes.mask + self.partials.mask)
 
     def side(self, int level):
-        return 16 * <object>self.radix ** <object>level
+        return (4 if self.has_states else 16) * <object>self.radix ** <object>level
 
     def corner(self, int level):
         if self.radix == 3:
@@ -94,6 +96,11 @@ cdef class Forest:
     def join(self, int level, parts):
         cdef uint32_t words[72]
         cdef int i
+        if level == 1 and self.has_states:
+            if len(parts[0]) != 64:
+                raise ValueError("a leaf of states is 64 bytes")
+            memcpy(words, <const char *><bytes?>parts[0], 64)
+            return self.add_square(words)
         if len(parts) != self.radix * self.radix:
             raise ValueError("a node has radix × radix parts")
         for i in range(len(parts)):
@@ -111,6 +118,8 @@ cdef class Forest:
         cdef int i, count = self.radix * self.radix
         if level > 1:
             return [record(&self.nodes, id, count + 2)[i] for i in range(count)]
+        if self.has_states:
+            return [(<const char *>record(&self.leaves, id, 16))[:64]]
         return [(<const char *>self.tile(id, i))[:32] for i in range(count)]
 
     def load(self, Node node not None):

@@ -1,7 +1,7 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True
 """The population and extent of a node, measured where it is, so that it need not be converted."""
 
-from libc.stdint cimport int64_t, uint16_t, uint32_t
+from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t
 
 from lifestore.tree.forests.forest cimport Forest
 from lifestore.tree.forests.table cimport (
@@ -37,6 +37,14 @@ cdef Outline of_tile(const uint16_t *rows) noexcept:
     return tile
 
 
+cdef Outline of_states(const uint8_t *cells) noexcept:
+    cdef uint16_t[16] rows = [0] * 16
+    cdef int cell
+    for cell in range(64):
+        rows[cell >> 3] |= (cells[cell] != 0) << (cell & 7)
+    return of_tile(rows)
+
+
 cdef class Measuring:
     cdef Forest forest
     cdef Table small
@@ -57,6 +65,9 @@ cdef class Measuring:
         cdef int i, radix = self.forest.radix
         cdef int64_t step = side // radix
         cdef Outline part
+        if level == 1 and self.forest.has_states:
+            whole[0] = of_states(<const uint8_t *>record(&self.forest.leaves, id, 16))
+            return 0
         if entry:
             whole[0] = (<Entry *>record(&self.small, entry, self.small.stride)).outline
             return 0

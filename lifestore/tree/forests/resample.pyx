@@ -44,6 +44,8 @@ cdef class Resampler(Crew):
     cdef tuple collections
 
     def __cinit__(self, Forest source not None, Forest target not None):
+        if source.has_states or target.has_states:
+            raise ValueError("states are resampled plane by plane")
         self.source, self.target, self.is_one_radix = source, target, source.radix == target.radix
         self.collections = source.collections, target.collections
         self.big_offsets = {}

@@ -8,6 +8,7 @@ from ..node import EMPTY_HASH, Computed, Node
 from .forest import Forest
 from .outline import outline, size_of
 from .resample import Resampler
+from .zipping import LOWEST_LEVEL, copy_tree
 
 NO_LIMIT = 2**62
 
@@ -58,7 +59,7 @@ class Root(NamedTuple):
     def trimmed(self) -> "Root":
         """The same cells at the lowest level."""
         forest, node, level = self
-        while level > 1:
+        while level > (LOWEST_LEVEL if forest.has_states else 1):
             children = forest.parts(node, level)
             if forest.radix == 3:
                 centre, border = children.pop(4), children
@@ -74,9 +75,11 @@ class Root(NamedTuple):
     def copied_to(
         self, target: Forest, dx: int = 0, dy: int = 0, max_nodes: int = NO_LIMIT, threads: int = 1
     ) -> "Root":
-        """The same cells in a forest of either radix, moved by (dx, dy)."""
+        """The same cells in a forest of either radix, moved by (dx, dy). States cannot be moved here."""
         if target is self.forest and dx == dy == 0:
             return self
+        if target.has_states and dx == dy == 0:
+            return Root(target, copy_tree(*self, target), self.level)
         return self.resampled(Resampler(self.forest, target), dx, dy, max_nodes, threads)
 
     def resampled(

@@ -1,0 +1,125 @@
+"""The families that rest on a two-state table of the 3×3 neighbourhood."""
+
+from typing import Self
+
+from .family import Colour, Family
+from .naming import name_in_files, name_of, name_on
+from .tables import BIRTH, HEXAGONAL, MOORE, SURVIVAL, VON_NEUMANN, by_count, widen, without_b0
+
+_TABLE_BYTES = 64
+_NEIGHBOURHOODS = (MOORE, HEXAGONAL, VON_NEUMANN)
+_COUNTS = by_count(MOORE)
+LIFE_TABLE = _COUNTS[3] << BIRTH | (_COUNTS[2] | _COUNTS[3]) << SURVIVAL
+
+
+def _split(data: bytes, more: int) -> tuple[int, bytes, bytes]:
+    """The table, so many more bytes, and the rest."""
+    if len(data) < (end := _TABLE_BYTES + more):
+        raise ValueError("its table is cut short")
+    return int.from_bytes(data[:_TABLE_BYTES], "little"), data[_TABLE_BYTES:end], data[end:]
+
+
+def _colours(text: str) -> tuple[Colour, ...]:
+    return tuple((red, green, blue) for red, green, blue in map(bytes.fromhex, text.split()))
+
+
+class LifeLike(Family):
+    def __init__(self, table: int) -> None:
+        self.table = table
+        self.running_tables = without_b0(table)
+        """What takes an even generation on, and an odd one."""
+        self.alternates = bool(table & 1 and not table >> 511)
+
+    def encode(self) -> bytes:
+        return self.table.to_bytes(_TABLE_BYTES, "little")
+
+
+class TwoStates(LifeLike):
+    tag, title = 1, "Life-like"
+
+    @property
+    def name(self) -> str:
+        return name_of(self.table)
+
+    @property
+    def name_in_files(self) -> str:
+        return name_in_files(self.table)
+
+    @classmethod
+    def decode(cls, data: bytes) -> tuple[Self, bytes]:
+        table, _, rest = _split(data, 0)
+        return cls(table), rest
+
+
+class Generations(LifeLike):
+    """Only state 1 is live. A cell that does not survive goes through the higher states, and then to 0."""
+
+    tag, title = 2, "Generations"
+
+    def __init__(self, table: int, states: int) -> None:
+        if table & 1:
+            raise ValueError("Generations has no B0")
+        if not 2 < states <= 256:
+            raise ValueError("Generations has from 2 to 256 states")
+        super().__init__(table)
+        self.states = states
+
+    @property
+    def name(self) -> str:
+        if (name := name_of(self.table)).startswith("MAP"):
+            return f"{name}/{self.states}"
+        suffix = name[-1] if name[-1] in "HV" else ""
+        birth, survival = name[1:].removesuffix(suffix).split("/S")
+        return f"{survival}/{birth}/{self.states}{suffix}"
+
+    def encode(self) -> bytes:
+        return super().encode() + bytes([self.states - 1])
+
+    @classmethod
+    def decode(cls, data: bytes) -> tuple[Self, bytes]:
+        table, (last_state,), rest = _split(data, 1)
+        return cls(table, last_state + 1), rest
+
+
+class Marked(LifeLike):
+    """Odd states are live and even ones dead. The rest only marks, but state 6 kills its `neighbours`."""
+
+    def __init__(self, table: int, neighbours: int) -> None:
+        super().__init__(table)
+        if self.alternates:
+            raise ValueError(f"{self.title} takes B0 only if a cell with all its neighbours survives")
+        self.neighbours = neighbours
+
+    @property
+    def name(self) -> str:
+        return ("Life" if self.table == LIFE_TABLE else name_on(self.table, self.neighbours)) + self.title
+
+    def encode(self) -> bytes:
+        return super().encode() + bytes([_NEIGHBOURHOODS.index(self.neighbours)])
+
+    @classmethod
+    def decode(cls, data: bytes) -> tuple[Self, bytes]:
+        table, (kind,), rest = _split(data, 1)
+        live = {cells for cells in range(512) if table >> cells & 1}
+        if kind >= len(_NEIGHBOURHOODS) or widen(live, _NEIGHBOURHOODS[kind]) != table:
+            raise ValueError("its table does not fit its neighbourhood")
+        return cls(table, _NEIGHBOURHOODS[kind]), rest
+
+
+class History(Marked):
+    tag, title, states = 3, "History", 7
+
+    @property
+    def colours(self) -> tuple[Colour, ...]:
+        return _colours("00ff00 000080 d8ffd8 ff0000 ffff00 606060")
+
+
+class Super(Marked):
+    tag, title, states = 4, "Super", 26
+
+    @property
+    def colours(self) -> tuple[Colour, ...]:
+        return _colours(
+            "00ff00 0000a0 ffd8ff ff0000 ffff00 606060 ff69b4 800080 00bfff 004080 40e0d0 008040 ffffff"
+            " ff6347 fa8072 db7093 ffa500 f5deb3 00ffff c0c0c0 c0ff80 ffb6c1 00ff7f 010101 ff007f"
+        )
