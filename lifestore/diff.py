@@ -1,16 +1,21 @@
 """The difference between two states."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from .model import box_json
 from .pattern import Pattern
+from .tree import planes
 from .tree.geometry import Box
 
 
 @dataclass(frozen=True)
 class Diff:
-    """`born` cells are live only `after`, and those that `died` only `before`. `bbox` holds both."""
+    """`born` cells are live only `after`, and those that `died` only `before`.
+
+    Those that `changed` are live in both, in different states. `bbox` holds all three. The cells that died
+    are in the states that they had, and the others in their new ones.
+    """
 
     born: int
     died: int
@@ -19,20 +24,29 @@ class Diff:
     died_cells: Pattern
     before: Pattern
     after: Pattern
+    changed: int = 0
+    changed_cells: Pattern = field(default_factory=Pattern)
 
     def to_json(self) -> dict[str, Any]:
         return {
             "born": str(self.born),
             "died": str(self.died),
+            "changed": str(self.changed),
             "bbox": box_json(self.bbox),
             "born_bbox": box_json(self.born_cells.bbox),
             "died_bbox": box_json(self.died_cells.bbox),
+            "changed_bbox": box_json(self.changed_cells.bbox),
         }
 
 
 def compare(before: Pattern, after: Pattern) -> Diff:
-    born, died = after - before, before - after
-    boxes = [box for box in (born.bbox, died.bbox) if box]
+    born, died, changed = after - before, before - after, _changed(before, after)
+    boxes = [box for box in (born.bbox, died.bbox, changed.bbox) if box]
     bounds = zip((min, min, max, max), zip(*boxes, strict=True), strict=True)
     box = Box(*(pick(values) for pick, values in bounds)) if boxes else None
-    return Diff(born.population, died.population, box, born, died, before, after)
+    return Diff(born.population, died.population, box, born, died, before, after, changed.population, changed)
+
+
+def _changed(before: Pattern, after: Pattern) -> Pattern:
+    other_bits = planes.differing(before._planes[1:], after._planes[1:])
+    return after._with_planes(planes.inside(after._planes, other_bits)) & before
