@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import click
@@ -59,6 +60,17 @@ def _region(text: str) -> lifestore.Box:
     return region
 
 
+def chosen_rule(text: str, folders: Sequence[str]) -> lifestore.Rule:
+    """What `--rule` means: a rule's name, or the path of a .rule file."""
+    if text.lower().endswith(".rule"):
+        return lifestore.Rule.read(text)
+    return lifestore.Rule.parse(text, folders=folders)
+
+
+def _rule_folders(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> tuple[str, ...]:
+    return *given, *filter(None, os.environ.get("LIFESTORE_RULES", "").split(os.pathsep))
+
+
 NUMBER = Parsed("n", lifestore.parse_number)
 SIZE = Parsed("size", lifestore.parse_size)
 DURATION = Parsed("time", lifestore.parse_duration)
@@ -66,3 +78,12 @@ POINT = Parsed("x,y", lambda text: _numbers(text, "X,Y"))
 REGION = Parsed("xmin,ymin,xmax,ymax", _region)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+rule_options = click.option(
+    "--rules",
+    "rule_folders",
+    multiple=True,
+    metavar="FOLDER",
+    type=click.Path(exists=True, file_okay=False),
+    callback=_rule_folders,
+    help="Look for .rule files here, and then in $LIFESTORE_RULES.",
+)
