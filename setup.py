@@ -7,17 +7,23 @@ from Cython.Build import cythonize
 from setuptools import Extension, find_packages, setup
 
 KERNEL = Path("lifestore/engine/kernel")
+C_SOURCES = {KERNEL / "kernels.pyx": "kernel.c", KERNEL / "automata.pyx": "bytes.c"}
 
 
 def extension(source: Path) -> Extension:
-    uses_kernel = source == KERNEL / "kernels.pyx"
+    c_source = C_SOURCES.get(source)
     return Extension(
         ".".join(source.with_suffix("").parts),
-        [str(source), *([str(KERNEL / "kernel.c")] if uses_kernel else [])],
-        depends=[str(header) for header in KERNEL.glob("*.h" if uses_kernel else "kernel.h")],
+        [str(source), *([str(KERNEL / c_source)] if c_source else [])],
+        depends=[str(header) for header in KERNEL.glob("*.h")],
         include_dirs=[str(KERNEL)],
-        # The kernels are vectors already, and what a compiler adds to that makes them a quarter slower.
-        extra_compile_args=["-O3", "-fno-strict-aliasing", "-g1", *["-fno-tree-vectorize"] * uses_kernel],
+        # The kernels of bits are vectors already, and what a compiler adds makes them a quarter slower.
+        extra_compile_args=[
+            "-O3",
+            "-fno-strict-aliasing",
+            "-g1",
+            *["-fno-tree-vectorize"] * (c_source == "kernel.c"),
+        ],
     )
 
 

@@ -1,21 +1,35 @@
-"""A stepper's states as trees of the store, with no more converting than each needs."""
+"""Between a stepper's states and trees of the store, with no more converting than each needs."""
 
 from collections.abc import Callable
 
+from ..model.states import check_on_grid, measure
+from ..rules import Rule, is_plain
 from ..tree.forests.forest import Forest
 from ..tree.forests.resample import Resampler
 from ..tree.forests.roots import Root
+from ..tree.forests.states import load_states, to_planes
 from ..tree.node import Node
+from ..tree.planes import planes_of, root_of
+from .context import Context
 from .resources import Resources
 
 _ALWAYS_KEPT = 32 << 20
 
 
+def load(root: Node, rule: Rule, context: Context) -> Root:
+    """In a new forest of the kind that the rule's steppers take."""
+    if is_plain(rule):
+        return Root.load(Forest(3, context.poll), root)
+    check_on_grid(measure(root, rule)[1] if rule.grid else None, rule)
+    forest = Forest(2, context.poll, has_states=True)
+    return load_states(planes_of(root, rule.states), forest, context.resources.threads)
+
+
 class Converter:
     """It keeps the last states' 9-ary nodes and hashes, so that a later one costs what is new in it."""
 
-    def __init__(self, resources: Resources) -> None:
-        self._resources = resources
+    def __init__(self, resources: Resources, rule: Rule) -> None:
+        self._resources, self._rule = resources, rule
         self._resampler: Resampler | None = None
 
     @property
@@ -27,6 +41,8 @@ class Converter:
             self._resampler = None
 
     def to_node(self, state: Root, records: dict[bytes, bytes] | None, poll: Callable[[], None]) -> Node:
+        if state.forest.has_states:
+            return root_of(to_planes(state, records, poll, self._resources.threads), self._rule.states)
         resampler, self._resampler = self._resampler, None
         if not (resampler and resampler.source is state.forest and resampler.is_current):
             resampler = Resampler(state.forest, Forest(3))

@@ -4,15 +4,14 @@ from collections.abc import Callable, Iterator
 from time import perf_counter
 
 from ..model.memo import Memo
-from ..rules import Rule
-from ..tree.forests.forest import Forest
+from ..rules import Rule, is_plain
 from ..tree.forests.roots import Root
 from ..tree.geometry import Box
 from ..tree.node import Node
 from .chooser import Chooser
 from .contestant import Contestant
 from .context import Context
-from .conversion import Converter
+from .conversion import Converter, load
 from .edges import EdgeSource, Result
 from .memos import landmarks
 from .memos.keeper import Keeper, Spare, Work
@@ -36,16 +35,16 @@ class Evolution:
     ) -> None:
         self._context, self._horizon, self._setup = context, horizon, Setup(rule, context, edges, origin)
         self._steppers, self._memos = (
-            StepperClasses(context.resources.engine),
+            StepperClasses(context.resources.engine, rule),
             edges.memos if edges else None,
         )
         self._keeper = Keeper(self._memos, root, self._steppers, context, spare)
         self._first = root, elapsed
-        self._converter = Converter(context.resources)
+        self._converter = Converter(context.resources, rule)
         self._reused_before = self._reported = 0
         self._noted_winner = ""
         memo = self._keeper.recall(0, origin + elapsed, origin + horizon, 0)
-        self._start(lambda: Root.load(Forest(3, context.poll), root), elapsed, memo)
+        self._start(lambda: load(root, rule, context), elapsed, memo)
 
     def _start(self, find_state: Callable[[], Root], position: int, memo: Memo | None) -> None:
         (root, first), threads = self._first, self._context.resources.threads
@@ -88,8 +87,8 @@ class Evolution:
 
     @property
     def is_native(self) -> bool:
-        """Whether `root` is cheap."""
-        return self._chooser.leader.stepper.is_native
+        """Whether `root` is as cheap as on any stepper."""
+        return self._chooser.leader.stepper.is_native or not is_plain(self._setup.rule)
 
     @property
     def memory(self) -> int:
@@ -150,7 +149,7 @@ class Evolution:
                 meanwhile()
 
             root = state.to_node(records) if state.forest.radix == 3 else None
-            if root is None and self._memos:
+            if root is None and self._memos and not state.forest.has_states:
                 root = landmarks.from_landmark(state, generation, self._memos.state, poll)
             if root is None:
                 root = self._converter.to_node(state, records, poll)

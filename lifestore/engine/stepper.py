@@ -76,7 +76,7 @@ class Stepper(ABC):
         """A quick guess of its time over the leader's. It is infinite if it cannot do the work."""
 
     @classmethod  # noqa: B027
-    def check(cls, root: Node, resources: Resources) -> None:
+    def check(cls, root: Node, rule: Rule, resources: Resources) -> None:
         """Raises if it cannot start on this state."""
 
     @abstractmethod

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from ..rules import Rule, is_plain
+
 if TYPE_CHECKING:
     from .stepper import Stepper
 
@@ -15,14 +17,22 @@ _CLASSES = {
     "streams": "streams.Streams",
 }
 
+# The other rules have a byte for a cell. A grid's edge or a longer range leaves only the tiles.
+_BYTE_CLASSES = {"radix-2": "radix_2.Radix2", "tiles": "byte_tiles.ByteTiles"}
+
 ENGINES = ("auto", *_CLASSES)
 
 
 class StepperClasses(Mapping[str, "type[Stepper]"]):
-    """Those that an `--engine` allows. Each loads when it is asked for, so that a short command is quick."""
+    """The one that `--engine` names if it can run the rule, and else all that can.
 
-    def __init__(self, engine: str) -> None:
-        self._places = {name: place for name, place in _CLASSES.items() if engine in ("auto", name)}
+    Each loads when it is asked for, so that a short command is quick.
+    """
+
+    def __init__(self, engine: str, rule: Rule) -> None:
+        places = _CLASSES if is_plain(rule) else _BYTE_CLASSES
+        engine = "tiles" if rule.grid or rule._family.range > 1 else engine
+        self._places = {engine: places[engine]} if engine in places else places
 
     def __getitem__(self, name: str) -> "type[Stepper]":
         folder, member = self._places[name].split(".")

@@ -6,9 +6,11 @@ from time import perf_counter
 from typing import NamedTuple
 
 from ..errors import StoppedError
+from ..model.states import measure
 from ..rules import Rule
-from ..tree.geometry import Box, bounding_box
+from ..tree.geometry import Box
 from ..tree.node import Node
+from ..tree.planes import live_plane
 from .context import Context
 from .edges import EdgeSource
 from .evolution import Evolution
@@ -94,7 +96,7 @@ class Trajectory:
     def measure(self, steps: int, name: str = "") -> tuple[int, Box | None]:
         """The population and bounding box."""
         if (known := self._nearest(steps)).steps == steps:
-            return known.root.population, bounding_box(known.root)
+            return measure(known.root, self._rule)
         with self._advanced(known, steps, name) as evolution:
             return evolution.measure()
 
@@ -121,7 +123,7 @@ class Trajectory:
         start = self._origin + max(known.steps, self._reached(steps))
         evolution, self._evolution = self._evolution, None  # Ctrl-C can leave it in any state.
         with self._context.watch.task(Task(name, start, self._origin + steps)) as task:
-            task.generation, task.population = start, known.root.population
+            task.generation, task.population = start, live_plane(known.root, self._rule.states).population
             try:
                 evolution = evolution or self._new_evolution(known, steps)
                 task.gauge, task.generation = evolution, self._origin + self._evolution_from

@@ -9,7 +9,7 @@ from ..engine.context import Context
 from ..errors import DamageError
 from ..model import Generation
 from ..model.memo import Memo, Part
-from ..rules import Rule
+from ..rules import Rule, is_plain
 from ..storage.database import Database
 from ..storage.memos import MemoFolder
 from ..storage.settings import read_settings
@@ -34,7 +34,7 @@ def keep_memos_to_budget(database: Database) -> None:
 
 def keep_quadtree(database: Database, generation: Generation, root: Node) -> None:
     """A large macrocell file is kept as a memo with no results, so that a run need not convert it back."""
-    if quadtree := root.quadtree:
+    if is_plain(generation.rule) and (quadtree := root.quadtree):
         number, forest = generation.generation, quadtree.forest
         forest.landmarks[root.key] = quadtree.id, quadtree.level, number
         memo = Memo("radix-2", forest, (number, number), forest.size * _SECONDS_FOR_A_NODE)
@@ -59,6 +59,7 @@ class _AtHand:
             None,
             memo.stepper,
             forest.radix,
+            forest.has_states,
             (0, 0),
             0,
             memo.seconds,

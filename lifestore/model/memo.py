@@ -17,6 +17,7 @@ class Part(NamedTuple):
     parent: str | None
     stepper: str
     radix: int
+    has_states: bool
     counts: tuple[int, int]
     """Of leaves and of nodes, its ancestors' included."""
     size: int

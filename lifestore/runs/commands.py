@@ -127,8 +127,9 @@ def evolve(
             return _drive(database, name, ref, context, settling)
         run = request.run_from(base.generation.id, base.generation.generation)
         is_needed = run.target > run.start or run.until_stable
-        if is_needed and (engine := context.resources.engine) != "auto":
-            StepperClasses(engine)[engine].check(base.root, context.resources)
+        steppers = StepperClasses(context.resources.engine, base.generation.rule)
+        for kind in steppers.values() if is_needed and len(steppers) == 1 else ():
+            kind.check(base.root, base.generation.rule, context.resources)
         started = Ref(run.base, run if is_needed else None)
         if started != ref or new_ref:
             command = f"evolve {revision} --to {run.target}" + f" --every {run.every}" * bool(run.every)

@@ -17,7 +17,7 @@ from ..threads import in_threads
 from ..tree.forests import images
 from ..tree.forests.forest import Forest
 
-LAYOUT = f"2, of lifestore {__version__}"
+LAYOUT = f"3, of lifestore {__version__}"
 """Raise the number when the engine's records change."""
 _CHUNK_BYTES = 12 << 20
 _PIECE_BYTES = 1 << 19  # It is copied and hashed while it is in the processor's cache.
@@ -96,6 +96,7 @@ def write(
         "rule": rule,
         "stepper": memo.stepper,
         "radix": forest.radix,
+        "has_states": forest.has_states,
         "parent": saved.name if saved else None,
         "first": first,
         "counts": counts,
@@ -126,7 +127,7 @@ def read_header(descriptor: int, name: str) -> Header:
         raise ValueError("it is for another rule")
     part = Part(
         name,
-        *(header[key] for key in ("parent", "stepper", "radix")),
+        *(header[key] for key in ("parent", "stepper", "radix", "has_states")),
         counts=tuple(header["counts"]),
         size=header["size"],
         seconds=header["seconds"],
@@ -169,7 +170,8 @@ def read_into(
 
 
 def check(descriptor: int, header: Header) -> None:
-    chunks, end = _chunks(forest := Forest(header.part.radix), header.first, header.part.counts)
+    forest = Forest(header.part.radix, None, header.part.has_states)
+    chunks, end = _chunks(forest, header.first, header.part.counts)
     for chunk, digest in zip(chunks, header.hashes[:-1], strict=True):
         size = (chunk.end - chunk.start) * images.record_sizes(forest)[chunk.table]
         _check(blake3(os.pread(descriptor, size, chunk.offset)), digest)

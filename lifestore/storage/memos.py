@@ -99,7 +99,7 @@ class MemoFolder:
             while not chain or (name := chain[-1].part.parent or ""):
                 with self._opened(name) as descriptor:
                     chain.append(memo_format.read_header(descriptor, name))
-            forest, noted = Forest(last.radix), bytearray(last.counts[1])
+            forest, noted = Forest(last.radix, None, last.has_states), bytearray(last.counts[1])
             images.make_room(forest, *last.counts)
             for header in reversed(chain):
                 with self._opened(name := header.part.name) as descriptor:

@@ -184,7 +184,7 @@ def test_steppers_that_keep_changing_places_give_the_same_state(chaos, monkeypat
     monkeypatch.setattr("lifestore.engine.hashlife.stepper._COSTLY_JUMP", -1)
     monkeypatch.setattr(Policy, "price", lambda *_: rng.choice([0, 100]))
     monkeypatch.setattr(Policy, "margin", lambda *_: rng.choice([0, 1e9, 1e9]))
-    for kind in StepperClasses("auto").values():
+    for kind in StepperClasses("auto", LIFE).values():
         monkeypatch.setattr(kind, "prospect", lambda *_: rng.uniform(0.3, 2))
     evolution, reached = Evolution(chaos[0], LIFE, context_of(threads=2)), [0]
     for steps in [1700, 3, 297, *[100] * 30]:

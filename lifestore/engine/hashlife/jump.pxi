@@ -36,11 +36,13 @@ cdef struct Jump:
     Table *partials
     Kernels run
     const Circuit *circuit
+    const Transition *transition     # In place of those two, in a forest of states.
     Courses courses
     uint32_t kernel_work
     uint32_t root
     int level
     int leaf_steps                   # of a partial node of leaves
+    int parity                       # of the generation that those start from
     uint8_t full_rounds[MAX_LEVELS]  # of a partial node, by level
     uint32_t tags[MAX_LEVELS]        # 0 where the steps are whole jumps of that level
     double deadline
@@ -91,6 +93,7 @@ cdef struct Thread:
     int report_count
     uint32_t *frontier
     int frontier_count
+    Workspace workspace
     Scratch scratch
     char padding[64]
 

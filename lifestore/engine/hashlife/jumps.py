@@ -9,6 +9,7 @@ from ...tree.forests.forest import Forest
 from ...tree.forests.overlays import OVERLAID
 from ...tree.forests.roots import NO_LIMIT, Root
 from ..edges import EdgeSource, Result
+from ..kernel.automata import automaton_for
 from ..kernel.kernels import kernel_for
 from ..resources import Resources
 from .collector import Collection
@@ -33,10 +34,11 @@ class Jumper:
         self.share = 0.0
         self.least_memory = 0
         """What the state and the way back into the jump needed at the last collection."""
-        self._engine = HashLife(self.forest, kernel_for(rule, resources.instructions), is_layered)
+        prepare = automaton_for if self.forest.has_states else kernel_for
+        self._engine = HashLife(self.forest, prepare(rule, resources.instructions), is_layered)
         self._workers = [Worker(self._engine) for _ in range(resources.threads)]
-        self._whole_jumps = [0] * (self.forest.leaf_level + 1) + [16]
-        self._tags = {0: 0}
+        self._whole_jumps = [0] * (self.forest.leaf_level + 1) + [4 if self.forest.has_states else 16]
+        self._tags = {(0, 0): 0}
         self._steps_of_tag = [0]
         self._jump_tags: list[int] = []
         self._top: Task = (0, 0, 0)
@@ -48,29 +50,32 @@ class Jumper:
     def memory(self) -> int:
         return self._engine.memory
 
-    def begin(self, steps: int, start: Root | None = None) -> None:
-        """Starts a jump of the whole state, or of another. `state` stays as it is until the jump is done."""
+    def begin(self, steps: int, start: Root | None = None, parity: int = 0) -> None:
+        """Starts a jump of the whole state, or of another. `state` stays as it is until the jump is done.
+
+        The results of whole jumps are from even generations, so a jump from an odd one is of one step.
+        """
         forest, start = self.forest, start or self.state
         level, reach = start.level + 1, forest.side(start.level) + 2 * steps
         while forest.side(level - 1) < reach:
             level += 1
-        self.begin_centre(level, steps, start)
+        self.begin_centre(level, steps, start, parity)
 
-    def begin_centre(self, level: int, steps: int, start: Root) -> None:
+    def begin_centre(self, level: int, steps: int, start: Root, parity: int = 0) -> None:
         """Starts a jump that ends on the centre child of a state padded to this level."""
         while len(self._whole_jumps) <= level:
             self._whole_jumps.append(self._whole_jumps[-1] * self.forest.radix)
         full_rounds, self._jump_tags = [0] * (level + 1), [0] * (level + 1)
         rest = steps % self._whole_jumps[level]
         for below in range(level, self.forest.leaf_level, -1):
-            if rest not in self._tags:
-                self._tags[rest] = len(self._steps_of_tag)
+            if (rest, parity) not in self._tags:
+                self._tags[rest, parity] = len(self._steps_of_tag)
                 self._steps_of_tag.append(rest)
-            self._jump_tags[below] = self._tags[rest]
+            self._jump_tags[below] = self._tags[rest, parity]
             if self._whole_jumps[below - 1]:
                 full_rounds[below], rest = divmod(rest, self._whole_jumps[below - 1])
         self._top = (start.padded(level).id & ~OVERLAID, self._jump_tags[level], level)
-        self._engine.aim(self._top[0], level, rest, full_rounds, self._jump_tags)
+        self._engine.aim(self._top[0], level, rest, parity, full_rounds, self._jump_tags)
         self._last_jump_seconds, self.jump_seconds = self.jump_seconds, 0.0
         self.jump, self.jump_work, self.share = steps, 0, 0.0
 

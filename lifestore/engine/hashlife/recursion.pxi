@@ -27,12 +27,27 @@ cdef inline int batch_size(Radix *radix) noexcept nogil:
     return 1 if radix_of(radix) == 3 else BATCH
 
 
+cdef bint evolve_state_leaves(Thread *thread, const uint32_t *ids, int count, int steps, uint32_t *results) noexcept nogil:
+    cdef Jump *jump = thread.jump
+    cdef int i
+    find_leaves(jump.leaves, ids, 4 * count, 16, thread.scratch.leaves)
+    for i in range(count):
+        evolve_four_leaves(
+            jump.transition, &thread.workspace, jump.parity, <const uint8_t **>(thread.scratch.leaves + 4 * i),
+            steps, <uint8_t *>(thread.scratch.centres + 16 * i),
+        )
+    thread.work += count * jump.kernel_work
+    return add_leaves(thread, thread.scratch.centres, count, 16, results)
+
+
 cdef bint evolve_leaves(Radix *radix, Thread *thread, const uint32_t *ids, int count, int steps, uint32_t *results) noexcept nogil:
     # Of squares of leaves, one after the other.
     cdef int parts = radix_of(radix) * radix_of(radix), words = 8 if parts == 9 else 32, i
     cdef Jump *jump = thread.jump
     cdef const uint16_t **leaves = thread.scratch.leaves
     cdef uint32_t *centres = thread.scratch.centres
+    if Radix is Two and jump.transition:
+        return evolve_state_leaves(thread, ids, count, steps, results)
     find_leaves(jump.leaves, ids, count * parts, words, leaves)
     for i in range(count):
         (jump.run.evolve_nine if parts == 9 else jump.run.evolve_four)(
@@ -203,7 +218,7 @@ cdef bint evolve(
     if level == kernel_level(radix):
         for i in range(count):
             memcpy(grids + i * r * r, record(jump.nodes, nodes[i], r * r + 2), 4 * r * r)
-        return evolve_leaves(radix, thread, grids, count, jump.leaf_steps if tag else 16, results)
+        return evolve_leaves(radix, thread, grids, count, jump.leaf_steps if tag else 4 if jump.transition else 16, results)
     if not has_time(thread):
         return False
     thread.work += count * (1000 if r == 3 else 250)

@@ -3,6 +3,7 @@
 from math import inf
 from typing import ClassVar
 
+from ...rules import parity
 from ...tree.forests.forest import Forest
 from ...tree.forests.roots import Root
 from ...tree.geometry import TILE
@@ -26,8 +27,10 @@ class HashLifeStepper(Stepper):
         super().__init__(state, position, setup)
         self._threads, memo = setup.context.resources.threads, setup.memo
         if not memo and not (self.is_native and state.forest.radix == 3):
-            state = state.copied_to(Forest(self.radix, setup.context.poll), threads=self._threads)
+            forest = Forest(self.radix, setup.context.poll, state.forest.has_states)
+            state = state.copied_to(forest, threads=self._threads)
         self._jumper = Jumper(state, setup.rule, setup.context.resources, is_layered)
+        self._rule = setup.rule
         self._first_state: Root | None = state
         self._collections = state.forest.collections
         self._origin, self._ramp_from = setup.origin, position if self.times_its_jumps else 0
@@ -60,6 +63,8 @@ class HashLifeStepper(Stepper):
         )
 
     def regain(self, foothold: Foothold) -> None:
+        if parity(self._rule, self._origin + foothold.position):  # It led to this state from an even one.
+            return
         state = self._jumper.state._replace(id=foothold.state.id, level=foothold.state.level)
         self._cut_short, self._cut_short_collections = (
             Foothold(state, foothold.position),
@@ -135,11 +140,12 @@ class HashLifeStepper(Stepper):
             while unit < size and (self._origin + start.position) % unit == 0:
                 unit *= self.radix
             size = min(size, unit)
-        whole = size - (self._origin + self.position) % size
+        is_odd = parity(self._rule, self._origin + start.position)
+        whole = 1 if is_odd else size - (self._origin + self.position) % size
         self._jump = min(whole, goal.steps, goal.stop - self.position)
         self._cut_short = start if self._jump < whole and goal.steps >= _WORTH_ALIGNING else None
         self._cut_short_collections = self.tables.collections
-        self._jumper.begin(self.position - start.position + self._jump, start.state)
+        self._jumper.begin(self.position - start.position + self._jump, start.state, is_odd)
 
     def work(self, goal: Goal, seconds: float, memory: int) -> None:
         if not 0 < self.jump <= goal.stop - self.position:

@@ -1,14 +1,21 @@
 from collections.abc import Sequence
 
 from ...tree.forests.forest import Forest
+from ..kernel.automata import Automaton
 from ..kernel.kernels import Kernel
 
 class HashLife:
-    def __init__(self, forest: Forest, kernel: Kernel, is_layered: bool) -> None: ...
+    def __init__(self, forest: Forest, kernel: Kernel | Automaton, is_layered: bool) -> None: ...
     @property
     def memory(self) -> int: ...
     def aim(
-        self, root: int, level: int, leaf_steps: int, full_rounds: Sequence[int], tags: Sequence[int]
+        self,
+        root: int,
+        level: int,
+        leaf_steps: int,
+        parity: int,
+        full_rounds: Sequence[int],
+        tags: Sequence[int],
     ) -> None:
         """Sets the jump that workers work on. The sequences describe its partial nodes, by level."""
     def renumber(self, root: int, tracing: int) -> None:

@@ -7,6 +7,9 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 from posix.mman cimport munmap
 
+from lifestore.engine.kernel.automata cimport (
+    Automaton, Transition, Workspace, close_workspace, evolve_four_leaves, open_workspace
+)
 from lifestore.engine.kernel.kernels cimport AXES, Circuit, Kernel, Kernels, now
 from lifestore.tree.forests.forest cimport CLAIMED, KNOWN, OVERLAID, OVERLAY, UNKNOWN, Forest
 from lifestore.tree.forests.table cimport (
@@ -24,17 +27,22 @@ include "layers.pxi"
 @cython.final
 cdef class HashLife:
     cdef Forest forest
-    cdef Kernel kernel
+    cdef object kernel
     cdef bint is_layered
     cdef Jump jump
 
-    def __cinit__(self, Forest forest not None, Kernel kernel not None, bint is_layered):
-        if is_layered and (forest.radix != 2 or not kernel.circuit.is_life):
-            raise ValueError("layers are for Life at radix 2")
+    def __cinit__(self, Forest forest not None, kernel not None, bint is_layered):
         self.forest, self.kernel, self.is_layered = forest, kernel, is_layered
         self.jump.leaves, self.jump.nodes, self.jump.partials = &forest.leaves, &forest.nodes, &forest.partials
-        self.jump.run, self.jump.circuit = kernel.run, &kernel.circuit
-        self.jump.kernel_work = (250 if forest.radix == 3 else 350) * kernel.slowdown
+        if forest.has_states:
+            self.jump.transition, self.jump.kernel_work = &(<Automaton?>kernel).transition, 400
+            if self.jump.transition.range > 1:
+                raise ValueError("HashLife is for rules of range 1")
+        else:
+            self.jump.run, self.jump.circuit = (<Kernel?>kernel).run, &(<Kernel>kernel).circuit
+            self.jump.kernel_work = (250 if forest.radix == 3 else 350) * kernel.slowdown
+        if is_layered and (forest.radix != 2 or forest.has_states or not self.jump.circuit.is_life):
+            raise ValueError("layers are for Life at radix 2")
 
     def __dealloc__(self):
         forget_courses(&self.jump.courses)
@@ -49,10 +57,10 @@ cdef class HashLife:
         if tracing:  # Or it might start on the same nodes again after each collection.
             self.jump.courses.top_level = tracing - 1
 
-    def aim(self, uint32_t root, int level, int leaf_steps, full_rounds, tags):
+    def aim(self, uint32_t root, int level, int leaf_steps, int parity, full_rounds, tags):
         if not 2 <= level < MAX_LEVELS:
             raise ValueError("no jump has that level")
-        self.jump.root, self.jump.level, self.jump.leaf_steps = root, level, leaf_steps
+        self.jump.root, self.jump.level, self.jump.leaf_steps, self.jump.parity = root, level, leaf_steps, parity
         self.jump.courses.top_level = TOP_COURSE_LEVEL
         for n in range(level + 1):
             self.jump.full_rounds[n], self.jump.tags[n] = full_rounds[n], tags[n]
@@ -98,9 +106,12 @@ cdef class Worker:
     def __cinit__(self, HashLife engine not None):
         self.engine = engine
         self.thread.jump = &engine.jump
+        if engine.jump.transition:
+            open_workspace(&self.thread.workspace, engine.jump.transition, 16)
 
     def __dealloc__(self):
         PyMem_Free(self.frames)
+        close_workspace(&self.thread.workspace)
 
     def clear(self):
         self.thread.work = self.thread.report_count = self.thread.frontier_count = self.thread.tracing = 0

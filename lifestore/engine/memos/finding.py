@@ -7,7 +7,7 @@ from ...model.memo import Part
 from ...tree.sampling import Sample, likeness
 
 _LEAST_LIKENESS = 0.3
-_LOADED_BYTES_A_SECOND = 2e9
+_LOADED_BYTES_A_SECOND = 1e9
 _MEMORY_PER_BYTE = 1.75  # With its index, and room to work in.
 
 

@@ -33,7 +33,7 @@ class _Layered(Root):
 
 
 class Streams(Radix2):
-    """Under any rule but Life it is plain radix 2."""
+    """Under any plain rule but Life it is plain radix 2."""
 
     def __init__(self, state: Root, position: int, setup: Setup) -> None:
         super().__init__(state, position, setup, is_layered=setup.rule == LIFE)

@@ -5,6 +5,7 @@ from math import inf
 from time import perf_counter
 
 from ...errors import LimitError
+from ...rules import Rule
 from ...threads import run_together
 from ...tree.forests.forest import Forest
 from ...tree.forests.roots import Root
@@ -25,8 +26,12 @@ _ROUND = 8
 _ALWAYS_ALLOWED = 1 << 30  # Bytes. As on other steppers, a state may be larger than a small cap.
 
 
+def most_memory(resources: Resources) -> int:
+    return max(resources.memory, _ALWAYS_ALLOWED)
+
+
 def _check_room(state: Root, resources: Resources) -> None:
-    most = max(resources.memory, _ALWAYS_ALLOWED) // trees.PATCH_BYTES
+    most = most_memory(resources) // trees.PATCH_BYTES
     if trees.count_patches(*state, most) >= most:
         raise LimitError(
             "this state covers too much for the tile stepper", "use --engine auto, or more --memory"
@@ -59,8 +64,8 @@ class Tiles(Stepper):
         return max(patches, 1) * (step / threads + 2 * _CONVERTING_SECONDS / leader.steps) / pace
 
     @classmethod
-    def check(cls, root: Node, resources: Resources) -> None:
-        if root.population * trees.PATCH_BYTES >= max(resources.memory, _ALWAYS_ALLOWED):
+    def check(cls, root: Node, rule: Rule, resources: Resources) -> None:
+        if root.population * trees.PATCH_BYTES >= most_memory(resources):
             _check_room(Root.load(Forest(3), root), resources)
 
     def take_over(self, state: Root, position: int) -> None:

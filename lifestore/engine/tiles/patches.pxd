@@ -6,7 +6,8 @@ cdef struct Patch:
     Patch *near[9]       # Row by row, with itself in the middle. The blank patch where there is none.
     uint64_t awake[2]    # The rows that a round has to compute, by the copy that it reads.
     int64_t x, y
-    uint64_t padding[3]
+    void *sheet          # The byte tiles have their cells here, and use no rows.
+    uint64_t padding[2]
 
 cdef struct Patches:
     Patch **index        # Open-addressed, by position.
@@ -21,4 +22,17 @@ cdef struct Patches:
 cdef int open_patches(Patches *patches) except -1
 cdef void close_patches(Patches *patches) noexcept
 cdef Patch *patch_at(Patches *patches, int64_t x, int64_t y) noexcept nogil
-cdef int drop_empty(Patches *patches) except -1
+cdef int drop_patches(Patches *patches, bint (*gives_up)(Patch *) noexcept) except -1
+
+cdef extern from "<sched.h>" nogil:
+    int sched_yield()
+
+cdef enum:
+    SPINS_BEFORE_YIELDING = 20_000
+
+
+cdef inline void pause(int *spins) noexcept nogil:
+    # While a thread waits for another, between two rounds.
+    spins[0] += 1
+    if spins[0] > SPINS_BEFORE_YIELDING:
+        sched_yield()

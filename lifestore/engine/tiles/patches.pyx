@@ -96,19 +96,12 @@ cdef Patch *patch_at(Patches *patches, int64_t x, int64_t y) noexcept nogil:
     return patch
 
 
-cdef int drop_empty(Patches *patches) except -1:
-    # Those that are asleep, as in the wake of a glider. Their two copies are the same.
+cdef int drop_patches(Patches *patches, bint (*gives_up)(Patch *) noexcept) except -1:
     cdef Patch *patch
-    cdef uint64_t bits
     cdef size_t slot
     cdef int place
     for slot in range(patches.slots):
-        if not (patch := patches.index[slot]):
-            continue
-        bits = patch.awake[0] | patch.awake[1]
-        for place in range(48):
-            bits |= patch.rows[0][place]
-        if not bits:
+        if (patch := patches.index[slot]) and gives_up(patch):
             for place in range(9):
                 if place != 4:
                     patch.near[place].near[8 - place] = patches.blank

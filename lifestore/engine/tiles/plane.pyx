@@ -11,13 +11,12 @@ Each thread keeps the patches that it wakes, and so their cells stay in its cach
 from libc.stdlib cimport calloc, free, qsort, realloc
 
 from lifestore.engine.kernel.kernels cimport MARGIN, PATCH, now
-from lifestore.engine.tiles.patches cimport close_patches, drop_empty, open_patches, patch_at
+from lifestore.engine.tiles.patches cimport close_patches, drop_patches, open_patches, patch_at, pause, sched_yield
 from lifestore.tree.forests.table cimport (
     ACQ_REL, ACQUIRE, RELAXED, RELEASE, atomic_load, atomic_store, leading_zeros, lowest_bit, prefetch
 )
 
-cdef extern from "<sched.h>" nogil:
-    int sched_yield()
+cdef extern from * nogil:
     uint64_t load_rows "__atomic_load_n"(const uint64_t *, int)
     uint64_t add_rows "__atomic_fetch_or"(uint64_t *, uint64_t, int)
     size_t take "__atomic_fetch_add"(size_t *, size_t, int)
@@ -28,15 +27,8 @@ cdef extern from "<sched.h>" nogil:
 cdef enum:
     BATCH = 8                 # patches that a thread takes at a time
     PATCHES_PER_THREAD = 24   # With fewer, meeting after each round costs more than a thread gives.
-    SPINS_BEFORE_YIELDING = 20_000
     ROUNDS_PER_CLOCK_CHECK = 16
     FEW_PATCHES = 256
-
-
-cdef inline void pause(int *spins) noexcept nogil:
-    spins[0] += 1
-    if spins[0] > SPINS_BEFORE_YIELDING:
-        sched_yield()
 
 
 cdef inline bint push(Queue *queue, Patch *patch) noexcept nogil:
@@ -151,6 +143,15 @@ cdef void meet(Rounds *rounds, uint32_t round) noexcept nogil:
         pause(&spins)
 
 
+cdef bint is_empty(Patch *patch) noexcept:
+    # And asleep, as in the wake of a glider. Then its two copies are the same.
+    cdef uint64_t bits = patch.awake[0] | patch.awake[1]
+    cdef int row
+    for row in range(PATCH):
+        bits |= patch.rows[0][row]
+    return not bits
+
+
 cdef class Plane:
     def __cinit__(self, Kernel kernel not None, int threads):
         self.kernel, self.rounds.run, self.rounds.circuit = kernel, kernel.run, &kernel.circuit
@@ -207,7 +208,7 @@ cdef class Plane:
         cdef Rounds *rounds = &self.rounds
         cdef int stride = min(steps, <uint64_t>MARGIN)
         if rounds.stride and rounds.patches.count > rounds.most_patches:
-            drop_empty(&rounds.patches)
+            drop_patches(&rounds.patches, is_empty)
             rounds.most_patches = 0
         if stride != rounds.stride:
             self.wake_all(stride)

@@ -9,3 +9,6 @@ def count_patches(forest: Forest, id: int, level: int, most: int) -> int:
 
 def to_tree(plane: Plane, forest: Forest) -> tuple[int, int]:
     """The id and level of its root."""
+
+def count_squares(forest: Forest, id: int, level: int, most: int) -> int:
+    """The nodes of level 1, at each place where they lie, up to so many."""

@@ -58,6 +58,10 @@ cdef size_t count_up_to(Forest forest, uint32_t id, int level, size_t most) noex
     return count
 
 
+def count_squares(Forest forest not None, uint32_t id, int level, size_t most):
+    return count_up_to(forest, id, level, most)
+
+
 def count_patches(Forest forest not None, uint32_t id, int level, size_t most):
     # Of a quadtree's squares, sparse ones take a patch each and dense ones share it.
     return count_up_to(forest, id, level, most) if forest.radix == 3 else count_up_to(forest, id, level, most * 5 // 3 + 2) * 3 // 5

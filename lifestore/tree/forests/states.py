@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from ..node import Node, empty
 from ..planes import Planes
 from .forest import Forest
+from .resample import Resampler
 from .roots import Root
 from .zipping import LOWEST_LEVEL, unzip_planes, zip_planes
 
@@ -32,6 +33,19 @@ def load_states(planes: Planes, target: Forest, threads: int = 1) -> Root:
     nine_ary, bits = Forest(3, target.poll), Forest(2, target.poll)
     roots = {plane: Root.load(nine_ary, plane).copied_to(bits, threads=threads) for plane in set(planes)}
     return zipped([roots[plane] for plane in planes], target)
+
+
+def to_planes(
+    state: Root,
+    records: dict[bytes, bytes] | None = None,
+    poll: Callable[[], None] | None = None,
+    threads: int = 1,
+) -> Planes:
+    """They no longer need the forest, and live in `records`."""
+    resampler = Resampler(bits := Forest(2, poll), Forest(3, poll))
+    return each_distinct(
+        unzipped(state, bits), lambda plane: plane.resampled(resampler, threads=threads).to_node(records)
+    )
 
 
 def shifted(state: Root, dx: int, dy: int) -> Root:

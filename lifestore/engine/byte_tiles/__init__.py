@@ -1,0 +1,150 @@
+"""The tile stepper for every rule that is not plain. board.pyx has the idea."""
+
+from functools import partial
+from math import inf
+from time import perf_counter
+
+from ...errors import LimitError
+from ...rules import Rule, parity
+from ...threads import run_together
+from ...tree.forests.forest import Forest
+from ...tree.forests.roots import Root
+from ...tree.forests.states import shifted
+from ...tree.node import Node
+from ...tree.planes import live_plane
+from ..kernel.automata import automaton_for
+from ..resources import Resources
+from ..stepper import Goal, Setup, Standing, Stepper
+from ..tiles import most_memory
+from ..tiles.trees import count_squares
+from . import trees
+from .board import Board
+from .cycles import CycleSearch
+from .seams import bounds_of, seams_of
+
+_CELLS_FOR_A_LEAF = 100  # That are stepped, with the empty ones among them.
+_CONVERTING_SECONDS = 0.3e-6  # For a leaf, to or from a tree.
+_THREAD_SECONDS = 10e-6  # A step that takes less keeps to one.
+_HOPELESS = 12  # A prospect that is not worth counting further for.
+_MOST_BYTES_FOR_A_LEAF = 9500
+_ROUND = 256
+
+
+def _too_large(rule: Rule) -> LimitError:
+    hint = "give it more --memory" if rule.grid or rule._family.range > 1 else "use --engine auto"
+    return LimitError("this state covers too much for the tile stepper", hint)
+
+
+def _joined(forest: Forest, squares: dict[tuple[int, int], int], level: int) -> Root:
+    while any(not (-1 <= x <= 0 and -1 <= y <= 0) for x, y in squares):
+        parents: dict[tuple[int, int], list[int]] = {}
+        for (x, y), node in squares.items():
+            parents.setdefault((x >> 1, y >> 1), [0] * 4)[y % 2 * 2 + x % 2] = node
+        level += 1
+        squares = {position: forest.join(level, children) for position, children in parents.items()}
+    quarters = [squares.get((x, y), 0) for y in (-1, 0) for x in (-1, 0)]
+    return Root(forest, forest.join(level + 1, quarters), level + 1).trimmed()
+
+
+class ByteTiles(Stepper):
+    is_steady = True
+
+    def __init__(self, state: Root, position: int, setup: Setup) -> None:
+        super().__init__(state, position, setup)
+        self._setup, grid = setup, setup.rule.grid
+        self._is_infinite = not (grid and grid.width), not (grid and grid.height)
+        self.take_over(state, position)
+
+    @classmethod
+    def prospect(cls, leader: Standing, setup: Setup) -> float:
+        resources, state = setup.context.resources, leader.stepper.state
+        step = _CELLS_FOR_A_LEAF * automaton_for(setup.rule, resources.instructions).cell_seconds
+        most = min(
+            resources.memory // 4 // _MOST_BYTES_FOR_A_LEAF,
+            _HOPELESS * leader.pace * resources.threads / step,
+        )
+        if state.level > trees.MAX_LEVEL or (leaves := count_squares(*state, int(most) + 1)) > most:
+            return inf
+        threads = min(1 + int(leaves * step / _THREAD_SECONDS), resources.threads)
+        return max(leaves, 1) * (step / threads + 2 * _CONVERTING_SECONDS / leader.steps) / leader.pace
+
+    @classmethod
+    def check(cls, root: Node, rule: Rule, resources: Resources) -> None:
+        if 2 * live_plane(root, rule.states).population > most_memory(resources):
+            raise _too_large(rule)
+
+    def take_over(self, state: Root, position: int) -> None:
+        rule, resources = self._setup.rule, self._setup.context.resources
+        self._dx = self._dy = 0
+        """How far the state lies from where the board has it."""
+        if state.level > trees.MAX_LEVEL and (box := state.measure()[1]):
+            self._dx, self._dy = box.xmin * self._is_infinite[0], box.ymin * self._is_infinite[1]
+        state = shifted(state, -self._dx, -self._dy).trimmed()
+        if state.level > trees.MAX_LEVEL:
+            raise LimitError(
+                "the tile stepper cannot hold cells 10^17 apart", "evolve the parts by themselves"
+            )
+        automaton, seams = (
+            automaton_for(rule, resources.instructions),
+            seams_of(rule.grid, rule._family.range),
+        )
+        self._board = Board(automaton, bounds_of(rule.grid), seams, resources.threads)
+        if not trees.load(self._board, *state, most_memory(resources)):
+            raise _too_large(rule)
+        self._board.begin(parity(rule, self._setup.origin + position))
+        self.position, self._search = position, CycleSearch(rule, position)
+        self._state: Root | None = None
+
+    @property
+    def state(self) -> Root:
+        if self._state is None:
+            forest, level = (
+                Forest(2, self._setup.context.poll, has_states=True),
+                self._board.side.bit_length() - 3,
+            )
+            on_board = _joined(forest, trees.squares_of(self._board, forest), level)
+            self._state = shifted(on_board, self._dx, self._dy)
+        return self._state
+
+    def fingerprint(self) -> int:
+        return trees.fingerprint(self._board, *self._is_infinite)
+
+    @property
+    def memory(self) -> int:
+        return self._board.memory
+
+    @property
+    def least_memory(self) -> int:
+        return self._board.memory // 2
+
+    @property
+    def converting_seconds(self) -> float:
+        return self._board.patches * self._board.side**2 / 64 * _CONVERTING_SECONDS
+
+    def work(self, goal: Goal, seconds: float, memory: int) -> None:
+        """Given the time, it stops at a round generation, which is where HashLife can best take over."""
+        started = perf_counter()
+        self._advance(goal.stop, started + seconds)
+        to_round = -(self._setup.origin + self.position) % _ROUND
+        self._advance(min(self.position + to_round, goal.stop), started + 2 * seconds)
+
+    def _advance(self, stop: int, deadline: float) -> None:
+        board, search, most = self._board, self._search, most_memory(self._setup.context.resources)
+        while self.position < stop:
+            self._state, started, skipped = None, perf_counter(), search.skip(stop - self.position)
+            self.position, self._dx, self._dy = (
+                self.position + skipped.steps,
+                self._dx + skipped.dx,
+                self._dy + skipped.dy,
+            )
+            steps = min(stop, search.next_look) - self.position
+            threads = board.open_slice(steps, deadline - started, most)
+            if board.memory > most:
+                raise _too_large(self._setup.rule)
+            run_together(board.lead, [partial(board.help, thread) for thread in range(1, threads)])
+            self.position += steps - board.close_slice()
+            search.count_seconds(perf_counter() - started)
+            if self.position == search.next_look:
+                search.look(self)
+            if perf_counter() >= deadline:
+                return

@@ -1,0 +1,117 @@
+/* The kernels of bytes.h. bytes.c defines NAME, TARGET and WIDTH, then includes this.
+ *
+ * A rectangle is stepped as one long row, so a narrow one fills the vectors too. A comparison gives -1 or 0.
+ */
+typedef uint8_t Bytes __attribute__((vector_size(WIDTH)));
+
+INLINE Bytes NAME(load)(const uint8_t *cells) {
+    Bytes vector;
+    memcpy(&vector, cells, WIDTH);
+    return vector;
+}
+
+INLINE void NAME(store)(uint8_t *cells, Bytes vector) { memcpy(cells, &vector, WIDTH); }
+
+INLINE Bytes NAME(is_live)(const uint8_t *cells) { return (Bytes)(NAME(load)(cells) == 1); }
+
+/* A bit for each byte that is not 0. */
+INLINE uint32_t NAME(nonzero)(Bytes vector) {
+#if WIDTH == 32
+    return ~(uint32_t)_mm256_movemask_epi8((__m256i)(vector == 0));
+#else
+    uint64_t halves[2], gather = 0x0102040810204080;
+    vector = (Bytes)(vector != 0) & 1;
+    memcpy(halves, &vector, WIDTH);
+    return halves[0] * gather >> 56 | halves[1] * gather >> 56 << 8;
+#endif
+}
+
+INLINE Bytes NAME(aged)(Bytes cells, Bytes lives, int states) {
+    Bytes older = cells - (Bytes)(cells != 0);
+    older &= (Bytes)(older != (uint8_t)states);
+    lives &= (Bytes)(cells <= 1);
+    return (older & ~lives) | (lives & 1);
+}
+
+/* The table's bit for three rows of three cells. */
+INLINE Bytes NAME(look_up)(const uint8_t *table, Bytes above, Bytes middle, Bytes below) {
+#if WIDTH == 32
+#define QUARTER(n) _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)table + n)), place)
+    __m256i place = _mm256_slli_epi16((__m256i)above, 3) | (__m256i)middle;
+    __m256i second = _mm256_slli_epi16(place, 3), lower_half = _mm256_slli_epi16(place, 2);
+    __m256i byte = _mm256_blendv_epi8(_mm256_blendv_epi8(QUARTER(0), QUARTER(1), second),
+                                      _mm256_blendv_epi8(QUARTER(2), QUARTER(3), second), lower_half);
+#undef QUARTER
+    __m256i bit = _mm256_shuffle_epi8(_mm256_set1_epi64x(0x8040201008040201), (__m256i)below);
+    return (Bytes)_mm256_cmpeq_epi8(byte & bit, bit);
+#else
+    Bytes lives;
+    for (int i = 0; i < WIDTH; i++) lives[i] = -(table[above[i] << 3 | middle[i]] >> below[i] & 1);
+    return lives;
+#endif
+}
+
+static TARGET void NAME(step_life_like)(const uint8_t *restrict table, int states, const uint8_t *cells,
+                                        uint8_t *restrict next, int stride, int width, int height,
+                                        uint8_t *restrict triples) {
+    const int length = (height - 1) * stride + width;
+    for (int i = 0; i < length + 2 * stride; i += WIDTH) {
+        const uint8_t *at = cells - stride + i;
+        NAME(store)(triples + i, (NAME(is_live)(at - 1) & 4) | (NAME(is_live)(at) & 2) | (NAME(is_live)(at + 1) & 1));
+    }
+    /* The last vector reads a little past the triples, where what lies must still be a triple. */
+    NAME(store)(triples + length + 2 * stride, (Bytes){0});
+    for (int i = 0; i < length; i += WIDTH) {
+        Bytes lives = NAME(look_up)(table, NAME(load)(triples + i), NAME(load)(triples + stride + i),
+                                    NAME(load)(triples + 2 * stride + i));
+        NAME(store)(next + i, states == 2 ? lives & 1 : NAME(aged)(NAME(load)(cells + i), lives, states));
+    }
+}
+
+#define Sum uint16_t
+#define SIZED(name) NAME(name##_narrow)
+#include "counting.h"
+
+#define Sum uint32_t
+#define SIZED(name) NAME(name##_wide)
+#include "counting.h"
+
+static TARGET void NAME(step_larger)(const Counting *counting, int states, const uint8_t *cells, uint8_t *next,
+                                     int stride, int width, int height, uint8_t *spare) {
+    (counting->is_wide ? NAME(judge_wide) : NAME(judge_narrow))(counting, cells, next, stride, width, height, spare);
+    for (int i = 0; i < (height - 1) * stride + width; i += WIDTH) {
+        Bytes now = NAME(load)(cells + i), verdicts = NAME(load)(next + i);
+        NAME(store)(next + i, NAME(aged)(now, (Bytes)((verdicts & (now + 1)) != 0), states));
+    }
+}
+
+static TARGET Rect NAME(store_changes)(const uint8_t *cells, int stride, uint8_t *target, int target_stride, int width,
+                                       int height) {
+    Rect changes = {width, height, 0, 0};
+    Bytes places;
+    for (int i = 0; i < WIDTH; i++) places[i] = i;
+    for (int x = 0; x < width; x += WIDTH) {
+        Bytes inside = (Bytes)(places < (uint8_t)(width - x < WIDTH ? width - x : WIDTH));
+        uint32_t columns = 0;
+        for (int y = 0; y < height; y++) {
+            Bytes old = NAME(load)(target + y * target_stride + x);
+            Bytes changed = (old ^ NAME(load)(cells + y * stride + x)) & inside;
+            NAME(store)(target + y * target_stride + x, old ^ changed);
+            uint32_t row = NAME(nonzero)(changed);
+            columns |= row;
+            changes.top = (row != 0) & (y < changes.top) ? y : changes.top;
+            changes.bottom = (row != 0) & (y >= changes.bottom) ? y + 1 : changes.bottom;
+        }
+        if (columns) {
+            if (!changes.right) changes.left = x + __builtin_ctz(columns);
+            changes.right = x + 32 - __builtin_clz(columns);
+        }
+    }
+    return changes;
+}
+
+static const ByteKernels NAME(kernels) = {NAME(step_life_like), NAME(step_larger), NAME(store_changes)};
+
+#undef NAME
+#undef TARGET
+#undef WIDTH
