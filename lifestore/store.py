@@ -19,12 +19,14 @@ from .tree.limits import check_limit
 
 if TYPE_CHECKING:
     from .diff import Diff
+    from .engine.context import Context
     from .history.refs import ReflogEntry
     from .model import Progress
     from .pattern import Pattern, Region
     from .rules import Rule
     from .runs.reports import Evolved, RunStatus
     from .runs.settling import Settling
+    from .tree.node import Node
     from .upkeep.fsck import FsckReport
     from .upkeep.gc import GcReport
     from .upkeep.stats import Stats
@@ -285,8 +287,7 @@ def _count(value: int | None) -> int | None:
     return value if value is None else min(value, 2**62)
 
 
-def _settling() -> Settling:
-    from .analysis.settling import first_settled, is_settled
-    from .runs.settling import Settling
+def _settling(root: Node, rule: Rule, context: Context) -> Settling:
+    from .analysis.settling import settling_of
 
-    return Settling(is_settled, first_settled)
+    return settling_of(root, rule, context)

@@ -1,7 +1,10 @@
 """Checks on what callers pass in."""
 
 from ..errors import InputError
+from ..model.states import without_marks
 from ..pattern import Pattern
+from ..rules import Rule, is_plain
+from ..tree.node import Node
 
 
 def check_pattern(pattern: Pattern) -> Pattern:
@@ -11,3 +14,17 @@ def check_pattern(pattern: Pattern) -> Pattern:
             "get one from store.pattern(revision) or Pattern.read(name)",
         )
     return pattern
+
+
+def obstacle_to_objects(root: Node, rule: Rule) -> str | None:
+    """What keeps a state from being taken apart into objects, as a message names it."""
+    if is_plain(without_marks(root, rule)[1]):
+        return None
+    if rule.grid:
+        is_finite = rule.grid.width and rule.grid.height
+        return f"{rule}, whose grid {'is bounded' if is_finite else 'has one finite side and one infinite'}"
+    if rule.family in ("History", "Super"):
+        return f"{rule} with cells in state 6"
+    if rule.family == "Life-like":
+        return f"{rule}, whose B0 makes even and odd generations differ"
+    return f"the rule table {rule}" if rule.family == "rule table" else f"the {rule.family} rule {rule}"

@@ -11,10 +11,11 @@ from ..errors import InputError, LimitError
 from ..pattern import Pattern
 from . import sparse
 from .apgcodes import apgcode, prefix
-from .arguments import check_pattern
+from .arguments import check_pattern, obstacle_to_objects
 from .ash import MAX_SETTLED_CELLS, take_apart
 from .names import name_of
 from .orbits import MAX_PERIOD, Orbit, Orbits
+from .recurrence import unmarked
 from .separation import separate
 
 
@@ -38,7 +39,13 @@ def _code(orbit: Orbit, orbits: Orbits) -> str:
 
 def census(pattern: Pattern) -> list[CensusEntry]:
     """The objects of a settled state, commonest first. Raises InputError if it has not settled."""
-    if check_pattern(pattern).population > MAX_SETTLED_CELLS:
+    pattern = unmarked(given := check_pattern(pattern))
+    if obstacle := obstacle_to_objects(given._root, given.rule):
+        raise InputError(
+            f"a census does not apply to {obstacle}",
+            "it takes Life-like, History and Super rules on the unbounded plane; `analyze` takes any rule",
+        )
+    if pattern.population > MAX_SETTLED_CELLS:
         raise LimitError(
             f"a census is limited to {MAX_SETTLED_CELLS:,} live cells, and this state has more",
             "take it of one region at a time, with --region",

@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
 
-from ..rules import Rule
+from ..rules.rule import Rule, plain_table
 from . import sparse
 from .sparse import Part, Shape
 
@@ -73,11 +73,12 @@ def joined(parts: Sequence[Part]) -> Part:
 
 
 class Orbits:
-    """Steps shapes under one rule, within an allowance of work, and remembers their orbits."""
+    """Steps shapes under one plain rule, within an allowance of work, and remembers their orbits."""
 
     def __init__(self, rule: Rule, poll: Poll, allowance: int) -> None:
         self.rule, self.poll, self.allowance = rule, poll, allowance
-        self.table = bytes(rule.table >> neighbourhood & 1 for neighbourhood in range(512))
+        table = plain_table(rule)
+        self.table = bytes(table >> neighbourhood & 1 for neighbourhood in range(512))
         self._found: dict[Shape, Orbit] = {}
         self._followed: dict[Shape, int] = {}
         self._unpolled = 0

@@ -1,25 +1,21 @@
 """Whether a whole state comes back, in place or moved, and after how long."""
 
-from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
 from math import gcd
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from ..engine.context import Context, new_context
-from ..engine.trajectory import Trajectory
 from ..engine.watch import Task
 from ..errors import InputError, LimitError
 from ..pattern import Pattern
-from ..tree.convert import shift
-from ..tree.geometry import Box, bounding_box
+from ..rules import is_plain
 from ..tree.limits import check_limit
-from ..tree.node import Node
 from . import apgcodes
 from .arguments import check_pattern
 from .islands import islands_of
 from .names import name_of
 from .orbits import Orbits, OutOfWork, joined
+from .recurrence import Future, Recurrence, moved_root, search, unmarked
 
 DEFAULT_MAX_PERIOD = 10_000
 _LIMIT = 10**12
@@ -37,7 +33,7 @@ class Analysis:
     displacement: tuple[int, int] | None
     """How far right and down it moves in one period."""
     apgcode: str | None
-    """None also if the object is too large to spell out."""
+    """None also if the object is too large to spell out, or its rule is not one that apgcodes describe."""
     name: str | None
     searched: int
 
@@ -63,67 +59,11 @@ class Analysis:
         }
 
 
-class _Sighting(NamedTuple):
-    time: int
-    x: int
-    y: int
-    key: bytes
-
-
-class _Sightings:
-    """States that were seen, to be recognised wherever they turn up again. Only their hashes are kept."""
-
-    def __init__(self) -> None:
-        self._by_outline: dict[tuple[int, int, int], list[_Sighting]] = defaultdict(list)
-
-    def add(self, root: Node, time: int) -> None:
-        if box := bounding_box(root):
-            self._by_outline[root.population, box.width, box.height].append(
-                _Sighting(time, *box[:2], root.key)
-            )
-
-    def match(self, root: Node, box: Box, time: int) -> tuple[int, int, int] | None:
-        """The steps since the same cells were last seen, and how far they have moved."""
-        keys = {(0, 0): root.key}
-        for seen in reversed(self._by_outline.get((root.population, box.width, box.height), ())):
-            dx, dy = box.xmin - seen.x, box.ymin - seen.y
-            if (dx, dy) not in keys:
-                keys[dx, dy] = shift(root, -dx, -dy).key
-            if keys[dx, dy] == seen.key:
-                return time - seen.time, dx, dy
-        return None
-
-
-def _trajectory(pattern: Pattern, context: Context) -> Trajectory:
-    return Trajectory(pattern._root, pattern.rule, context.shared_by(2), pattern._edges)
-
-
-def _strides(
-    near: Trajectory, far: Trajectory, max_period: int, first: _Sightings
-) -> Iterator[tuple[int, Node]]:
-    """Ever later states, each no more steps past the last than `first` has states from the start.
-
-    So every period is the time from one of those to one of these, and a search to n sees about √n states.
-    """
-    first.add(near.at(0), 0)
-    stride, time = 1, 0
-    while time < max_period:
-        if time >= 4 * stride * stride:
-            for early in range(stride, 2 * stride):
-                first.add(near.at(early), early)
-            stride *= 2
-        time += min(stride, max_period - time)
-        yield time, far.at(time)
-
-
-def _comes_back(pattern: Pattern, context: Context, period: int, dx: int, dy: int) -> bool:
-    return shift(_trajectory(pattern, context).at(period), -dx, -dy) == pattern._root
-
-
 def _apgcode(pattern: Pattern, period: int, moves: bool, context: Context) -> str | None:
     box = pattern.bbox
     if (
         not box
+        or not is_plain(pattern.rule)
         or max(box.width, box.height) > apgcodes.MAX_APGCODE_SIDE
         or pattern.population > apgcodes.MAX_CELLS
     ):
@@ -146,9 +86,10 @@ def _periodic(pattern: Pattern, context: Context, period: int, dx: int, dy: int)
 def analyze(pattern: Pattern, *, max_period: int | None = None) -> Analysis:
     """Finds the least period of a whole state, and how far it moves in that time.
 
-    By default it looks 10,000 generations ahead, or less far if the state grows explosively.
+    By default it looks 10,000 generations ahead, or less far if the state grows explosively. Of History
+    and Super marks, only state 6 counts.
     """
-    check_pattern(pattern)
+    pattern = unmarked(check_pattern(pattern))
     reach = DEFAULT_MAX_PERIOD if max_period is None else check_limit(max_period, "the longest period")
     if reach < 1:
         raise InputError(f"a period cannot be {reach:,}", "periods start at 1")
@@ -158,21 +99,26 @@ def analyze(pattern: Pattern, *, max_period: int | None = None) -> Analysis:
         return Analysis("empty", None, None, None, None, 0)
     context = new_context()
     with context.watch.task(Task("analyzing", 0, reach)):
-        far = _trajectory(pattern, context)
-        found = _search(pattern, far, reach, max_period is None, context)
-    far.finish()
+        far = Future(pattern, context)
+        found = _search(far, reach, max_period is None, context)
+    far.trajectory.finish()
     return found
 
 
-def _search(pattern: Pattern, far: Trajectory, reach: int, may_give_up: bool, context: Context) -> Analysis:
-    first = _Sightings()
-    for time, root in _strides(_trajectory(pattern, context), far, reach, first):
-        if not (box := bounding_box(root)):
+def _comes_back(pattern: Pattern, context: Context, found: Recurrence) -> bool:
+    return moved_root(Future(pattern, context).at(found.steps), -found.dx, -found.dy) == pattern._root
+
+
+def _search(far: Future, reach: int, may_give_up: bool, context: Context) -> Analysis:
+    pattern = far.start
+    for state, found in search(far, reach, context):
+        time = state.generation - pattern.generation
+        if not state and not far.at(time + 1):  # Larger than Life can fill an empty grid.
             break
-        if found := first.match(root, box, time):
-            if found[0] == time or _comes_back(pattern, context, *found):
+        if found:
+            if found.steps == time or _comes_back(pattern, context, found):
                 return _periodic(pattern, context, *found)
             break  # It has fallen into a cycle that it is no part of.
-        if may_give_up and root.population > _GROWTH_FACTOR * pattern.population + _GROWTH_MARGIN:
+        if may_give_up and state.population > _GROWTH_FACTOR * pattern.population + _GROWTH_MARGIN:
             return Analysis("unknown", None, None, None, None, time)
     return Analysis("unknown", None, None, None, None, reach)

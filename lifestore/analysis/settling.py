@@ -1,39 +1,110 @@
-"""Whether a state has settled, and when it first did. docs/analysis.md has the definition."""
+"""Whether a state has settled, and when it first did. docs/analysis.md has the definitions."""
 
 from collections import Counter
+from collections.abc import Callable
 
 from ..engine.context import Context
 from ..engine.trajectory import Trajectory
+from ..errors import InputError
+from ..model.states import without_marks
+from ..pattern import Pattern
 from ..rules import Rule
 from ..tree.node import Node
 from . import sparse
+from .arguments import obstacle_to_objects
 from .ash import take_apart
+from .recurrence import Future, search, unmarked
+
+MAX_GRID_PERIOD = 100_000
+_FIRST_REACH = 64
 
 
-def is_settled(root: Node, rule: Rule, context: Context) -> bool:
-    """True only if it is proved that periodic objects and ships, which never meet, are all there is."""
-    return take_apart(root, rule, context) is not None
+class Ash:
+    """On the unbounded plane: settled once periodic objects and ships, which never meet, are all there is."""
+
+    def __init__(self, rule: Rule, context: Context) -> None:
+        self._rule, self._context = rule, context
+
+    def is_settled(self, root: Node, generation: int) -> bool:
+        return take_apart(*without_marks(root, self._rule), self._context) is not None
+
+    def first_settled(self, unsettled: Node, generation: int, steps: int, settled: Node) -> tuple[int, Node]:
+        bodies = take_apart(*without_marks(settled, self._rule), self._context)
+        orbits = Counter(body.orbit for body in bodies or ())
+
+        def is_settled_at(root: Node, number: int) -> bool:
+            # A settled state is the final ash run backwards, so its population alone rules out most others.
+            time, (live, _) = number - generation - steps, without_marks(root, self._rule)
+            phases = ((orbit.phases[time % orbit.period], count) for orbit, count in orbits.items())
+            expected = sum(sparse.population(shape) * count for (shape, _, _), count in phases)
+            return live.population == expected and self.is_settled(root, number)
+
+        return _first(
+            is_settled_at, Pattern._of(unsettled, self._rule, generation), steps, settled, self._context
+        )
 
 
-def first_settled(
-    unsettled: Node, rule: Rule, steps: int, settled: Node, context: Context
+class Cycle:
+    """On a finite grid: settled once the whole state is periodic. One look ahead answers many questions."""
+
+    def __init__(self, rule: Rule, context: Context) -> None:
+        self._rule, self._context = rule, context
+        self._unsettled_to = -1
+        self._cycle: Future | None = None
+        self._period = 0
+        """Or a multiple of it."""
+
+    def is_settled(self, root: Node, generation: int) -> bool:
+        if generation <= self._unsettled_to:
+            return False
+        state = unmarked(Pattern._of(root, self._rule, generation))
+        if not self._cycle:
+            self._look_ahead(state)
+        cycle = self._cycle
+        return cycle is not None and state == cycle.at((generation - cycle.start.generation) % self._period)
+
+    def _look_ahead(self, state: Pattern) -> None:
+        """Short searches come first, each from where the last ended, so an early cycle is found early."""
+        reach = _FIRST_REACH
+        while True:
+            far = Future(state, self._context)
+            for state, recurrence in search(far, reach, self._context):
+                if recurrence:
+                    self._cycle, self._period = Future(state, self._context), recurrence.steps
+                    return
+            if reach == MAX_GRID_PERIOD:
+                self._unsettled_to = far.start.generation  # Had an earlier state settled, so would this have.
+                return
+            reach = min(4 * reach, MAX_GRID_PERIOD)
+
+    def first_settled(self, unsettled: Node, generation: int, steps: int, settled: Node) -> tuple[int, Node]:
+        start = Pattern._of(unsettled, self._rule, generation)
+        return _first(self.is_settled, start, steps, settled, self._context)
+
+
+def _first(
+    is_settled: Callable[[Node, int], bool], start: Pattern, steps: int, settled: Node, context: Context
 ) -> tuple[int, Node]:
-    """The least number of steps that settles a state, and the result. After `steps` it is `settled`."""
-    low, high, trajectory = 0, steps, Trajectory(unsettled, rule, context.shared_by(2))
-    orbits = Counter(body.orbit for body in take_apart(settled, rule, context) or ())
-
-    def is_settled_at(time: int, root: Node) -> bool:
-        # A settled state is the final ash run backwards, so its population alone rules out most others.
-        phases = ((orbit.phases[(time - steps) % orbit.period], count) for orbit, count in orbits.items())
-        expected = sum(sparse.population(shape) * count for (shape, _, _), count in phases)
-        return root.population == expected and is_settled(root, rule, context)
-
+    low, high = 0, steps
+    trajectory = Trajectory(start._root, start.rule, context.shared_by(2), origin=start.generation)
     while high - low > 1:
         middle = (low + high) // 2
         root = trajectory.at(middle)
-        if is_settled_at(middle, root):
+        if is_settled(root, start.generation + middle):
             high, settled = middle, root
         else:
             low = middle
             trajectory.keep_latest()
     return high, settled
+
+
+def settling_of(root: Node, rule: Rule, context: Context) -> Ash | Cycle:
+    """The test that suits a state and those that follow it. Raises InputError if none does."""
+    if rule.grid and rule.grid.width and rule.grid.height:
+        return Cycle(rule, context)
+    if obstacle := obstacle_to_objects(root, rule):
+        raise InputError(
+            f"--until-stable needs a finite grid for {obstacle}",
+            "give --to or --steps alone, or use `edit --rule` to put it on a finite grid, such as :T512,512",
+        )
+    return Ash(rule, context)

@@ -2,7 +2,7 @@
 
 from ..errors import InputError
 from ..rules import Rule
-from ..rules.life_like import History, Marked
+from ..rules.life_like import History, Marked, TwoStates
 from ..tree import planes
 from ..tree.combine import difference
 from ..tree.geometry import Box, bounding_box
@@ -73,3 +73,18 @@ def under_rule(root: Node, old: Rule, new: Rule) -> tuple[Node, list[str]]:
             kept = planes.laid_over(kept, planes.painted(cells, mark))
     doubts = ["History lacks some of Super's marks, so they became plainer ones or were dropped"]
     return planes.root_of(kept, new.states), doubts * any(state >= new.states for state in by_state)
+
+
+def without_marks(root: Node, rule: Rule) -> tuple[Node, Rule]:
+    """What decides which cells of a History or Super state live: its odd cells, and those of state 6.
+
+    With none of state 6, they are given under the two-state rule. Any other state is given as it is.
+    """
+    if not isinstance(rule._family, Marked):
+        return root, rule
+    layers = planes.planes_of(root, rule.states)
+    live, boundary = difference(layers[0], layers[1]), planes.cells_in_state(layers, BOUNDARY_STATE)
+    if not boundary:
+        return live, Rule._of(TwoStates(rule.table), rule.grid)
+    kept = planes.laid_over(planes.painted(live, 1), planes.painted(boundary, BOUNDARY_STATE))
+    return planes.root_of(kept, rule.states), rule

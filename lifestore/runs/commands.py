@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -20,7 +20,7 @@ from .reports import Evolved, RunStatus
 
 if TYPE_CHECKING:
     from ..engine.context import Context
-    from .settling import Settling
+    from .settling import SettlingOf
 
 SETTLING_STEPS = 10**9
 """How far `until_stable` looks when it is given no target."""
@@ -78,9 +78,7 @@ class Request:
         return (self.to is None or self.to >= run.start) and self.run_from(run.base, run.start) == run
 
 
-def _drive(
-    database: Database, name: str, ref: Ref, context: Context, settling: Callable[[], Settling]
-) -> Evolved:
+def _drive(database: Database, name: str, ref: Ref, context: Context, settling: SettlingOf) -> Evolved:
     from .driver import Driver
 
     return Driver(database, name, ref, context, settling).run()
@@ -102,7 +100,7 @@ def evolve(
     new_ref: str | None,
     request: Request,
     context: Context,
-    settling: Callable[[], Settling],
+    settling: SettlingOf,
 ) -> Evolved:
     """`settling` is called only for a run that needs it, since it is slow to load."""
     from ..history.commits import commit
@@ -116,6 +114,8 @@ def evolve(
         base = resolve(database, revision, context)
     if not (ref and ref.run):
         request.run_from(base.generation.id, base.generation.generation)  # Bad input leaves not even a lock.
+        if request.until_stable:
+            settling(base.root, base.generation.rule, context)
     with locks.hold_run(database.folder, name):
         with database.read() as snapshot:
             ref = existing(snapshot, name) if new_ref is None else snapshot.ref(name)
@@ -152,7 +152,7 @@ def _unfinished(database: Database, name: str) -> Ref:
     return ref
 
 
-def resume(database: Database, name: str, context: Context, settling: Callable[[], Settling]) -> Evolved:
+def resume(database: Database, name: str, context: Context, settling: SettlingOf) -> Evolved:
     _unfinished(database, name)
     with locks.hold_run(database.folder, name):
         return _drive(database, name, _unfinished(database, name), context, settling)

@@ -2,7 +2,7 @@
 
 import signal
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from time import perf_counter
 
@@ -17,7 +17,7 @@ from ..storage.database import Database
 from ..tree.node import Node
 from .reports import Evolved
 from .saver import Saver
-from .settling import Settling
+from .settling import SettlingOf
 
 CHECKPOINT_SECONDS = 2.0
 _CHECKPOINT_SHARE = 0.04  # of the time, at most: a large state is checkpointed less often
@@ -30,7 +30,7 @@ class Driver:
     """The caller holds the ref's run lock."""
 
     def __init__(
-        self, database: Database, name: str, ref: Ref, context: Context, settling: Callable[[], Settling]
+        self, database: Database, name: str, ref: Ref, context: Context, settling: SettlingOf
     ) -> None:
         assert ref.run is not None
         self._database, self._name, self._run, self._settling = database, name, ref.run, settling
@@ -162,17 +162,17 @@ class Driver:
 
     def _compute_until_stable(self, evolution: Evolution) -> None:
         """Only states that are known to be unsettled are saved, so a resumed run finds the same end."""
-        is_settled, first_settled = self._settling()
-        rule, start, unsettled = self._base.rule, self._run.start, evolution.root()
-        if evolution.elapsed == 0 and is_settled(unsettled, rule, self._context):
+        start, unsettled = self._run.start, evolution.root()
+        settling = self._settling(unsettled, self._base.rule, self._context)
+        if evolution.elapsed == 0 and settling.is_settled(unsettled, start):
             self._settled_at = start
         while not self._is_done():
             known, stop = start + evolution.elapsed, self._next_stop()
             steps = min(stop - known, max(evolution.elapsed, _FIRST_SETTLING_CHECK))
             evolution.advance(steps, self._checkpoint_if_due)
             root = evolution.root()
-            if is_settled(root, rule, self._context):
-                steps, root = first_settled(unsettled, rule, steps, root, self._context)
+            if settling.is_settled(root, known + steps):
+                steps, root = settling.first_settled(unsettled, known, steps, root)
                 self._settled_at = known + steps
             if self._settled_at is not None or known + steps == stop:
                 self._arrive(root, known + steps)

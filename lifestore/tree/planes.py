@@ -64,6 +64,14 @@ def by_state(planes: Planes) -> dict[int, Node]:
     return groups
 
 
+def cells_in_state(planes: Planes, state: int) -> Node:
+    """Of one state, which is not 0."""
+    cells = planes[0]
+    for bit in range(7, -1, -1):
+        cells = (intersection if state - 1 >> bit & 1 else difference)(cells, planes[1 + bit])
+    return cells
+
+
 def cell_states(planes: Planes) -> Iterator[tuple[Cell, int]]:
     return ((cell, state) for state, cells in by_state(planes).items() for cell in live_cells(cells))
 

@@ -9,7 +9,7 @@ from support.patterns import evolved
 
 from lifestore import Pattern, Rule
 from lifestore.analysis.ash import take_apart
-from lifestore.analysis.settling import first_settled, is_settled
+from lifestore.analysis.settling import Ash
 from lifestore.engine.context import new_context
 from lifestore.rules.tables import CENTRE, NE, NW, SE, SW, E, N
 from lifestore.tree.cells import from_cells
@@ -18,7 +18,7 @@ GLIDER, BLOCK, GUN = map(Pattern.read, ("glider", "block", "gosper-gun"))
 
 
 def settled(pattern):
-    return is_settled(pattern._root, pattern.rule, context_of())
+    return Ash(pattern.rule, context_of()).is_settled(pattern._root, 0)
 
 
 @pytest.mark.parametrize(
@@ -40,12 +40,8 @@ def test_until_stable(store, name, generation, population):
 @pytest.mark.parametrize(("start", "steps"), [(0, 1103), (1102, 1), (1000, 777), (3, 10**30)])
 def test_the_first_generation_does_not_depend_on_the_way_there(start, steps):
     pattern = Pattern.read("r-pentomino")
-    found = first_settled(
-        evolved(pattern, start)._root,
-        pattern.rule,
-        steps,
-        evolved(pattern, start + steps)._root,
-        context_of(),
+    found = Ash(pattern.rule, context_of()).first_settled(
+        evolved(pattern, start)._root, start, steps, evolved(pattern, start + steps)._root
     )
     assert found == (1103 - start, evolved(pattern, 1103)._root)
 
@@ -184,7 +180,7 @@ def test_it_can_be_stopped():
             raise Stop
 
     with pytest.raises(Stop):
-        is_settled(Pattern(soup(1, 200))._root, GUN.rule, new_context(should_stop=poll))
+        Ash(GUN.rule, new_context(should_stop=poll)).is_settled(Pattern(soup(1, 200))._root, 0)
 
 
 def test_command(cli, store):

@@ -6,14 +6,14 @@ from support.patterns import evolved
 
 from lifestore import Pattern
 from lifestore.analysis.orbits import Orbits
-from lifestore.analysis.settling import is_settled
+from lifestore.analysis.settling import Ash
 from lifestore.engine import trajectory
 
 ACORN = set(Pattern.read("acorn"))
 
 
 def settled(pattern):
-    return is_settled(pattern._root, pattern.rule, context_of())
+    return Ash(pattern.rule, context_of()).is_settled(pattern._root, 0)
 
 
 @pytest.fixture
