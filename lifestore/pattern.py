@@ -4,30 +4,26 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from operator import index
 from os import PathLike
 from typing import IO, TYPE_CHECKING, Any, Literal, final
 
-from .errors import InputError, LimitError
-from .model.states import check_state, under_rule
+from .errors import InputError
+from .model.arguments import checked_box, checked_cell, checked_integer, checked_state
+from .model.states import rule_in_place_of, under_rule
 from .rules import LIFE, Rule
 from .tree import planes, regions
 from .tree.cells import Cell, from_cells, live_cells
 from .tree.geometry import Box, bounding_box
-from .tree.limits import check_limit
 from .tree.node import Node, empty
 from .tree.planes import Planes
 
 if TYPE_CHECKING:
-    from numpy import bool_
     from numpy.typing import ArrayLike, NDArray
 
     from .engine.edges import EdgeSource
     from .formats.document import Document
 
 Region = tuple[int, int, int, int]
-
-_MAX_ARRAY_CELLS = 10**9
 
 
 class PatternWarning(UserWarning):
@@ -62,7 +58,7 @@ class Pattern:
     ) -> None:
         if isinstance(cells, str | bytes | PathLike):
             raise InputError("Pattern() takes (x, y) pairs", "use Pattern.read(name) or Pattern.parse(text)")
-        self._rule, self._generation = Rule.parse(rule), _integer(generation, "a generation")
+        self._rule, self._generation = Rule.parse(rule), checked_integer(generation, "a generation")
         if self._generation < 0:
             raise InputError("a generation cannot be negative", "generations count up from 0")
         if not isinstance(comments, str):
@@ -160,19 +156,20 @@ class Pattern:
 
     @classmethod
     def from_numpy(cls, array: ArrayLike, rule: str | Rule = LIFE, *, at: Cell = (0, 0)) -> Pattern:
-        """The pattern of an array of zeros and ones, indexed [y, x], with its top left cell `at`."""
+        """The pattern of an array of states, indexed [y, x], with its top left cell `at`."""
         from .formats.arrays import from_array
 
-        return cls._of(regions.check_extent(from_array(array, *checked_cell(at))), Rule.parse(rule))
+        rule = Rule.parse(rule)
+        return cls._of(from_array(array, rule.states, *checked_cell(at)), rule)
 
-    def to_numpy(self, region: Region | None = None) -> NDArray[bool_]:
-        """A Boolean array, indexed [y, x], of a region or by default of the bounding box."""
+    def to_numpy(self, region: Region | None = None) -> NDArray[Any]:
+        """An array, indexed [y, x], of a region or by default of the bounding box.
+
+        It is Boolean under a rule of two states, and otherwise has each cell's state as a `uint8`.
+        """
         from .formats.arrays import to_array
 
-        box = self.bbox if region is None else checked_box(region)
-        if box and max(box.width, 64) * max(box.height, 64) > _MAX_ARRAY_CELLS:
-            raise LimitError("the array would be past the limit of 10^9 cells", "give a smaller region")
-        return to_array(self._root, box)
+        return to_array(self._root, self._rule.states, self.bbox if region is None else checked_box(region))
 
     # What it holds
 
@@ -234,11 +231,12 @@ class Pattern:
     ) -> Pattern:
         """The same cells with another rule, generation number or comments.
 
-        From a History or Super rule, marks that the new rule lacks are dropped, with a warning.
+        From a History or Super rule, marks that the new rule lacks are dropped, with a warning. The name of
+        the pattern's own rule table means that table, on whatever grid follows the name.
         """
         return Pattern(
             self,
-            self._rule if rule is None else rule,
+            self._rule if rule is None else rule_in_place_of(self._rule, rule),
             generation=self._generation if generation is None else generation,
             comments=self._comments if comments is None else comments,
         )
@@ -255,7 +253,7 @@ class Pattern:
 
     def shift(self, dx: int, dy: int) -> Pattern:
         """Moved right by dx and down by dy."""
-        return self._moved(_integer(dx, "a shift"), _integer(dy, "a shift"))
+        return self._moved(checked_integer(dx, "a shift"), checked_integer(dy, "a shift"))
 
     def at(self, x: int, y: int) -> Pattern:
         """Moved so that the top left corner of its bounding box is at (x, y)."""
@@ -264,7 +262,7 @@ class Pattern:
 
     def rotate(self, degrees: int) -> Pattern:
         """Turned clockwise by a multiple of 90 degrees. The top left corner of the bounding box stays."""
-        quarters, rest = divmod(_integer(degrees, "an angle"), 90)
+        quarters, rest = divmod(checked_integer(degrees, "an angle"), 90)
         if rest:
             raise InputError(f"cannot rotate by {degrees} degrees", "use 90, 180 or 270, clockwise")
         quarters %= 4
@@ -355,30 +353,3 @@ def _warn(doubts: list[str]) -> None:
 
 def _in_state(cells: Node, state: int, rule: Rule) -> Node:
     return planes.root_of(planes.painted(cells, state), rule.states) if state else empty(1)
-
-
-def checked_state(state: int, rule: Rule) -> int:
-    return check_state(_integer(state, "a state"), rule)
-
-
-def _integer(value: Any, what: str) -> int:
-    """Python's integers and NumPy's, within the limit."""
-    return check_limit(index(value) if hasattr(value, "__index__") else value, what)
-
-
-def checked_cell(cell: Cell) -> Cell:
-    try:
-        x, y = cell
-    except (TypeError, ValueError):
-        raise InputError("a cell is a pair of integers", "write it like (3, -4)") from None
-    return _integer(x, "a coordinate"), _integer(y, "a coordinate")
-
-
-def checked_box(region: Region) -> Box:
-    try:
-        box = Box(*(_integer(bound, "a coordinate") for bound in region))
-    except TypeError:
-        raise InputError("a region is four integers", "write it as (xmin, ymin, xmax, ymax)") from None
-    if box.width < 1 or box.height < 1:
-        raise InputError("the region ends before it starts", "write it as xmin, ymin, xmax, ymax")
-    return box

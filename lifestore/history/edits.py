@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 import operator
+import re
 import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Literal, final
 
-from ..errors import InputError
+from ..errors import InputError, RuleError
 from ..model import Generation, Ref
+from ..model.arguments import checked_box, checked_cell, checked_integer
 from ..model.encoding import new_generation
-from ..pattern import Pattern, PatternWarning, Region, checked_box, checked_cell
-from ..rules import LIFE, Rule
+from ..model.quantities import format_number
+from ..model.states import grid_box, is_on_grid
+from ..pattern import Pattern, PatternWarning, Region
+from ..rules import LIFE, Rule, parity
+from ..rules.life_like import Marked, TwoStates
 from ..storage.database import Database
+from ..tree import planes
 from . import refs
 from .commits import commit
 from .lineage import Revision
@@ -29,23 +35,76 @@ _ORIENTATIONS: dict[str, Callable[[Pattern], Pattern]] = {
 }
 
 
+def _warn(doubt: str) -> None:
+    warnings.warn(doubt, PatternWarning, stacklevel=4)
+
+
+def _run_alike(first: Rule, second: Rule) -> bool:
+    """Whether they differ in no more than their grids and marks."""
+    if all(isinstance(rule._family, TwoStates | Marked) for rule in (first, second)):
+        return first.table == second.table
+    return Rule._of(first._family) == Rule._of(second._family)
+
+
 def _place(cells: Pattern, placed: Pattern, mode: Mode) -> Pattern:
-    if placed.rule not in (cells.rule, LIFE):
-        doubt = f"the placed pattern was made for {placed.rule}, and will run under {cells.rule}"
-        warnings.warn(doubt, PatternWarning, stacklevel=3)
-    result: Pattern = _MODES[mode](cells, placed)
+    if placed.rule != LIFE and not _run_alike(placed.rule, cells.rule):
+        is_namesake = placed.rule._family.name == cells.rule._family.name
+        made_for = "another table of the same name" if is_namesake else placed.rule
+        _warn(f"the placed pattern was made for {made_for}, and will run under {cells.rule}")
+    if parity(cells.rule, cells.generation - placed.generation):
+        _warn(
+            f"a pattern of generation {placed.generation:,} is placed in generation {cells.generation:,}, "
+            f"and will run differently: {cells.rule} shows odd generations inverted"
+        )
+    # What only selects cells may have states that this rule lacks.
+    is_mask = mode in ("and", "subtract") and not isinstance(placed.rule._family, Marked)
+    result: Pattern = _MODES[mode](cells, placed if is_mask else placed.replace(rule=cells.rule))
     return result
+
+
+def _check_rule_has(state: int, rule: Rule) -> None:
+    if state >= rule.states:
+        raise InputError(
+            f"{rule} has no state {state}", f"use one from 0 to {rule.states - 1}, or change the rule first"
+        )
+
+
+def _set(cells: Pattern, region: Region, state: int) -> Pattern:
+    _check_rule_has(state, cells.rule)
+    return cells.clear(region) | Pattern.rectangle(region, cells.rule, state)
+
+
+def _change_state(cells: Pattern, old: int, new: int) -> Pattern:
+    _check_rule_has(max(old, new), cells.rule)
+    chosen = planes.cells_in_state(layers := cells._planes, old)
+    rest = planes.outside(layers, chosen)
+    return cells._with_planes(planes.laid_over(rest, planes.painted(chosen, new)) if new else rest)
+
+
+def _change_rule(cells: Pattern, rule: str | Rule) -> Pattern:
+    changed = cells.replace(rule=rule)
+    if parity(cells.rule, cells.generation) != parity(changed.rule, cells.generation):
+        flashing = cells.rule if parity(cells.rule, cells.generation) else changed.rule
+        _warn(f"the rule changes at an odd generation, which {flashing} shows inverted")
+    return changed
+
+
+def _any_state(state: int) -> int:
+    if not 0 <= (state := checked_integer(state, "a state")) <= 255:
+        raise InputError(f"there is no state {format_number(state)}", "states go from 0 to 255")
+    return state
 
 
 _OPERATIONS: dict[str, Callable[..., Pattern]] = {
     "place": _place,
-    "set": lambda cells, region: cells.clear(region) | Pattern.rectangle(region),
+    "set": _set,
+    "change_state": _change_state,
     "clear": Pattern.clear,
     "crop": Pattern.crop,
     "shift": Pattern.shift,
     "rotate": Pattern.rotate,
     "flip": Pattern.flip,
-    "rule": lambda cells, rule: cells.replace(rule=rule),
+    "rule": _change_rule,
 }
 
 
@@ -85,9 +144,15 @@ class Edit:
             pattern = _ORIENTATIONS[str(how)](pattern)
         return self._then("place", pattern if at is None else pattern.at(*checked_cell(at)), mode)
 
-    def set(self, region: Region) -> Edit:
-        """Makes every cell of a region live."""
-        return self._then("set", checked_box(region))
+    def set(self, region: Region, state: int = 1) -> Edit:
+        """Puts every cell of a region in a state."""
+        return self._then("set", checked_box(region), _any_state(state))
+
+    def change_state(self, old: int, new: int) -> Edit:
+        """Puts all the cells of one state, which is not 0, in another."""
+        if not _any_state(old):
+            raise InputError("cannot change the cells of state 0, as there is no end to them", "set a region")
+        return self._then("change_state", _any_state(old), _any_state(new))
 
     def clear(self, region: Region) -> Edit:
         return self._then("clear", checked_box(region))
@@ -108,7 +173,14 @@ class Edit:
         return self._then("flip", axis)
 
     def rule(self, rule: str | Rule) -> Edit:
-        return self._then("rule", Rule.parse(rule))
+        """The name of a rule table is looked up when the edit is made, as it may be the pattern's own."""
+        try:
+            parsed = Rule.parse(rule)
+        except RuleError:
+            if not isinstance(rule, str) or not re.fullmatch(r"[^/:]+(:.*)?", rule):
+                raise
+            return self._then("rule", rule)
+        return self._then("rule", rule if parsed.family == "rule table" else parsed)
 
     def __call__(self, pattern: Pattern) -> Pattern:
         if not isinstance(pattern, Pattern):
@@ -119,6 +191,22 @@ class Edit:
 
     def __repr__(self) -> str:
         return f"<Edit: {', '.join(name for name, _ in self._changes) or 'no change'}>"
+
+
+def _check_on_grid(cells: Pattern) -> None:
+    if not cells.rule.grid or not (box := cells.bbox) or is_on_grid(box, cells.rule):
+        return
+    grid = grid_box(cells.rule, box)
+    hint = f"--crop {','.join(map(str, grid))} to drop them"
+    if box.width <= grid.width and box.height <= grid.height:
+        dx = max(grid.xmin - box.xmin, 0) + min(grid.xmax - box.xmax, 0)
+        dy = max(grid.ymin - box.ymin, 0) + min(grid.ymax - box.ymax, 0)
+        hint = f"add --shift {dx},{dy} to move everything onto it, or {hint}"
+    else:
+        hint = f"the cells need a grid of {box.width:,} by {box.height:,}; use a larger one, or add {hint}"
+    count = cells.clear(grid).population
+    strays = "a cell" if count == 1 else f"{format_number(count)} cells"
+    raise InputError(f"the edit leaves {strays} outside the grid of {cells.rule}", hint)
 
 
 def add_edit(
@@ -133,6 +221,7 @@ def add_edit(
     changed, parent = change(pattern_of(database, base)), base.generation
     if not isinstance(changed, Pattern):
         raise InputError(f"the change gave a {type(changed).__name__}", "it has to return a Pattern")
+    _check_on_grid(changed)
     edited = new_generation("edit", changed.rule, changed._root, parent.generation, parent.id, message)
     command = f"edit {name}" + (f" --as {new_ref}" if new_ref else "")
     made = [*base.computed(), Revision(edited, changed._root)]

@@ -2,6 +2,7 @@
 
 from ..errors import InputError
 from ..rules import Rule
+from ..rules.grids import parse_grid
 from ..rules.life_like import History, Marked, TwoStates
 from ..tree import planes
 from ..tree.combine import difference
@@ -48,9 +49,18 @@ def check_state(state: int, rule: Rule) -> int:
     if not 0 <= state < rule.states:
         raise InputError(
             f"a cell has state {state}, and {rule} has only states 0 to {rule.states - 1}",
-            "use a rule with more states, or clear those cells",
+            "use a rule with more states, or first change those cells, as `edit --change-state` does",
         )
     return state
+
+
+def rule_in_place_of(old: Rule, new: str | Rule) -> Rule:
+    """A rule table's own name means that table, since its file may be gone, or another's by now."""
+    if isinstance(new, str) and old.family == "rule table":
+        name, _, suffix = new.partition(":")
+        if name.strip() == old._family.name:
+            return Rule._of(old._family, parse_grid(suffix))
+    return Rule.parse(new)
 
 
 def under_rule(root: Node, old: Rule, new: Rule) -> tuple[Node, list[str]]:

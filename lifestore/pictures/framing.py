@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from ..diff import Diff
 from ..errors import InputError, LimitError
+from ..model.arguments import checked_box
 from ..model.quantities import format_number
-from ..pattern import Pattern, Region, checked_box
+from ..pattern import Pattern, Region
 from ..tree.geometry import Box
 from ..tree.limits import check_limit
 
