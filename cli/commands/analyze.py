@@ -13,7 +13,12 @@ def _heading(dx: int, dy: int) -> str:
     return ", ".join(f"{abs(distance):,} {way}" for distance, way in ways if distance)
 
 
-def _rows(result: analysis.Analysis) -> list[tuple[str, str]]:
+def _is_like_life(rule: lifestore.Rule) -> bool:
+    """Whether it is sure to have apgcodes and censuses."""
+    return rule.family == "Life-like" and not rule.grid and not rule.table & 1
+
+
+def _rows(result: analysis.Analysis, rule: lifestore.Rule) -> list[tuple[str, str]]:
     rows: list[tuple[str, str]] = [("kind", result.kind)]
     if result.name:
         rows.append(("name", result.name))
@@ -26,11 +31,17 @@ def _rows(result: analysis.Analysis) -> list[tuple[str, str]]:
             ("displacement", f"({dx}, {dy}): {_heading(dx, dy)}"),
             ("speed", f"{result.speed} {direction}"),
         ]
-    if result.period:
+    if result.apgcode or (result.period and _is_like_life(rule)):
         rows.append(("apgcode", result.apgcode or "none: it is too large"))
     if result.kind == "unknown":
         rows.append(("searched", f"it does not come back within {plural(result.searched, 'generation')}"))
     return rows
+
+
+def _how_to_settle(rule: lifestore.Rule) -> str:
+    if rule.grid and rule.grid.width and rule.grid.height:
+        return "; `evolve --until-stable` finds where it turns periodic"
+    return "; `evolve --until-stable` and `census` find what it turns into" * _is_like_life(rule)
 
 
 @click.command("analyze")
@@ -47,6 +58,7 @@ def command(revision: str, max_period: int | None, region: lifestore.Box | None,
       lifestore analyze acorn@5206 --region -20,-20,20,20
 
     It gives the least period of the whole state, its displacement and speed, and its apgcode.
+    Of History and Super marks, only state 6 counts.
     """
     with progress_shown():
         pattern = open_store().pattern(revision)
@@ -54,6 +66,6 @@ def command(revision: str, max_period: int | None, region: lifestore.Box | None,
     if as_json:
         print_json(result.to_json())
         return
-    print_table(_rows(result), "<<")
+    print_table(_rows(result, pattern.rule), "<<")
     if result.kind == "unknown":
-        hint("--max-period looks further; `evolve --until-stable` and `census` find what it turns into")
+        hint("--max-period looks further" + _how_to_settle(pattern.rule))

@@ -61,6 +61,8 @@ def command(
         if region:
             cut = lifestore.Pattern.clear if outside else lifestore.Pattern.crop
             pattern, second = cut(pattern, region), second and cut(second, region)
+        if second is not None and second.rule.states > pattern.rule.states:
+            pattern, second = second, pattern  # The left side's rule has to hold the states of both.
         count = (pattern if second is None else pattern ^ second).population
         return count > 0 if is_plain_difference else (least or 0) <= count and (most is None or count <= most)
 

@@ -8,6 +8,11 @@ from ..output import plural, print_json, print_table
 from ..progress import progress_shown
 
 
+def _live_cells(pattern: lifestore.Pattern) -> int:
+    """Even states are only History and Super marks."""
+    return sum(cells.population for state, cells in pattern.by_state().items() if state % 2)
+
+
 @click.command("census")
 @click.argument("revision", metavar="REV")
 @click.option("--region", type=REGION, help="Take only the cells inside this region.")
@@ -34,5 +39,5 @@ def command(revision: str, region: lifestore.Box | None, as_json: bool) -> None:
         print_table(rows, "><<", ("count", "name", "apgcode"))
     total = sum(entry.count for entry in entries)
     print(
-        f"{plural(total, 'object')} of {plural(len(entries), 'kind')}, {plural(pattern.population, 'cell')}"
+        f"{plural(total, 'object')} of {plural(len(entries), 'kind')}, {plural(_live_cells(pattern), 'cell')}"
     )

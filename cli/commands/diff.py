@@ -22,6 +22,7 @@ def _change(cells: lifestore.Pattern, colour: str) -> str:
 @click.argument("after", metavar="B")
 @click.option("--born", metavar="FILE", help="Write the cells that are alive only in B as a pattern.")
 @click.option("--died", metavar="FILE", help="Write the cells that are alive only in A as a pattern.")
+@click.option("--changed", metavar="FILE", help="Write the cells that only changed state, as they are in B.")
 @click.option("--region", type=REGION, help="Draw only these cells. The counts and files stay whole.")
 @click.option("--no-picture", is_flag=True, help="Leave the picture out.")
 @json_option
@@ -30,11 +31,12 @@ def command(
     after: str,
     born: str | None,
     died: str | None,
+    changed: str | None,
     region: lifestore.Box | None,
     no_picture: bool,
     as_json: bool,
 ) -> None:
-    """Count and draw the cells born and died from A to B.
+    """Count and draw the cells that were born, died or changed state from A to B.
 
     \b
       lifestore diff acorn~1 acorn
@@ -42,15 +44,21 @@ def command(
 
     A file's suffix chooses its format. Use .mc for more cells than can be listed.
     """
-    if born and died and os.path.realpath(born) == os.path.realpath(died):
-        raise click.UsageError("Give --born and --died different files.")
+    files = [os.path.realpath(path) for path in (born, died, changed) if path]
+    if len(set(files)) < len(files):
+        raise click.UsageError("Give --born, --died and --changed different files.")
     with progress_shown():
         diff = open_store().diff(before, after)
-    for path, cells, verb in ((born, diff.born_cells, "were born"), (died, diff.died_cells, "died")):
+    for path, cells, verb in (
+        (born, diff.born_cells, "were born"),
+        (died, diff.died_cells, "died"),
+        (changed, diff.changed_cells, "changed state"),
+    ):
         if path is not None:
             cells.replace(comments=f"The cells that {verb} from {before} to {after}").write(path)
     if diff.before.rule != diff.after.rule:
-        note(f"the rule changes from {diff.before.rule} to {diff.after.rule}")
+        old, new = str(diff.before.rule), str(diff.after.rule)
+        note(f"the rule changes from {old} to {'another table of that name' if new == old else new}")
     if as_json:
         print_json(diff.to_json())
         return
@@ -60,6 +68,8 @@ def command(
         (paint("born", "dim"), _change(diff.born_cells, "green")),
         (paint("died", "dim"), _change(diff.died_cells, "red")),
     ]
+    if max(diff.before.rule.states, diff.after.rule.states) > 2:
+        rows.append((paint("changed", "dim"), _change(diff.changed_cells, "yellow")))
     print_table(rows, "<<")
     if diff.bbox is None:
         print("\nthe cells are the same")
