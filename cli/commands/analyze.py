@@ -13,12 +13,15 @@ def _heading(dx: int, dy: int) -> str:
     return ", ".join(f"{abs(distance):,} {way}" for distance, way in ways if distance)
 
 
-def _is_like_life(rule: lifestore.Rule) -> bool:
+def _is_like_life(pattern: lifestore.Pattern) -> bool:
     """Whether it is sure to have apgcodes and censuses."""
-    return rule.family == "Life-like" and not rule.grid and not rule.table & 1
+    rule = pattern.rule
+    if rule.grid or rule.family not in ("Life-like", "History", "Super"):
+        return False
+    return not rule.table & 1 and 6 not in pattern.by_state()
 
 
-def _rows(result: analysis.Analysis, rule: lifestore.Rule) -> list[tuple[str, str]]:
+def _rows(result: analysis.Analysis, pattern: lifestore.Pattern) -> list[tuple[str, str]]:
     rows: list[tuple[str, str]] = [("kind", result.kind)]
     if result.name:
         rows.append(("name", result.name))
@@ -31,17 +34,17 @@ def _rows(result: analysis.Analysis, rule: lifestore.Rule) -> list[tuple[str, st
             ("displacement", f"({dx}, {dy}): {_heading(dx, dy)}"),
             ("speed", f"{result.speed} {direction}"),
         ]
-    if result.apgcode or (result.period and _is_like_life(rule)):
+    if result.apgcode or (result.period and _is_like_life(pattern)):
         rows.append(("apgcode", result.apgcode or "none: it is too large"))
     if result.kind == "unknown":
         rows.append(("searched", f"it does not come back within {plural(result.searched, 'generation')}"))
     return rows
 
 
-def _how_to_settle(rule: lifestore.Rule) -> str:
-    if rule.grid and rule.grid.width and rule.grid.height:
+def _how_to_settle(pattern: lifestore.Pattern) -> str:
+    if (grid := pattern.rule.grid) and grid.width and grid.height:
         return "; `evolve --until-stable` finds where it turns periodic"
-    return "; `evolve --until-stable` and `census` find what it turns into" * _is_like_life(rule)
+    return "; `evolve --until-stable` and `census` find what it turns into" * _is_like_life(pattern)
 
 
 @click.command("analyze")
@@ -62,10 +65,11 @@ def command(revision: str, max_period: int | None, region: lifestore.Box | None,
     """
     with progress_shown():
         pattern = open_store().pattern(revision)
-        result = analysis.analyze(pattern.crop(region) if region else pattern, max_period=max_period)
+        pattern = pattern.crop(region) if region else pattern
+        result = analysis.analyze(pattern, max_period=max_period)
     if as_json:
         print_json(result.to_json())
         return
-    print_table(_rows(result, pattern.rule), "<<")
+    print_table(_rows(result, pattern), "<<")
     if result.kind == "unknown":
-        hint("--max-period looks further" + _how_to_settle(pattern.rule))
+        hint("--max-period looks further" + _how_to_settle(pattern))

@@ -18,7 +18,8 @@ from ..running import print_result, run_options, stopping_on_signals
 @click.option(
     "--until-stable",
     is_flag=True,
-    help="End where only ash and escaping ships remain. Looks as far as the target, or 10^9 steps.",
+    help="End where only ash and escaping ships remain, or a finite grid turns periodic."
+    " Looks as far as the target, or 10^9 steps.",
 )
 @click.option("--as", "new_ref", metavar="NEW", help="Leave REF alone, and start this ref from it.")
 @click.option("-m", "--message", default="", help="A message for the new generation.")

@@ -22,7 +22,7 @@ def obstacle_to_objects(root: Node, rule: Rule) -> str | None:
         return None
     if rule.grid:
         is_finite = rule.grid.width and rule.grid.height
-        return f"{rule}, whose grid {'is bounded' if is_finite else 'has one finite side and one infinite'}"
+        return f"{rule}, which is {'on a bounded grid' if is_finite else 'bounded along only one axis'}"
     if rule.family in ("History", "Super"):
         return f"{rule} with cells in state 6"
     if rule.family == "Life-like":

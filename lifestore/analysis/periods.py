@@ -15,7 +15,7 @@ from .arguments import check_pattern
 from .islands import islands_of
 from .names import name_of
 from .orbits import Orbits, OutOfWork, joined
-from .recurrence import Future, Recurrence, moved_root, search, unmarked
+from .recurrence import Future, Recurrence, first_unmarked, moved_root, search
 
 DEFAULT_MAX_PERIOD = 10_000
 _LIMIT = 10**12
@@ -89,15 +89,15 @@ def analyze(pattern: Pattern, *, max_period: int | None = None) -> Analysis:
     By default it looks 10,000 generations ahead, or less far if the state grows explosively. Of History
     and Super marks, only state 6 counts.
     """
-    pattern = unmarked(check_pattern(pattern))
+    check_pattern(pattern)
     reach = DEFAULT_MAX_PERIOD if max_period is None else check_limit(max_period, "the longest period")
     if reach < 1:
         raise InputError(f"a period cannot be {reach:,}", "periods start at 1")
     if reach > _LIMIT:
         raise LimitError("the longest period is past the limit of 10^12", "give a lower --max-period")
-    if not pattern:
-        return Analysis("empty", None, None, None, None, 0)
     context = new_context()
+    if not (pattern := first_unmarked(pattern, context)):
+        return Analysis("empty", None, None, None, None, 0)
     with context.watch.task(Task("analyzing", 0, reach)):
         far = Future(pattern, context)
         found = _search(far, reach, max_period is None, context)

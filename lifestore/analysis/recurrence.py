@@ -16,7 +16,7 @@ from ..tree.node import Node
 
 
 def unmarked(pattern: Pattern) -> Pattern:
-    """Only the cells that bear on what lives and dies."""
+    """Of a History or Super state, only its live cells and those of state 6."""
     root, rule = without_marks(pattern._root, pattern.rule)
     return Pattern._of(root, rule, pattern.generation, edges=pattern._edges if rule == pattern.rule else None)
 
@@ -26,7 +26,7 @@ def moved_root(state: Pattern, dx: int, dy: int) -> Node:
 
 
 class Future:
-    """The states that follow an unmarked one, less the marks that they gain."""
+    """The states that follow one, unmarked."""
 
     def __init__(self, start: Pattern, context: Context) -> None:
         self.start = start
@@ -38,6 +38,17 @@ class Future:
         return unmarked(
             Pattern._of(self.trajectory.at(steps), self.start.rule, self.start.generation + steps)
         )
+
+
+def first_unmarked(pattern: Pattern, context: Context) -> Pattern:
+    """A state to start from. Under Super, a mark beside state 6 can hold off a birth as it vanishes.
+
+    Then it keeps its marks, and so is like no state that follows it.
+    """
+    start = unmarked(pattern)
+    if start.rule.family == "Super" and Future(start, context).at(1) != Future(pattern, context).at(1):
+        return pattern
+    return start
 
 
 class Recurrence(NamedTuple):

@@ -13,7 +13,7 @@ from ..tree.node import Node
 from . import sparse
 from .arguments import obstacle_to_objects
 from .ash import take_apart
-from .recurrence import Future, search, unmarked
+from .recurrence import Future, first_unmarked, search
 
 MAX_GRID_PERIOD = 100_000
 _FIRST_REACH = 64
@@ -57,7 +57,7 @@ class Cycle:
     def is_settled(self, root: Node, generation: int) -> bool:
         if generation <= self._unsettled_to:
             return False
-        state = unmarked(Pattern._of(root, self._rule, generation))
+        state = first_unmarked(Pattern._of(root, self._rule, generation), self._context)
         if not self._cycle:
             self._look_ahead(state)
         cycle = self._cycle

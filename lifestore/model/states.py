@@ -86,7 +86,7 @@ def under_rule(root: Node, old: Rule, new: Rule) -> tuple[Node, list[str]]:
 
 
 def without_marks(root: Node, rule: Rule) -> tuple[Node, Rule]:
-    """What decides which cells of a History or Super state live: its odd cells, and those of state 6.
+    """The odd cells of a History or Super state, in state 1, and those of state 6.
 
     With none of state 6, they are given under the two-state rule. Any other state is given as it is.
     """
