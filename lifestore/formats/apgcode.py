@@ -4,6 +4,7 @@ import re
 
 from ..errors import FormatError, excerpt
 from ..tree.cells import from_cells
+from ..tree.planes import painted
 from .document import Document
 from .source import Source
 
@@ -21,7 +22,7 @@ def read(source: Source, start: int) -> Document:
     source.set_rule(start, rule)
     if (more := source.skip_blanks(source.line_end(start))) < len(source.text):
         raise source.error(more, "there is more after the apgcode", "give one apgcode at a time")
-    return source.document(from_cells(_cells(code)))
+    return source.document(painted(from_cells(_cells(code)), 1))
 
 
 def _cells(code: str) -> list[tuple[int, int]]:

@@ -1,6 +1,7 @@
+from collections.abc import Sequence
 from typing import final
 
-from ..tree.node import Node
+from ..tree.planes import Planes
 
 def alphabet(
     dead: bytes,
@@ -9,8 +10,14 @@ def alphabet(
     end_of_row: bytes = b"",
     skip: bytes = b"",
     counts: bool = False,
+    prefixes: bytes = b"",
+    states: Sequence[int] = (),
 ) -> bytes:
-    """What each symbol does to the pen. `end_of_row` is `next_row`, except on a blank line."""
+    """What each symbol does to the pen. `end_of_row` is `next_row`, except on a blank line.
+
+    With `states`, the capitals A to X are the codes 1 to 24, and each of up to ten `prefixes` adds 24 more
+    than the one before. A code is drawn in the state at its index, and stops the pen if it has none.
+    """
 
 @final
 class Canvas:
@@ -28,5 +35,5 @@ class Canvas:
         """Draws runs, and returns the offset of the first symbol it cannot take, or the text's length."""
     def plot(self, text: bytes) -> int:
         """Draws lines of `x y`, and returns the offset of the first other line, or the text's length."""
-    def finish(self) -> Node:
-        """The root of all that was drawn. The canvas is spent."""
+    def finish(self) -> Planes:
+        """All that was drawn. The canvas is spent."""

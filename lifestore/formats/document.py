@@ -5,6 +5,7 @@ from typing import NamedTuple
 from ..rules import Rule
 from ..rules.rule import name_in_files
 from ..tree.node import Node
+from ..tree.planes import Planes, planes_of
 
 MAX_TEXT = 256 << 20
 """Bytes in a pattern file, unpacked."""
@@ -27,6 +28,10 @@ class Document(NamedTuple):
     rule: Rule
     generation: int = 0
     comments: str = ""
+
+    @property
+    def planes(self) -> Planes:
+        return planes_of(self.root, self.rule.states)
 
     @property
     def rule_name(self) -> str:

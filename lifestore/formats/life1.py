@@ -9,7 +9,7 @@ from ..tree.geometry import bounding_box
 from .canvas import Canvas, alphabet
 from .comments import tagged
 from .document import MAX_TEXT, Document
-from .listing import check_size, reach_doubts
+from .listing import check_size, check_two_states, reach_doubts
 from .rows import LIVE, draw_rows
 from .scanning import without_margins
 from .source import Source
@@ -67,9 +67,10 @@ def _read_remark(source: Source, offset: int, canvas: Canvas) -> None:
 
 
 def write(document: Document) -> tuple[bytes, list[str]]:
-    box = bounding_box(document.root)
+    check_two_states(planes := document.planes, "Life 1.06")
+    box = bounding_box(planes[0])
     line_length = 2 + 2 * max(len(str(bound)) for bound in box or [0])
-    check_size(document.root, "Life 1.06", min(MAX_LIFE_106_CELLS, MAX_TEXT // line_length))
+    check_size(planes, "Life 1.06", min(MAX_LIFE_106_CELLS, MAX_TEXT // line_length))
     lines, doubts = ["#Life 1.06", *tagged(document.comments, "#D")], reach_doubts(box)
     if document.rule != LIFE:
         lines.append(f"#R {document.rule_name}")
@@ -79,6 +80,6 @@ def write(document: Document) -> tuple[bytes, list[str]]:
     if document.generation:
         doubts.append("Life 1.06 has no generation number, so it was left out")
     text = bytearray("\n".join([*lines, ""]).encode())
-    for cell in live_cells(document.root):
+    for cell in live_cells(planes[0]):
         text += b"%d %d\n" % cell
     return bytes(text), doubts

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator
 
-from ..errors import LimitError
+from ..errors import FormatError, LimitError
 from ..tree.geometry import Box, corner, side
 from ..tree.node import Node
+from ..tree.planes import Planes
 from .document import GOLLY_REACH, MAX_SQUARES
+
+_BLANK = bytes(288)
 
 
 def too_large(format_name: str, limit: str) -> LimitError:
@@ -15,21 +18,31 @@ def too_large(format_name: str, limit: str) -> LimitError:
     )
 
 
-def check_size(root: Node, format_name: str, max_population: int) -> None:
+def check_size(planes: Planes, format_name: str, max_population: int) -> None:
     """Refuses at once what would take very long to write, or could not be read back."""
-    if root.population > max_population:
+    if planes[0].population > max_population:
         raise too_large(format_name, f"{max_population:,} live cells")
-    places, total = {root: 1}, 1
-    for _ in range(root.level - 1):
-        below: dict[Node, int] = {}
-        for node, count in places.items():
-            for child in node.children:
-                if child:
-                    below[child] = below.get(child, 0) + count
-                    total += count
-            if total > MAX_SQUARES:
-                raise too_large(format_name, f"cells spread over {MAX_SQUARES:,} nodes")
-        places = below
+    total = 0
+    for root in filter(None, planes):
+        places, total = {root: 1}, total + 1
+        for _ in range(root.level - 1):
+            below: dict[Node, int] = {}
+            for node, count in places.items():
+                for child in node.children:
+                    if child:
+                        below[child] = below.get(child, 0) + count
+                        total += count
+                if total > MAX_SQUARES:
+                    raise too_large(format_name, f"cells spread over {MAX_SQUARES:,} nodes")
+            places = below
+
+
+def check_two_states(planes: Planes, format_name: str) -> None:
+    if any(planes[1:]):
+        raise FormatError(
+            f"{format_name} holds only two states, and the pattern has cells in higher ones",
+            "write RLE or macrocell instead",
+        )
 
 
 def reach_doubts(box: Box | None) -> list[str]:
@@ -38,7 +51,23 @@ def reach_doubts(box: Box | None) -> list[str]:
     return []
 
 
-def bands(root: Node) -> Iterator[tuple[int, list[tuple[int, Node]]]]:
+def bands(planes: Planes) -> Iterator[tuple[int, list[int], list[bytes]]]:
+    """From the top down: the y of each row of squares, their x, and their bodies in the planes, joined."""
+    while len(planes) > 1 and not planes[-1]:
+        planes = planes[:-1]
+    first, *higher = map(_bands, planes)
+    waiting = [next(rest, None) for rest in higher]
+    for top, band in first:
+        xs, bodies = [x for x, _ in band], [node.body for _, node in band]
+        for plane, next_band in enumerate(waiting):
+            found = {}
+            if next_band and next_band[0] == top:
+                found, waiting[plane] = {x: node.body for x, node in next_band[1]}, next(higher[plane], None)
+            bodies = [body + found.get(x, _BLANK) for x, body in zip(xs, bodies, strict=True)]
+        yield top, xs, bodies
+
+
+def _bands(root: Node) -> Iterator[tuple[int, list[tuple[int, Node]]]]:
     """From the top down: the y of each row of level-1 nodes, and each node's x from left to right."""
     stack = [(corner(root.level), [(corner(root.level), root)])] if root else []
     while stack:

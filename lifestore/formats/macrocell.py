@@ -2,7 +2,9 @@
 
 import re
 
-from ..tree.convert import from_quadtree, to_quadtree
+from ..tree.convert import from_quadtree, from_state_tree, to_quadtree, to_state_tree
+from ..tree.node import Node
+from ..tree.planes import painted
 from .comments import tagged
 from .document import Document
 from .quadtree import NodeReader
@@ -29,10 +31,11 @@ def read(source: Source, start: int) -> Document:
     for state, leaf in sorted(nodes.states.items()):
         source.meet_state(leaf, state)
     with source.naming_line(lambda: nodes.offset):
-        quadtree, unused = nodes.finish()
+        unused = nodes.count_unused()
+    tree = nodes.finish(None, has_states := source.rule.states > 2 and bool(nodes.states))
     if unused:
         source.doubt(f"{unused:,} of its nodes lie outside the last one, so it may be cut short")
-    return source.document(from_quadtree(quadtree))
+    return source.document(from_state_tree(tree) if has_states else painted(from_quadtree(tree), 1))
 
 
 def _read_remark(source: Source, offset: int, line: str) -> None:
@@ -51,11 +54,22 @@ def write(document: Document) -> tuple[bytes, list[str]]:
     if document.generation:
         lines.append(f"#G {document.generation}")
     lines += tagged(document.comments, "#C")
+    head = "\n".join([*lines, ""]).encode()
+    # Golly's algorithms for more states read only 2×2 leaves, even if the rule has two.
+    if document.rule.states > 2 or document.rule.family == "rule table":
+        from .state_nodes import node_lines
+
+        return head + node_lines(*to_state_tree(document.planes)), []
+    return head + _two_state_lines(document.root), []
+
+
+def _two_state_lines(root: Node) -> bytes:
+    lines = []
     rows = [f"{row:08b}"[::-1].rstrip("0").replace("0", ".").replace("1", "*") + "$" for row in range(256)]
-    for entry in to_quadtree(document.root) if document.root else ():
+    for entry in to_quadtree(root) if root else ():
         if isinstance(entry, int):
             lines.append("".join([rows[row] for row in entry.to_bytes(8, "little").rstrip(b"\0")]) or "$")
         else:
             level, northwest, northeast, southwest, southeast = entry
             lines.append(f"{level} {northwest} {northeast} {southwest} {southeast}")
-    return "\n".join([*lines, ""]).encode(), []
+    return "\n".join([*lines, ""]).encode()

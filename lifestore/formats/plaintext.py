@@ -8,7 +8,7 @@ from ..tree.geometry import Box, bounding_box
 from .canvas import Canvas, alphabet
 from .comments import comment_lines
 from .document import MAX_COMMENTS, Document
-from .listing import too_large
+from .listing import check_two_states, too_large
 from .rows import LIVE, draw_rows
 from .scanning import indent_start, without_margins
 from .source import Source
@@ -66,7 +66,8 @@ def _without_commands(source: Source, rows: bytes) -> bytes:
 
 
 def write(document: Document) -> tuple[bytes, list[str]]:
-    box = bounding_box(document.root) or Box(0, 0, 0, 0)
+    check_two_states(planes := document.planes, ".cells")
+    box = bounding_box(planes[0]) or Box(0, 0, 0, 0)
     if max(box.width, box.height) > MAX_PLAINTEXT_SIDE:
         raise too_large(".cells", f"{MAX_PLAINTEXT_SIDE:,} cells a side")
     lines = [("! " if line.startswith(" ") else "!") + line for line in comment_lines(document.comments)]
@@ -74,7 +75,7 @@ def write(document: Document) -> tuple[bytes, list[str]]:
     if document.rule != LIFE or any(map(_RULE.match, lines)):
         lines.insert(0, f"!Rule: {document.rule_name}")
     symbols = bytes.maketrans(b"01", b".O")
-    rows = [f"{row:0{box.width}b}"[::-1].encode().translate(symbols) for row in to_bitmap(document.root, box)]
+    rows = [f"{row:0{box.width}b}"[::-1].encode().translate(symbols) for row in to_bitmap(planes[0], box)]
     doubts = []
     if box.xmin or box.ymin:
         doubts.append(".cells has no position, so the pattern's top left corner moved to 0,0")

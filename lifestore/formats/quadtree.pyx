@@ -7,8 +7,8 @@ from lifestore.tree.forests.roots import Root
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.mem cimport PyMem_Free, PyMem_Realloc
-from libc.stdint cimport int64_t, uint16_t, uint32_t, uint64_t
-from libc.string cimport memcpy, memset
+from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.string cimport memset
 
 from lifestore.tree.forests.forest cimport Forest
 from lifestore.tree.forests.table cimport Cursor, Table, add, close_table, is_blank, open_table, pair, record
@@ -18,23 +18,29 @@ cdef enum:
     MAX_LINES = 4000000
     SQUARE_LEVEL = 5  # A node of level k has side 2^k.
     MAX_STATES = 256  # With any more the file is refused anyway.
-    # An entry's record: four children, or a leaf's two words; its level; and a word to pad the key.
-    # Then its id in the forest.
+    LEAF_LEVEL = 3
+    # An entry's record: four children, four states, or a picture's two words; its level; and whether it is
+    # a picture, which is an 8×8 leaf of . and *. Then its id in the forest.
     LEVEL = 4
+    IS_PICTURE = 5
     KEY = 6
     ID = KEY
     STRIDE = KEY + 1
 
 
 cdef struct Line:
-    uint64_t cells  # Of a node of level 3 or less, at the top left of an 8×8 leaf.
-    uint32_t entry  # Equal nodes share one. It is 0 if the node is empty or below level 3.
+    uint32_t entry  # Equal nodes share one. It is 0 if the node is empty.
     short level
     char is_used
 
 
 cdef object damaged(str cause):
     return FormatError(cause, "the macrocell file is damaged, so save or download it again")
+
+
+cdef inline int first_cell(int quarter, int level) noexcept:
+    # Of a quarter of a node, in rows of eight cells.
+    return (8 * (quarter >> 1) + (quarter & 1)) << level - 1
 
 
 @cython.final
@@ -54,9 +60,9 @@ cdef class NodeReader:
         PyMem_Free(self.lines)
         close_table(&self.entries)
 
-    cdef int add(self, int level, uint64_t cells, const uint32_t *children) except -1:
+    cdef int add(self, int level, const uint32_t *parts, bint is_picture) except -1:
         cdef void *larger
-        cdef uint32_t[KEY] key = [<uint32_t>cells, cells >> 32, 0, 0, level, 0]
+        cdef uint32_t[KEY] key = [parts[0], parts[1], parts[2], parts[3], level, is_picture]
         cdef uint32_t entry = 0
         if self.count == MAX_LINES:
             raise LimitError(
@@ -67,11 +73,9 @@ cdef class NodeReader:
             if larger == NULL:
                 raise MemoryError
             self.lines, self.room = <Line *>larger, 2 * self.room + 64
-        if level > 3:
-            memcpy(key, children, 16)
-        if level >= 3 and not is_blank(key, 4):
+        if not is_blank(key, 4):
             entry = add(&self.entries, &self.cursor, key)
-        self.lines[self.count] = Line(cells, entry, level, False)
+        self.lines[self.count] = Line(entry, level, False)
         self.count += 1
         return PyErr_CheckSignals()
 
@@ -87,7 +91,8 @@ cdef class NodeReader:
                 cells |= <uint64_t>(text[index] == b"*") << 8 * row + column
                 column += 1
             index += 1
-        self.add(3, cells, NULL)
+        cdef uint32_t[4] words = [<uint32_t>cells, cells >> 32, 0, 0]
+        self.add(LEAF_LEVEL, words, True)
         return index
 
     cdef Py_ssize_t read_numbers(self, const unsigned char *text, Py_ssize_t index) except -1:
@@ -112,16 +117,15 @@ cdef class NodeReader:
         return index
 
     cdef int add_node(self, int level, const int64_t *children) except -1:
-        cdef uint64_t cells = 0, part
         cdef uint32_t entries[4]
         cdef Line *child
         cdef int place
         for place in range(4):
-            part = entries[place] = 0
+            entries[place] = 0
             if level == 1:
                 if children[place] > 1 and len(self.states) < MAX_STATES:
                     self.states.setdefault(children[place], self.offset)
-                part = children[place] & 1
+                entries[place] = children[place]
             elif children[place] > self.count:
                 raise damaged(f"node {children[place]} is not defined yet")
             elif children[place]:
@@ -131,10 +135,8 @@ cdef class NodeReader:
                         f"a child is of the wrong size: node {children[place]} has level {child.level}, "
                         f"not {level - 1}"
                     )
-                part, entries[place], child.is_used = child.cells, child.entry, True
-            if level <= 3:
-                cells |= part << ((8 * (place >> 1) + (place & 1)) << level - 1)
-        return self.add(level, cells, entries)
+                entries[place], child.is_used = child.entry, True
+        return self.add(level, entries, False)
 
     def read(self, bytes text not None, size_t start):
         cdef const unsigned char *symbols = text  # Ends in a zero byte, which stops every loop.
@@ -154,33 +156,94 @@ cdef class NodeReader:
             if index < len(text) and symbols[index] != b"\n":
                 raise damaged("a node has something unexpected at its end")
 
-    def finish(self):
+    def count_unused(self):
         cdef Py_ssize_t index, unused = 0
-        cdef Forest forest = Forest(2)
-        cdef uint16_t tiles[64]
-        if self.count == 0:
-            return Root(forest, 0, 1), 0
-        cdef Line root = self.lines[self.count - 1]
         for index in range(self.count - 1):
-            if self.lines[index].level > root.level:
+            if self.lines[index].level > self.lines[self.count - 1].level:
                 raise damaged("the last node is not the largest, so the file was cut short")
             unused += not self.lines[index].is_used
+        return unused
+
+    def finish(self, number, bint has_states):
+        cdef Forest forest = Forest(2, has_states=has_states)
+        cdef uint16_t tiles[64]
+        if number is None:
+            number = self.count
+        if not 0 <= number <= self.count:
+            raise damaged(f"node {number} is not defined")
+        cdef Line root = self.lines[<Py_ssize_t>number - 1] if number else Line(0, SQUARE_LEVEL, False)
+        if has_states:
+            return self.root_of_states(root, forest)
         if root.level >= SQUARE_LEVEL:
-            return Root(forest, self.build(root.entry, forest), root.level - SQUARE_LEVEL + 1), unused
+            return Root(forest, self.build(root.entry, forest), root.level - SQUARE_LEVEL + 1)
         # A smaller root lies at the centre of a square.
         memset(tiles, 0, sizeof(tiles))
         if root.level < 4:
-            draw(root.cells << 9 * (4 - (1 << root.level - 1)), 12, 12, tiles)
+            draw(self.odd_cells(root.entry) << 9 * (4 - (1 << root.level - 1)), 12, 12, tiles)
         else:
             self.draw_tile(root.entry, 8, 8, tiles)
-        return Root(forest, forest.add_square(<uint32_t *>tiles), 1), unused
+        return Root(forest, forest.add_square(<uint32_t *>tiles), 1)
+
+    cdef object root_of_states(self, Line root, Forest forest):
+        cdef uint8_t cells[64]
+        if root.level >= LEAF_LEVEL + 1:
+            return Root(forest, self.build_states(root.entry, forest), root.level - LEAF_LEVEL + 1).padded(3)
+        # A smaller root has a quarter in each of four leaves.
+        memset(cells, 0, sizeof(cells))
+        self.fill(root.entry, cells + 9 * (4 - (1 << root.level - 1)))
+        rows = [bytes(16)] * 4 + [bytes(4) + cells[8 * y : 8 * y + 8] + bytes(4) for y in range(8)] + [bytes(16)] * 4
+        leaves = [b"".join([row[x : x + 8] for row in rows[y : y + 8]]) for y in (0, 8) for x in (0, 8)]
+        return Root(forest, forest.join(2, [forest.join(1, [leaf]) for leaf in leaves]), 2).padded(3)
+
+    cdef uint32_t build_states(self, uint32_t entry, Forest forest) except? 0:
+        cdef uint32_t *words = record(&self.entries, entry, STRIDE)
+        cdef uint32_t parts[16]
+        cdef int quarter
+        if entry == 0 or words[ID]:
+            return words[ID]
+        forest.tick()
+        if words[LEVEL] == LEAF_LEVEL:
+            memset(parts, 0, sizeof(parts))
+            self.fill(entry, <uint8_t *>parts)
+            words[ID] = forest.add_square(parts)
+        else:
+            for quarter in range(4):
+                parts[quarter] = self.build_states(words[quarter], forest)
+            words[ID] = forest.add_node(words[LEVEL] - LEAF_LEVEL + 1, parts)
+        return words[ID]
+
+    cdef void fill(self, uint32_t entry, uint8_t *cells) noexcept:
+        # The states of a node of level 3 or less, into rows of eight bytes.
+        cdef uint32_t *words = record(&self.entries, entry, STRIDE)
+        cdef int place
+        if words[IS_PICTURE]:
+            for place in range(64):
+                cells[place] = pair(words) >> place & 1
+            return
+        for place in range(4 if entry else 0):
+            if words[LEVEL] == 1:
+                cells[first_cell(place, 1)] = words[place]
+            else:
+                self.fill(words[place], cells + first_cell(place, words[LEVEL]))
+
+    cdef uint64_t odd_cells(self, uint32_t entry) noexcept:
+        # Of a node of level 3 or less, at the top left of an 8×8 leaf.
+        cdef uint32_t *words = record(&self.entries, entry, STRIDE)
+        cdef uint64_t cells = 0, part
+        cdef int place
+        if words[IS_PICTURE] or not entry:
+            return pair(words)
+        for place in range(4):
+            part = words[place] & 1 if words[LEVEL] == 1 else self.odd_cells(words[place])
+            cells |= part << first_cell(place, words[LEVEL])
+        return cells
 
     cdef void draw_tile(self, uint32_t entry, int x, int y, uint16_t *tiles) noexcept:
         cdef int quarter
         cdef uint32_t leaf
         for quarter in range(4):
             if leaf := record(&self.entries, entry, STRIDE)[quarter]:
-                draw(pair(record(&self.entries, leaf, STRIDE)), x + quarter % 2 * 8, y + quarter // 2 * 8, tiles)
+                draw(self.odd_cells(leaf), x + quarter % 2 * 8, y + quarter // 2 * 8, tiles)
 
     cdef uint32_t build(self, uint32_t entry, Forest forest) except? 0:
         cdef uint32_t *words = record(&self.entries, entry, STRIDE)

@@ -13,9 +13,11 @@ from .source import Source
 HEADER = re.compile(rb"(?im)^[ \t]*+(?=x[ \t]*+=|y[ \t]*+=[ \t]*+[0-9]++[ \t,]*+x[ \t]*+=)")
 MAX_RLE_CELLS = 100_000_000
 
+_BLANKS, _PREFIXES = b" \t\n\f", b"pqrstuvwxy"
+
 
 def _alphabet(dead: bytes, live: bytes) -> bytes:
-    return alphabet(dead, live, next_row=b"$", skip=b" \t\n\f", counts=True)
+    return alphabet(dead, live, next_row=b"$", skip=_BLANKS, counts=True)
 
 
 # Old files mark some live cells with other small letters. Beside capitals, those letters start higher states.
@@ -101,6 +103,9 @@ def _read_header(source: Source, start: int) -> int:
 def _read_body(source: Source, offset: int, canvas: Canvas) -> int:
     """Draws the runs, and returns the offset of the `!`, or the text's length."""
     text, symbols = source.text, _HISTORY if source.is_history else _PLAIN
+    if (states := source.rule.states) > 2:
+        live = b"o" if states > 25 else b"o" + _PREFIXES
+        symbols = alphabet(b"b.", live, b"$", b"", _BLANKS, True, _PREFIXES, range(states))
     while True:
         start = offset
         with source.naming_line(lambda: canvas.offset):
@@ -118,7 +123,7 @@ def _read_body(source: Source, offset: int, canvas: Canvas) -> int:
         elif symbols is _PLAIN and symbol.isupper() and _state(text, offset) <= 24:
             symbols = _SHOUTED if re.compile(rb"[0-9B$\s]*+O").match(text, offset) else _CAPITALS
         else:
-            if symbol.isupper() and symbols[text[offset]] == 0:
+            if symbol.isupper() and (symbols[text[offset]] == 0 or _state(text, offset) >= states > 2):
                 source.meet_state(offset, _state(text, offset))
             elif re.compile(rb"[p-y][A-X]").match(text, offset):
                 source.meet_state(offset, _state(text, offset + 1))
@@ -144,18 +149,18 @@ def _read_postscript(source: Source, start: int) -> None:
 def write(document: Document) -> tuple[bytes, list[str]]:
     from .runs import RunWriter
 
-    check_size(document.root, "RLE", MAX_RLE_CELLS)
-    box = bounding_box(document.root)
+    check_size(planes := document.planes, "RLE", MAX_RLE_CELLS)
+    box = bounding_box(planes[0])
     x, y, width, height = (box.xmin, box.ymin, box.width, box.height) if box else (0, 0, 0, 0)
     lines = tagged(document.comments, "#C")
-    if x or y or document.generation:
+    if x or y or document.generation or document.rule.grid:  # With no position, a grid would centre it.
         lines.insert(
             0, f"#CXRLE Pos={x},{y}" + (f" Gen={document.generation}" if document.generation else "")
         )
     lines.append(f"x = {width}, y = {height}, rule = {document.rule_name}\n")
-    runs = RunWriter(x, y)
-    for top, band in bands(document.root):
-        runs.add_band(top, [left for left, _ in band], [node.body for _, node in band])
+    runs = RunWriter(x, y, document.rule.states > 2)
+    for band in bands(planes):
+        runs.add_band(*band)
         if len(runs) > MAX_TEXT:
             raise too_large("RLE", f"{MAX_TEXT >> 20} MiB of text")
     return b"".join(["\n".join(lines).encode(), runs.finish(), b"\n"]), reach_doubts(box)

@@ -7,8 +7,9 @@ from functools import cached_property
 
 from ..errors import FormatError, LifestoreError, LimitError, RuleError, excerpt
 from ..model.quantities import parse_number
+from ..model.states import check_state
 from ..rules import LIFE, Rule
-from ..tree.node import Node
+from ..tree.planes import Planes, root_of
 from ..tree.regions import check_extent
 from .comments import check_comments, harmless
 from .document import MAX_COMMENT_LINES, Document
@@ -146,8 +147,16 @@ class Source:
             offset = self.text.find(b"@", self.line_end(offset))
         return sections
 
+    @property
+    def rule(self) -> Rule:
+        return self._chosen_rule or self._stated_rule or LIFE
+
     def meet_state(self, offset: int, state: int) -> None:
-        """Accepts a state above 1 only as one of LifeHistory's marks, which do not affect the evolution."""
+        """Accepts a state that the rule lacks only as one of LifeHistory's marks."""
+        if self.rule.states > 2:
+            with self.naming_line(lambda: offset):
+                check_state(state, self.rule)
+            return
         if self.is_history and state == _BOUNDARY_STATE:
             raise self.error(
                 offset,
@@ -164,8 +173,11 @@ class Source:
         if warning not in self.doubts:
             self.doubts.append(warning)
 
-    def document(self, root: Node) -> Document:
-        rule = self._chosen_rule or self._stated_rule or LIFE
+    def document(self, planes: Planes) -> Document:
+        rule = self.rule
+        check_extent(planes[0])
         if not self._chosen_rule and self._own_rules:
             self.doubt(f"its @RULE section is not the rule that it names, so it runs under {rule}")
-        return Document(check_extent(root), rule, self.generation, "\n".join(self._comments).strip("\n"))
+        return Document(
+            root_of(planes, rule.states), rule, self.generation, "\n".join(self._comments).strip("\n")
+        )

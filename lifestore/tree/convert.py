@@ -6,8 +6,10 @@ from ..errors import LimitError
 from ..machine import default_threads
 from .forests.forest import Forest
 from .forests.roots import Root
+from .forests.states import each_distinct, unzipped, zipped
 from .limits import LIMIT
 from .node import EMPTY_HASH, Node
+from .planes import Planes
 
 Entry = int | tuple[int, int, int, int, int]
 """An 8×8 leaf as 64 bits, row by row, or a level and four children by their places in the list from 1."""
@@ -16,31 +18,42 @@ _WORTH_KEEPING = 15_000  # Leaves and nodes, of a quadtree and what it became.
 _TILE_LEVEL = 4  # A macrocell node of level k has side 2^k.
 
 
-def _converted(root: Root, radix: int, dx: int = 0, dy: int = 0, max_nodes: int | None = None) -> Root:
+def _converted(root: Root, target: Forest, dx: int = 0, dy: int = 0, max_nodes: int | None = None) -> Root:
     """The limit goes by the size of the source, so that a tiny one that would be enormous fails quickly."""
     size = root.forest.size
     limit = max_nodes or max(min(400_000 + 200 * size, 4_000_000), 20 * size)
-    return root.copied_to(Forest(radix), dx, dy, limit, default_threads())
+    return root.copied_to(target, dx, dy, limit, default_threads())
 
 
 def shift(root: Node, dx: int, dy: int, max_nodes: int | None = None) -> Node:
     if not root or dx == dy == 0:
         return root
-    return _converted(Root.load(Forest(3), root), 3, dx, dy, max_nodes).to_node()
+    return _converted(Root.load(Forest(3), root), Forest(3), dx, dy, max_nodes).to_node()
 
 
 def from_quadtree(quadtree: Root) -> Node:
     quadtree = quadtree.trimmed()
     if quadtree.forest.side(quadtree.level) > 8 * LIMIT:
         raise LimitError("the pattern has cells past the limit of 10^300", "coordinates go up to 10^300")
-    root = (converted := _converted(quadtree, 3)).to_node()
+    root = (converted := _converted(quadtree, Forest(3))).to_node()
     if quadtree.forest.size + converted.forest.size >= _WORTH_KEEPING:
         root.quadtree = quadtree
     return root
 
 
+def from_state_tree(tree: Root) -> Planes:
+    """Of a root in a forest of states."""
+    return each_distinct(unzipped(tree, Forest(2)), from_quadtree)
+
+
+def to_state_tree(planes: Planes) -> Root:
+    nine_ary, bits = Forest(3), Forest(2)
+    roots = {plane: _converted(Root.load(nine_ary, plane), bits) for plane in dict.fromkeys(planes)}
+    return zipped([roots[plane] for plane in planes], Forest(2, has_states=True))
+
+
 def to_quadtree(root: Node) -> list[Entry]:
-    forest, top, top_level = _converted(Root.load(Forest(3), root), 2)
+    forest, top, top_level = _converted(Root.load(Forest(3), root), Forest(2))
     places: dict[Entry, int] = {}
     written: dict[tuple[int, int | bytes], int] = {}
 

@@ -75,7 +75,7 @@ def test_long_counts_keep_every_digit(count):
 def test_only_the_roots_distinct_nodes_are_converted():
     nodes = NodeReader()
     nodes.read(b"*$\n**$\n*$\n$\n4 2 2 2 2\n4 1 3 4 0\n4 3 1 0 4\n5 6 0 0 7\n", 0)
-    root, unused = nodes.finish()
+    root, unused = nodes.finish(None, False), nodes.count_unused()
     assert (root.measure(), root.level, unused) == ((4, (-16, -15, 8, 1)), 1, 1)
 
 
