@@ -26,7 +26,8 @@ from lifestore import ENGINES, Pattern, parse_number
 
 STEPPERS = ENGINES[1:]
 OURS = {"default": [], "1 thread": ["--threads", "1"]} | {name: ["--engine", name] for name in STEPPERS}
-PEERS = ("HashLife", "QuickLife", "lifelib", "StreamLife")
+PEERS = ("HashLife", "QuickLife", "lifelib", "StreamLife", "Generations", "Super", "RuleLoader", "Larger than Life")
+GOLLY_RULES = "/usr/share/golly/Rules/"
 LIKELY_BEST = defaultdict(lambda: "lifelib", chaos="QuickLife", streams="StreamLife")
 LIFELIB = """
 import lifelib, sys
@@ -48,11 +49,15 @@ class Result(NamedTuple):
 def soup(side, rule):
     rng = random.Random(1)
     rows = "\n".join(f"{rng.getrandbits(side):0{side}b}"[::-1] for _ in range(side))
-    return Pattern.read(rows.translate(str.maketrans("01", ".O")).encode(), rule)
+    cells = Pattern.read(rows.translate(str.maketrans("01", ".O")).encode()).replace(rule=rule)
+    return cells.shift(-(side // 2), -(side // 2)) if cells.rule.grid else cells
 
 
 def source_file(workload, large, folder):
     name = workload["pattern"]
+    if workload["rule"].endswith(("History", "Super")) and not name.startswith("soup-"):
+        Pattern.read(golly_pattern(name)).replace(rule=workload["rule"]).write(folder / "marked.rle")
+        return folder / "marked.rle"
     if name.startswith("soup-"):
         soup(int(name[5:]), workload["rule"]).write(folder / "soup.rle")
         return folder / "soup.rle"
@@ -63,7 +68,9 @@ def run_ours(file, steps, options, limit):
     with tempfile.TemporaryDirectory() as store:
         lifestore(store, "init")
         one_core = ["taskset", "-c", 0] * ("--threads" in options and sys.platform == "linux")
-        imported = measure(*one_core, LIFESTORE, "--store", store, "import", file, "--as", "p")
+        imported = measure(
+            *one_core, LIFESTORE, "--store", store, "import", file, "--as", "p", "--keep-states"
+        )
         evolved = lifestore(store, "evolve", "p", "--steps", steps, "--json", *options, limit=limit)
         if not evolved.finished:
             return Result(math.inf)
@@ -85,6 +92,8 @@ def run_peer(command, limit):
 def peer_commands(workload, file, steps, options, folder):
     """Each gets the pattern in the format that it reads best."""
     bgolly, is_life = [options.bgolly, "-M", 12000, "-m", steps, "-a"], workload["rule"] == "B3/S23"
+    if workload["set"] == "families":
+        return {name: [*bgolly, name, "-s", GOLLY_RULES, file] for name in workload["kind"].split(",")}
     lifestore(folder, "init")
     imported = json.loads(lifestore(folder, "import", file, "--as", "p", "--json").output)
     commands = {"HashLife": [*bgolly, "HashLife", file]}
@@ -107,6 +116,9 @@ def run_workload(workload, options, folder):
     ours = [name for name in OURS if name in options.programs]
     if workload["rule"] != "B3/S23" and "streams" in ours:
         ours.remove("streams")
+    if workload["set"] == "families":
+        is_tiled = ":" in workload["rule"] or workload["kind"] == "Larger than Life"
+        ours = [name for name in ours if name != "9-ary" and not (is_tiled and name in STEPPERS)]
     programs = {name: partial(run_peer, command) for name, command in peers.items()}
     programs |= {name: partial(run_ours, file, steps, OURS[name]) for name in ours}
     runs = defaultdict(list)
@@ -183,7 +195,7 @@ def print_summary(table):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("only", nargs="*", help="parts of the names of the workloads to run")
-    parser.add_argument("--set", default="main", choices=["main", "large", "others", "minutes"])
+    parser.add_argument("--set", default="main", choices=["main", "large", "others", "minutes", "families"])
     parser.add_argument("--large", type=Path, help="the folder of the files that Golly does not come with")
     parser.add_argument("--bgolly", default="bgolly", help="Golly 5's, where you have it")
     parser.add_argument(
