@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import lifestore
 
-from .output import warn
+from .output import note, warn
 
 if TYPE_CHECKING:
     from .progress_display import Display
@@ -22,13 +22,16 @@ QUIET_SECONDS = 0.5  # Shorter work shows no progress, and never loads the libra
 def progress_shown() -> Iterator[None]:
     """Print results after the block, which clears the display."""
     display: Display | None = None
-    started, has_warned = time.monotonic(), False
+    started, has_warned, has_noted = time.monotonic(), False, False
 
     def show(progress: lifestore.Progress) -> None:
-        nonlocal display, has_warned
+        nonlocal display, has_warned, has_noted
         if progress.over_memory and not has_warned:
             has_warned = True
             warn("the state alone needs more memory than is allowed, so the work takes what it must")
+        if progress.never_settles and not has_noted:
+            has_noted = True
+            note("the pattern never settles, so the run goes on to its target with no more tests")
         if sys.stderr.isatty() and time.monotonic() - started > QUIET_SECONDS:
             from .progress_display import Display
 

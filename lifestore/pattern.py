@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
 from os import PathLike
 from typing import IO, TYPE_CHECKING, Any, Literal, final
 
@@ -241,6 +242,18 @@ class Pattern:
             comments=self._comments if comments is None else comments,
         )
 
+    def evolve(self, steps: int) -> Pattern:
+        """The pattern so many generations later. It needs no store, but uses the one that it came from."""
+        if (steps := checked_integer(steps, "the number of steps")) < 0:
+            raise InputError(f"the number of steps cannot be {steps:,}", "Life cannot be run backwards")
+        generation = checked_integer(self._generation + steps, "the generation")
+        root = (
+            _engine().evolved(self._root, self._rule, self._generation, steps, self._edges)
+            if steps
+            else self._root
+        )
+        return Pattern._of(regions.check_extent(root), self._rule, generation, self._comments, self._edges)
+
     def crop(self, region: Region) -> Pattern:
         """Only the cells inside (xmin, ymin, xmax, ymax), bounds included, where they are."""
         box = checked_box(region)
@@ -344,6 +357,14 @@ class Pattern:
         from .pictures.picture import thumbnail
 
         return thumbnail(self)
+
+
+@cache
+def _engine() -> Any:
+    """Loaded once it is needed. An import statement would take a tenth of a short run, each time."""
+    from .engine import one_off
+
+    return one_off
 
 
 def _warn(doubts: list[str]) -> None:

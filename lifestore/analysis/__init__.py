@@ -9,5 +9,18 @@ from .counting import CensusEntry, census
 from .figures import plot
 from .periods import Analysis, analyze
 from .sampling import Sample, sample
+from .settlement import Settlement, settle
 
-__all__ = ["Analysis", "Bisection", "CensusEntry", "Sample", "analyze", "bisect", "census", "plot", "sample"]
+__all__ = [
+    "Analysis",
+    "Bisection",
+    "CensusEntry",
+    "Sample",
+    "Settlement",
+    "analyze",
+    "bisect",
+    "census",
+    "plot",
+    "sample",
+    "settle",
+]

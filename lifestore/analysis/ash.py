@@ -4,22 +4,28 @@ Guessing and proving are kept apart. The guess is that each island of cells is a
 `watches` sees what belongs together. The proof, in `encounters`, trusts none of that.
 """
 
+from contextlib import suppress
+from functools import lru_cache
 from math import lcm
 
 from ..engine.context import Context
+from ..engine.kernel.kernels import kernel_for
 from ..rules import Rule
 from ..tree.node import Node
+from . import small_ash
 from .encounters import collisions, companions, first_disturbance, fleets
 from .growth import explodes
 from .islands import islands_of
-from .orbits import MAX_PERIOD, Body, Orbits, OutOfWork, joined
-from .sparse import Part
+from .orbits import MAX_PERIOD, Body, Orbit, Orbits, OutOfWork, joined, table_bytes
+from .sparse import Part, Shape
 from .watches import WATCHES, explain
 
 MAX_SETTLED_CELLS = 2_500_000
 _ALLOWANCE = 20_000_000
 _ALLOWANCE_PER_CELL = 16
 _QUICK_PERIOD = 8
+_COMMON_PERIOD, _COMMON_WORK = 30, 700  # In cells times steps: enough for a pentadecathlon and its neighbour.
+_SMALL_LOOK_AHEAD, _SMALL_STEPS = 400, 60_000
 _MAX_COMMON_PERIOD = 64 * MAX_PERIOD
 _MAX_ROUNDS = 16
 
@@ -91,10 +97,27 @@ def _take_apart(root: Node, orbits: Orbits, context: Context) -> list[Body] | No
     return None
 
 
+@lru_cache(maxsize=8)
+def _catalogue(rule: Rule) -> small_ash.Catalogue:
+    def orbit_of(shape: Shape) -> Orbit | None:
+        with suppress(OutOfWork):
+            return Orbits(rule, lambda: None, _COMMON_WORK).find(shape, _COMMON_PERIOD)
+        return None
+
+    return small_ash.Catalogue(kernel_for(rule), table_bytes(rule), orbit_of)
+
+
+def settle_small(root: Node, rule: Rule, most_steps: int) -> small_ash.Settled | None:
+    """None says nothing. What it finds may lie a little past `most_steps`."""
+    return small_ash.settle(_catalogue(rule), root, min(most_steps + _SMALL_LOOK_AHEAD, _SMALL_STEPS))
+
+
 def take_apart(root: Node, rule: Rule, context: Context) -> list[Body] | None:
     """The bodies of a settled state, or None if it is not settled or is past the limits."""
     if root.population > MAX_SETTLED_CELLS:
         return None
+    if settled := settle_small(root, rule, 0):
+        return None if settled.steps else settled.bodies()
     try:
         allowance = _ALLOWANCE + _ALLOWANCE_PER_CELL * root.population
         return _take_apart(root, Orbits(rule, context.poll, allowance), context)

@@ -3,16 +3,18 @@
 import sys
 from collections import Counter
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from ..engine.context import Context, new_context
 from ..engine.watch import Task
 from ..errors import InputError, LimitError
 from ..pattern import Pattern
+from ..rules import Rule
 from . import sparse
 from .apgcodes import apgcode, prefix
 from .arguments import check_pattern, obstacle_to_objects
-from .ash import MAX_SETTLED_CELLS, take_apart
+from .ash import MAX_SETTLED_CELLS, settle_small, take_apart
 from .names import name_of
 from .orbits import MAX_PERIOD, Orbit, Orbits
 from .recurrence import unmarked
@@ -37,6 +39,16 @@ def _code(orbit: Orbit, orbits: Orbits) -> str:
     return apgcode(shapes, orbit.moves, orbits.rule, orbits.poll) or oversized
 
 
+@lru_cache(maxsize=20_000)
+def _common_objects(orbit: Orbit, rule: Rule) -> list[tuple[str, str | None]]:
+    orbits = Orbits(rule, lambda: None, sys.maxsize)
+    return [(code := _code(each, orbits), name_of(code, rule)) for each in separate(orbit, orbits)]
+
+
+def _rank(item: tuple[tuple[str, str | None], int]) -> tuple[int, str]:
+    return -item[1], item[0][0]
+
+
 def census(pattern: Pattern) -> list[CensusEntry]:
     """The objects of a settled state, commonest first. Raises InputError if it has not settled."""
     pattern = unmarked(given := check_pattern(pattern))
@@ -50,6 +62,12 @@ def census(pattern: Pattern) -> list[CensusEntry]:
             f"a census is limited to {MAX_SETTLED_CELLS:,} live cells, and this state has more",
             "take it of one region at a time, with --region",
         )
+    if (small := settle_small(pattern._root, pattern.rule, 0)) and not small.steps:
+        codes: Counter[tuple[str, str | None]] = Counter()
+        for body in small.bodies():
+            for code in _common_objects(body.orbit, pattern.rule):
+                codes[code] += 1
+        return [CensusEntry(*code, count) for code, count in sorted(codes.items(), key=_rank)]
     context = new_context()
     with context.watch.task(Task("counting", population=pattern.population)):
         return _counted(pattern, context)

@@ -13,7 +13,7 @@ from .sparse import Part
 _SQUARE = side(1)
 
 TOUCHING = ((1, 0), (-1, 1), (0, 1), (1, 1))
-_NEAR = [(dx, dy) for dy in range(3) for dx in range(-2, 3) if (dy, dx) > (0, 0)]
+NEAR = [(dx, dy) for dy in range(3) for dx in range(-2, 3) if (dy, dx) > (0, 0)]
 
 
 def _closed_up(starts: set[int]) -> dict[int, int]:
@@ -25,7 +25,7 @@ def _closed_up(starts: set[int]) -> dict[int, int]:
     return places
 
 
-def islands_of(root: Node, poll: Poll, links: Sequence[tuple[int, int]] = _NEAR) -> list[Part]:
+def islands_of(root: Node, poll: Poll, links: Sequence[tuple[int, int]] = NEAR) -> list[Part]:
     """By default, the groups of cells that are too far apart to affect each other in the next step."""
     bands = defaultdict(list)
     for count, (x, y, square) in enumerate(placed_nodes(root, 1)):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from ..rules.rule import Rule, plain_table
@@ -72,13 +72,18 @@ def joined(parts: Sequence[Part]) -> Part:
     return shape, left + x, top + y
 
 
+@lru_cache(maxsize=32)
+def table_bytes(rule: Rule) -> bytes:
+    table = plain_table(rule)
+    return bytes(table >> neighbourhood & 1 for neighbourhood in range(512))
+
+
 class Orbits:
     """Steps shapes under one plain rule, within an allowance of work, and remembers their orbits."""
 
     def __init__(self, rule: Rule, poll: Poll, allowance: int) -> None:
         self.rule, self.poll, self.allowance = rule, poll, allowance
-        table = plain_table(rule)
-        self.table = bytes(table >> neighbourhood & 1 for neighbourhood in range(512))
+        self.table = table_bytes(rule)
         self._found: dict[Shape, Orbit] = {}
         self._followed: dict[Shape, int] = {}
         self._unpolled = 0

@@ -9,10 +9,11 @@ from ..errors import InputError
 from ..model.states import without_marks
 from ..pattern import Pattern
 from ..rules import Rule
+from ..tree.limits import LIMIT
 from ..tree.node import Node
 from . import sparse
 from .arguments import obstacle_to_objects
-from .ash import take_apart
+from .ash import settle_small, take_apart
 from .recurrence import Future, first_unmarked, search
 
 MAX_GRID_PERIOD = 100_000
@@ -24,11 +25,23 @@ class Ash:
 
     def __init__(self, rule: Rule, context: Context) -> None:
         self._rule, self._context = rule, context
+        self._settles_by: int | None = None
+        self._has_looked_ahead = self.never_settles = False
 
     def is_settled(self, root: Node, generation: int) -> bool:
-        return take_apart(*without_marks(root, self._rule), self._context) is not None
+        live, rule = without_marks(root, self._rule)
+        if not self._has_looked_ahead and (found := settle_small(live, rule, LIMIT)):
+            self._settles_by = generation + found.steps
+        self._has_looked_ahead = True
+        if self._settles_by is not None:
+            return generation >= self._settles_by
+        return take_apart(live, rule, self._context) is not None
 
     def first_settled(self, unsettled: Node, generation: int, steps: int, settled: Node) -> tuple[int, Node]:
+        if found := settle_small(*without_marks(unsettled, self._rule), steps):
+            return found.steps, Trajectory(unsettled, self._rule, self._context, origin=generation).at(
+                found.steps
+            )
         bodies = take_apart(*without_marks(settled, self._rule), self._context)
         orbits = Counter(body.orbit for body in bodies or ())
 
@@ -49,7 +62,7 @@ class Cycle:
 
     def __init__(self, rule: Rule, context: Context) -> None:
         self._rule, self._context = rule, context
-        self._unsettled_to = -1
+        self._unsettled_to, self.never_settles = -1, False
         self._cycle: Future | None = None
         self._period = 0
         """Or a multiple of it."""

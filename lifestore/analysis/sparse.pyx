@@ -18,20 +18,7 @@ cdef extern from *:
 Shape = bytes
 Part = tuple[bytes, int, int]
 
-cdef int64_t ROW = 1LL << 32
 cdef const char *DIGITS = b"0123456789abcdefghijklmnopqrstuvwxyz"
-
-
-cdef inline int64_t x_of(int64_t cell) noexcept:
-    return <int32_t>cell
-
-
-cdef inline int64_t y_of(int64_t cell) noexcept:
-    return (cell - x_of(cell)) >> 32
-
-
-cdef inline const int64_t *cells_of(bytes shape) noexcept:
-    return <const int64_t *><const char *>shape
 
 
 cdef int compare(const void *a, const void *b) noexcept nogil:
@@ -39,15 +26,11 @@ cdef int compare(const void *a, const void *b) noexcept nogil:
     return (first > second) - (first < second)
 
 
-@cython.final
 cdef class Numbers:
-    cdef int64_t *at
-    cdef Py_ssize_t count, room
-
     def __dealloc__(self):
         PyMem_Free(self.at)
 
-    cdef inline int add(self, int64_t number) except -1:
+    cdef int add(self, int64_t number) except -1:
         cdef void *larger
         if self.count == self.room:
             larger = PyMem_Realloc(self.at, 8 * (2 * self.room + 32))
@@ -198,7 +181,7 @@ def difference(first, second):
     return selected(first, second, False)
 
 
-def are_near(bytes first not None, bytes second not None, int32_t dx, int32_t dy):
+cpdef bint are_near(bytes first, bytes second, int32_t dx, int32_t dy) noexcept:
     if len(first) < len(second):
         first, second, dx, dy = second, first, -dx, -dy
     cdef Py_ssize_t i, place, count = len(first) // 8

@@ -64,6 +64,12 @@ def computing(
         _wishes.reset(token)
 
 
+def is_engine_chosen() -> bool:
+    """Whether a `computing` block names a stepper."""
+    resources = _wishes.get().resources
+    return resources is not None and resources.engine != "auto"
+
+
 def new_context(
     memory: int | None = None,
     threads: int | None = None,

@@ -52,6 +52,13 @@ class Trajectory:
             earlier._set_aside()
             self._spare = earlier._spare
 
+    def go_on_with(self, context: Context) -> bool:
+        """Takes up another's watch, for a later caller. False if that has other resources."""
+        if context.resources != self._context.resources:
+            return False
+        self._context.watch.take_orders_of(context.watch)
+        return True
+
     def keep_latest(self) -> None:
         """Holds on to the state that was last asked for, as a place to go back to."""
         self._kept = self._latest

@@ -40,6 +40,7 @@ class Task:
     share: float | None = None
     """For work that is not measured in generations."""
     resumed_at: int | None = None
+    never_settles: bool = False
 
     def progress(self, seconds: float) -> Progress:
         gauge = self.gauge
@@ -58,6 +59,7 @@ class Task:
             seconds=seconds,
             engine=gauge.engine if gauge else "stored edges" * (self.target > 0),
             over_memory=bool(gauge and gauge.over_cap),
+            never_settles=self.never_settles,
         )
 
 
@@ -78,6 +80,9 @@ class Watch:
         self._task: Task | None = None
         self.is_interrupted = False
         """A signal handler may set it."""
+
+    def take_orders_of(self, other: "Watch") -> None:
+        vars(self).update(vars(other))
 
     def wants_stop(self) -> bool:
         now = perf_counter()

@@ -23,3 +23,5 @@ class Progress:
     engine: str
     over_memory: bool
     """Whether the state alone needs more memory than the cap allows."""
+    never_settles: bool = False
+    """Whether a run that is to end once it settles has proved that it never will."""

@@ -13,6 +13,7 @@ from ..history.revisions import resolve
 from ..model import Generation, Ref, Run, check_name
 from ..model.encoding import clean_message
 from ..model.quantities import at_suffix, format_number
+from ..model.settling import SETTLING_STEPS
 from ..storage import locks
 from ..storage.database import Database
 from ..tree.limits import LIMIT, check_limit
@@ -22,8 +23,6 @@ if TYPE_CHECKING:
     from ..engine.context import Context
     from .settling import SettlingOf
 
-SETTLING_STEPS = 10**9
-"""How far `until_stable` looks when it is given no target."""
 MAX_GENERATIONS_ADDED = 10**7
 
 

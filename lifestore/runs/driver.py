@@ -13,6 +13,7 @@ from ..errors import StoppedError
 from ..history.edges import StoredEdges
 from ..model import Ref
 from ..model.quantities import format_number
+from ..model.settling import FIRST_SETTLING_TEST
 from ..storage.database import Database
 from ..tree.node import Node
 from .reports import Evolved
@@ -23,7 +24,6 @@ CHECKPOINT_SECONDS = 2.0
 _CHECKPOINT_SHARE = 0.04  # of the time, at most: a large state is checkpointed less often
 _SAVING_OVER_CONVERTING = 3
 _STOP_GRACE_SECONDS = 1.0
-_FIRST_SETTLING_CHECK = 64
 
 
 class Driver:
@@ -84,6 +84,7 @@ class Driver:
             settled_at=self._settled_at,
             memo_bytes_reused=memo_reused,
             memo_bytes_saved=memo_saved,
+            never_settles=self._task.never_settles,
         )
 
     @contextmanager
@@ -166,9 +167,9 @@ class Driver:
         settling = self._settling(unsettled, self._base.rule, self._context)
         if evolution.elapsed == 0 and settling.is_settled(unsettled, start):
             self._settled_at = start
-        while not self._is_done():
+        while not self._is_done() and not settling.never_settles:
             known, stop = start + evolution.elapsed, self._next_stop()
-            steps = min(stop - known, max(evolution.elapsed, _FIRST_SETTLING_CHECK))
+            steps = min(stop - known, max(evolution.elapsed, FIRST_SETTLING_TEST))
             evolution.advance(steps, self._checkpoint_if_due)
             root = evolution.root()
             if settling.is_settled(root, known + steps):
@@ -179,6 +180,7 @@ class Driver:
             else:
                 self._saver.add_checkpoint(root, known + steps)
             unsettled = root
+        self._task.never_settles = settling.never_settles
 
     def _arrive(self, root: Node, number: int) -> None:
         saver, now = self._saver, perf_counter()
@@ -199,7 +201,7 @@ class Driver:
         self._anchor_root, self._segment_started, self._leapt_seconds = root, now, 0.0
 
     def _add_checkpoint(self, is_stopping: bool = False) -> None:
-        if self._evolution is None or self._run.until_stable:
+        if self._evolution is None or (self._run.until_stable and not self._task.never_settles):
             return
         reached = self._run.start + self._evolution.elapsed
         if self._saver.head.generation < reached < self._next_stop():

@@ -16,6 +16,8 @@ class Evolved(Generation):
     """With `until_stable`: the generation at which the pattern settled, if it did."""
     memo_bytes_reused: int = 0
     memo_bytes_saved: int = 0
+    never_settles: bool = False
+    """With `until_stable`: whether it is proved that the pattern never does."""
 
     def to_json(self) -> dict[str, Any]:
         return super().to_json() | {
@@ -24,6 +26,7 @@ class Evolved(Generation):
             "settled_at": None if self.settled_at is None else str(self.settled_at),
             "memo_bytes_reused": self.memo_bytes_reused,
             "memo_bytes_saved": self.memo_bytes_saved,
+            "never_settles": self.never_settles,
         }
 
 

@@ -11,6 +11,9 @@ from ..tree.node import Node
 class Settling(Protocol):
     """For the states of one run."""
 
+    never_settles: bool
+    """Whether a test has proved that."""
+
     def is_settled(self, root: Node, generation: int) -> bool: ...
 
     def first_settled(self, unsettled: Node, generation: int, steps: int, settled: Node) -> tuple[int, Node]:

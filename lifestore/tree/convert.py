@@ -10,11 +10,13 @@ from .forests.states import each_distinct, unzipped, zipped
 from .limits import LIMIT
 from .node import EMPTY_HASH, Node
 from .planes import Planes
+from .squares import squares_of
 
 Entry = int | tuple[int, int, int, int, int]
 """An 8×8 leaf as 64 bits, row by row, or a level and four children by their places in the list from 1."""
 
 _WORTH_KEEPING = 15_000  # Leaves and nodes, of a quadtree and what it became.
+_FEW_SQUARES = 64
 _TILE_LEVEL = 4  # A macrocell node of level k has side 2^k.
 
 
@@ -28,6 +30,8 @@ def _converted(root: Root, target: Forest, dx: int = 0, dy: int = 0, max_nodes: 
 def shift(root: Node, dx: int, dy: int, max_nodes: int | None = None) -> Node:
     if not root or dx == dy == 0:
         return root
+    if (squares := squares_of(root, _FEW_SQUARES)) and (moved := squares.moved(dx, dy)):
+        return moved.root()
     return _converted(Root.load(Forest(3), root), Forest(3), dx, dy, max_nodes).to_node()
 
 

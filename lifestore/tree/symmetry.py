@@ -27,6 +27,12 @@ class Symmetry(NamedTuple):
 
 
 @cache
+def _sources(symmetry: Symmetry) -> list[int]:
+    """Which child each place gets."""
+    return sorted(range(9), key=lambda index: symmetry.move(index % 3, index // 3, 3)[::-1])
+
+
+@cache
 def _swaps(symmetry: Symmetry) -> list[tuple[int, int]]:
     """Masks and distances of the bit swaps that apply a symmetry within each of nine joined tiles.
 
@@ -46,8 +52,7 @@ def _swaps(symmetry: Symmetry) -> list[tuple[int, int]]:
 
 def transform(root: Node, symmetry: Symmetry) -> Node:
     """The root turned or mirrored. A mirror takes x to 15 − x, which keeps every node whole."""
-    sources = sorted(range(9), key=lambda index: symmetry.move(index % 3, index // 3, 3)[::-1])
-    swaps = _swaps(symmetry)
+    sources, swaps = _sources(symmetry), _swaps(symmetry)
     done: dict[Node, Node] = {}
 
     def visit(node: Node) -> Node:

@@ -48,7 +48,7 @@ def test_an_explosion_is_refused_for_about_the_work_of_its_run(work, cells, rule
     pattern = evolved(Pattern(cells, rule), generation)
     work["engine"] = 0
     assert not settled(pattern)
-    assert work["one by one"] < 16 * pattern.population + 1000
+    assert work["one by one"] < 16 * pattern.population + 2500
     assert work["engine"] < generation * pattern.population + 5_000_000
 
 

@@ -26,7 +26,16 @@ from lifestore import ENGINES, Pattern, parse_number
 
 STEPPERS = ENGINES[1:]
 OURS = {"default": [], "1 thread": ["--threads", "1"]} | {name: ["--engine", name] for name in STEPPERS}
-PEERS = ("HashLife", "QuickLife", "lifelib", "StreamLife", "Generations", "Super", "RuleLoader", "Larger than Life")
+PEERS = (
+    "HashLife",
+    "QuickLife",
+    "lifelib",
+    "StreamLife",
+    "Generations",
+    "Super",
+    "RuleLoader",
+    "Larger than Life",
+)
 GOLLY_RULES = "/usr/share/golly/Rules/"
 LIKELY_BEST = defaultdict(lambda: "lifelib", chaos="QuickLife", streams="StreamLife")
 LIFELIB = """

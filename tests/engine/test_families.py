@@ -161,7 +161,9 @@ def test_marks_agree_with_golly_5(family, tmp_path):
     compare_with_golly(GOLLY_5, family, "Super", tmp_path)
 
 
-@pytest.mark.parametrize("name", ["LifeHistory", "LifeSuper", "B03/S23", "B017/S1", "345/2/4", "B36/S23:T200,130"])
+@pytest.mark.parametrize(
+    "name", ["LifeHistory", "LifeSuper", "B03/S23", "B017/S1", "345/2/4", "B36/S23:T200,130"]
+)
 def test_requests_of_any_length_go_on_from_each_other(name):
     rng, rule = random.Random(name), Rule.parse(name)
     soup = random_soup(rng, rule, 20)

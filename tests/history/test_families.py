@@ -9,7 +9,14 @@ from support.naive import evolved
 
 from lifestore import Edit, Pattern, StoppedError, Store
 
-RULES = ["B3/S23:T70,50", "B03/S23", "LifeHistory", "LifeSuper:K40*,30", "/2/3:P60,60", "R2,C3,M1,S4..8,B5..6,NM:T50,50"]
+RULES = [
+    "B3/S23:T70,50",
+    "B03/S23",
+    "LifeHistory",
+    "LifeSuper:K40*,30",
+    "/2/3:P60,60",
+    "R2,C3,M1,S4..8,B5..6,NM:T50,50",
+]
 
 
 def start(rule, generation=0):

@@ -35,5 +35,8 @@ cdef class Plane:
     cdef Rounds rounds
     cdef uint64_t planned
 
+    cpdef int open_slice(self, uint64_t steps, double seconds) except -1
+    cpdef lead(self, int helpers)
+    cpdef uint64_t close_slice(self) except? 0
     cpdef run(self, int thread)
     cdef int wake_all(self, int stride) except -1

@@ -204,7 +204,7 @@ cdef class Plane:
         end_round(rounds)
         return 0
 
-    def open_slice(self, uint64_t steps, double seconds):
+    cpdef int open_slice(self, uint64_t steps, double seconds) except -1:
         cdef Rounds *rounds = &self.rounds
         cdef int stride = min(steps, <uint64_t>MARGIN)
         if rounds.stride and rounds.patches.count > rounds.most_patches:
@@ -220,7 +220,7 @@ cdef class Plane:
         rounds.deadline, rounds.round, rounds.is_over = now() + seconds, 0, not rounds.awake
         return max(1, min(<size_t>rounds.shift_count, rounds.awake // PATCHES_PER_THREAD))
 
-    def lead(self, int helpers):
+    cpdef lead(self, int helpers):
         self.rounds.threads = 1 + helpers
         atomic_store(&self.rounds.round, 1, RELEASE)
         self.run(0)
@@ -236,7 +236,7 @@ cdef class Plane:
                 meet(rounds, round)
                 round += 1
 
-    def close_slice(self):
+    cpdef uint64_t close_slice(self) except? 0:
         if self.rounds.has_failed:
             raise MemoryError
         return (self.planned - self.rounds.left) * self.rounds.stride

@@ -1,0 +1,67 @@
+"""Settling a pattern, with no store."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ..engine.context import new_context
+from ..engine.trajectory import Trajectory
+from ..engine.watch import Task
+from ..errors import InputError
+from ..model.settling import FIRST_SETTLING_TEST, SETTLING_STEPS
+from ..pattern import Pattern
+from ..rules import is_plain
+from ..tree.limits import LIMIT, check_limit
+from ..tree.node import Node
+from .arguments import check_pattern
+from .ash import settle_small
+from .settling import settling_of
+
+
+@dataclass(frozen=True)
+class Settlement:
+    """`pattern` is the first settled state, of generation `settled_at`. If there is none, it is the last seen."""
+
+    pattern: Pattern
+    settled_at: int | None
+    never_settles: bool = False
+    """Whether that is proved, as of a gun or a puffer."""
+
+    def to_json(self) -> dict[str, Any]:
+        settled_at = None if self.settled_at is None else str(self.settled_at)
+        return {"settled_at": settled_at, "never_settles": self.never_settles}
+
+
+def _later(pattern: Pattern, root: Node, steps: int) -> Pattern:
+    return Pattern._of(root, pattern.rule, pattern.generation + steps, pattern.comments, pattern._edges)
+
+
+def settle(pattern: Pattern, *, max_steps: int = SETTLING_STEPS) -> Settlement:
+    """Evolves a pattern until only ash and escaping ships remain, as `until_stable` does.
+
+    It gives up after `max_steps`, or once it has proved that the pattern never settles.
+    """
+    if check_limit(max_steps, "the number of steps") < 0:
+        raise InputError(f"the number of steps cannot be {max_steps:,}", "Life cannot be run backwards")
+    rule, start = check_pattern(pattern).rule, pattern.generation
+    max_steps = min(max_steps, LIMIT - start)
+    small = settle_small(pattern._root, rule, max_steps) if is_plain(rule) else None
+    if small and small.steps <= max_steps:
+        return Settlement(_later(pattern, small.root(), small.steps), start + small.steps)
+    context = new_context().shared_by(2)
+    settling = settling_of(pattern._root, rule, context)
+    trajectory = Trajectory(pattern._root, rule, context, pattern._edges, start)
+    known = steps = 0
+    unsettled = root = pattern._root
+    with context.watch.task(Task("settling", start, start + max_steps)):
+        while not (is_settled := settling.is_settled(root, start + steps)):
+            if steps == max_steps or settling.never_settles:
+                break
+            known, unsettled, steps = steps, root, min(steps + max(steps, FIRST_SETTLING_TEST), max_steps)
+            root = trajectory.at(steps)
+        if is_settled and steps:
+            more, root = settling.first_settled(unsettled, start + known, steps - known, root)
+            steps = known + more
+    trajectory.finish()
+    return Settlement(
+        _later(pattern, root, steps), start + steps if is_settled else None, settling.never_settles
+    )
