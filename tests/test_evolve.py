@@ -5,7 +5,7 @@ import random
 import pytest
 from support import advance, naive, soup
 from support.memos import counted_work
-from support.naive import evolved
+from support.naive_states import evolved
 
 import lifestore
 from lifestore import InputError, LimitError, Pattern, StoppedError

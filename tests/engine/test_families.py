@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from support import context_of, needs_golly
-from support.naive import evolved
+from support.naive_states import evolved
 from support.random_rules import random_ltl, random_rule_file
 
 from lifestore import Pattern, Rule

@@ -5,7 +5,7 @@ import random
 import pytest
 from support import soup
 from support.memos import counted_work, eager_memos  # noqa: F401
-from support.naive import evolved
+from support.naive_states import evolved
 
 from lifestore import Edit, Pattern, StoppedError, Store
 
