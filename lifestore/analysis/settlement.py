@@ -19,7 +19,7 @@ from .settling import settling_of
 
 @dataclass(frozen=True)
 class Settlement:
-    """`pattern` is the first settled state, of generation `settled_at`. If there is none, it is the last seen."""
+    """`pattern` is the first settled state, of generation `settled_at`, or else the last that was tested."""
 
     pattern: Pattern
     settled_at: int | None

@@ -1,4 +1,4 @@
-"""Small patterns with no store, beside lifelib. Microseconds for one call, as the mean over seeded 16×16 soups.
+"""Small patterns with no store, beside lifelib: the mean microseconds of a call, over seeded 16×16 soups.
 
     python tests/bench/scripting.py --lifelib /path/to/python-with-lifelib
 
@@ -27,7 +27,7 @@ for name, job in jobs.items():
 print(json.dumps(found))
 """
 STEPS = """
-jobs = {f"{n:,} steps, and the population": lambda soup, n=n: step(soup, n).population for n in (1, 256, 8192)}
+jobs = {f"{n:,} steps and population": lambda soup, n=n: step(soup, n).population for n in (1, 256, 8192)}
 jobs["Union with a glider"] = lambda soup: (soup | glider) is None
 jobs["Shift"] = lambda soup: soup.shift(5, 7) is None
 jobs["Quarter turn"] = lambda soup: turn(soup) is None
