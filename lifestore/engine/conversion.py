@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from ..model.states import check_on_grid, measure
-from ..rules import Rule, is_plain
+from ..rules.rule import Rule, runs_on_bits
 from ..tree.forests.forest import Forest
 from ..tree.forests.resample import Resampler
 from ..tree.forests.roots import Root
@@ -18,7 +18,7 @@ _ALWAYS_KEPT = 32 << 20
 
 def load(root: Node, rule: Rule, context: Context) -> Root:
     """In a new forest of the kind that the rule's steppers take."""
-    if is_plain(rule):
+    if runs_on_bits(rule):
         return Root.load(Forest(3, context.poll), root)
     check_on_grid(measure(root, rule)[1] if rule.grid else None, rule)
     forest = Forest(2, context.poll, has_states=True)

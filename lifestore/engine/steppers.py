@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from ..rules import Rule, is_plain
+from ..rules.rule import Rule, is_plain, runs_on_bits
 
 if TYPE_CHECKING:
     from .stepper import Stepper
@@ -17,6 +17,8 @@ _CLASSES = {
     "streams": "streams.Streams",
 }
 
+# Inner edges have no parity, so where a rule alternates the 9-ary tree has no use.
+_ALTERNATING_CLASSES = {name: _CLASSES[name] for name in ("radix-2", "tiles")}
 # The other rules have a byte for a cell. A grid's edge or a longer range leaves only the tiles.
 _BYTE_CLASSES = {"radix-2": "radix_2.Radix2", "tiles": "byte_tiles.ByteTiles"}
 
@@ -30,7 +32,7 @@ class StepperClasses(Mapping[str, "type[Stepper]"]):
     """
 
     def __init__(self, engine: str, rule: Rule) -> None:
-        places = _CLASSES if is_plain(rule) else _BYTE_CLASSES
+        places = _CLASSES if is_plain(rule) else _ALTERNATING_CLASSES if runs_on_bits(rule) else _BYTE_CLASSES
         engine = "tiles" if rule.grid or rule._family.range > 1 else engine
         self._places = {engine: places[engine]} if engine in places else places
 

@@ -124,6 +124,11 @@ class Rule:
         return f"Rule.parse({str(self)!r})"
 
 
+def runs_on_bits(rule: Rule) -> bool:
+    """Whether it is plain, or would be if it did not alternate."""
+    return isinstance(rule._family, TwoStates) and not rule._grid
+
+
 def is_plain(rule: Rule) -> bool:
     """Whether one two-state table of the 3×3 neighbourhood runs it, on the unbounded plane."""
     return isinstance(rule._family, TwoStates) and not rule._family.alternates and not rule._grid

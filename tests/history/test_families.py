@@ -43,7 +43,7 @@ def test_under_b0_the_same_cells_have_another_future_at_an_odd_generation(store)
 
 
 @pytest.mark.parametrize("rule", ["LifeHistory", "B017/S1"])
-def test_a_memo_of_states_serves_a_what_if(store, tmp_path, rule):
+def test_a_memo_serves_a_what_if(store, tmp_path, rule):
     store.import_pattern(Pattern(soup(5, 60), rule), "p")
     with counted_work() as cold:
         assert store.evolve("p", to=1024, engine="radix-2", threads=1).memo_bytes_saved

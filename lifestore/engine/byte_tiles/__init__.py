@@ -1,4 +1,4 @@
-"""The tile stepper for every rule that is not plain. board.pyx has the idea."""
+"""The tile stepper for more states, longer ranges and bounded grids. board.pyx has the idea."""
 
 from functools import partial
 from math import inf

@@ -39,7 +39,7 @@ cdef class HashLife:
             if self.jump.transition.range > 1:
                 raise ValueError("HashLife is for rules of range 1")
         else:
-            self.jump.run, self.jump.circuit = (<Kernel?>kernel).run, &(<Kernel>kernel).circuit
+            self.jump.run, self.jump.circuit = (<Kernel?>kernel).run, (<Kernel>kernel).circuits
             self.jump.kernel_work = (250 if forest.radix == 3 else 350) * kernel.slowdown
         if is_layered and (forest.radix != 2 or forest.has_states or not self.jump.circuit.is_life):
             raise ValueError("layers are for Life at radix 2")
@@ -61,6 +61,8 @@ cdef class HashLife:
         if not 2 <= level < MAX_LEVELS:
             raise ValueError("no jump has that level")
         self.jump.root, self.jump.level, self.jump.leaf_steps, self.jump.parity = root, level, leaf_steps, parity
+        if not self.forest.has_states:
+            self.jump.circuit = (<Kernel>self.kernel).circuits + parity
         self.jump.courses.top_level = TOP_COURSE_LEVEL
         for n in range(level + 1):
             self.jump.full_rounds[n], self.jump.tags[n] = full_rounds[n], tags[n]

@@ -18,6 +18,7 @@ cdef extern from "bytes.h" nogil:
         const uint8_t *weights
     ctypedef struct ByteKernels:
         void (*step_life_like)(const uint8_t *, int, const uint8_t *, uint8_t *, int, int, int, uint8_t *) noexcept nogil
+        bint (*step_marked)(const uint8_t *, const uint8_t *, uint8_t *, int, int, int, uint8_t *) noexcept nogil
         void (*step_larger)(const Counting *, int, const uint8_t *, uint8_t *, int, int, int, uint8_t *) noexcept nogil
         Rect (*store_changes)(const uint8_t *, int, uint8_t *, int, int, int) noexcept nogil
 

@@ -1,8 +1,8 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True
 """Any rule, made ready to step cells that are bytes.
 
-Life-like rules, Generations and Larger than Life go to the vector kernels of bytes.h. The rest go cell by cell, and
-each thread remembers the outcomes of the neighbourhoods that it has met.
+Rule tables and the higher marks go cell by cell, and the rest to the vector kernels of bytes.h. For the former, each
+thread remembers the outcomes of the neighbourhoods that it has met.
 """
 
 from array import array
@@ -10,7 +10,7 @@ from functools import lru_cache
 from itertools import chain
 
 from libc.stdlib cimport calloc, free
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 from lifestore.tree.forests.table cimport lowest_bit, trailing_zeros
 
@@ -42,7 +42,8 @@ cdef class Automaton:
             if isinstance(family, Marked):
                 transition.kind, transition.cells = MARKED, family.neighbours | CENTRE
             else:
-                transition.kind, self.cell_seconds = LIFE_LIKE, 0.25e-9
+                transition.kind = LIFE_LIKE
+            self.cell_seconds = 0.25e-9
         elif hasattr(family, "runs"):
             prepare_counting(self, family)
         else:
@@ -208,7 +209,7 @@ cdef void step(
         transition.run.step_life_like(transition.tables[parity], transition.states, cells, next, stride, width, height, workspace.spare)
     elif transition.kind == LARGER:
         transition.run.step_larger(transition.countings + parity, transition.states, cells, next, stride, width, height, workspace.spare)
-    else:
+    elif transition.kind != MARKED or not transition.run.step_marked(transition.tables[0], cells, next, stride, width, height, workspace.spare):
         step_each_cell(transition, workspace, cells, before, next, stride, width, height)
 
 
@@ -218,6 +219,8 @@ cdef void evolve_four_leaves(
     # Of 8×8 cells each, for up to four steps of a rule of range 1.
     cdef uint8_t squares[5][256 + OVERRUN]
     cdef int row, done, corner
+    if transition.kind == MARKED:  # Or rubbish might pass for a high state.
+        memset(squares, 0, sizeof(squares))
     for row in range(16):
         memcpy(squares[0] + 16 * row, leaves[row >> 3 << 1] + 8 * (row & 7), 8)
         memcpy(squares[0] + 16 * row + 8, leaves[(row >> 3 << 1) + 1] + 8 * (row & 7), 8)

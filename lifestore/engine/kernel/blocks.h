@@ -41,6 +41,7 @@ INLINE void NAME(evolve)(const Circuit *circuit, int radix, const uint16_t **lea
     uint64_t rows[64];
     NAME(unpack)(radix, leaves, rows);
     if (early) NAME(advance)(circuit, rows, rows, side, early);
+    circuit += early & circuit->alternates;
     if (steps) NAME(advance)(circuit, rows + 8 - early, rows + 8 - early, side - 16, steps - early);
     NAME(pack)(radix, rows + 16 - steps, centre);
 }

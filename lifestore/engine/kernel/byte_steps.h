@@ -12,8 +12,6 @@ INLINE Bytes NAME(load)(const uint8_t *cells) {
 
 INLINE void NAME(store)(uint8_t *cells, Bytes vector) { memcpy(cells, &vector, WIDTH); }
 
-INLINE Bytes NAME(is_live)(const uint8_t *cells) { return (Bytes)(NAME(load)(cells) == 1); }
-
 /* A bit for each byte that is not 0. */
 INLINE uint32_t NAME(nonzero)(Bytes vector) {
 #if WIDTH == 32
@@ -51,21 +49,45 @@ INLINE Bytes NAME(look_up)(const uint8_t *table, Bytes above, Bytes middle, Byte
 #endif
 }
 
-static TARGET void NAME(step_life_like)(const uint8_t *restrict table, int states, const uint8_t *cells,
-                                        uint8_t *restrict next, int stride, int width, int height,
-                                        uint8_t *restrict triples) {
+/* Under History, of states up to 5. */
+INLINE Bytes NAME(marked)(Bytes cells, Bytes lives) {
+    Bytes live = (cells + (Bytes)(cells != 0)) | 1, dead = (cells - (Bytes)(cells != 5)) & 6;
+    return (live & lives) | (dead & ~lives);
+}
+
+INLINE int NAME(step_by_table)(const uint8_t *restrict table, int states, int is_marked, const uint8_t *cells,
+                               uint8_t *restrict next, int stride, int width, int height, uint8_t *restrict triples) {
     const int length = (height - 1) * stride + width;
+    Bytes are_higher = {0};
     for (int i = 0; i < length + 2 * stride; i += WIDTH) {
         const uint8_t *at = cells - stride + i;
-        NAME(store)(triples + i, (NAME(is_live)(at - 1) & 4) | (NAME(is_live)(at) & 2) | (NAME(is_live)(at + 1) & 1));
+        Bytes west = NAME(load)(at - 1), middle = NAME(load)(at), east = NAME(load)(at + 1);
+        if (is_marked) {
+            are_higher |= (Bytes)(west > 5) | (Bytes)(east > 5);
+            west &= 1, middle &= 1, east &= 1;
+        }
+        NAME(store)(triples + i, ((Bytes)(west == 1) & 4) | ((Bytes)(middle == 1) & 2) | ((Bytes)(east == 1) & 1));
     }
+    if (is_marked && NAME(nonzero)(are_higher)) return 0;
     /* The last vector reads a little past the triples, where what lies must still be a triple. */
     NAME(store)(triples + length + 2 * stride, (Bytes){0});
     for (int i = 0; i < length; i += WIDTH) {
+        Bytes now = NAME(load)(cells + i);
         Bytes lives = NAME(look_up)(table, NAME(load)(triples + i), NAME(load)(triples + stride + i),
                                     NAME(load)(triples + 2 * stride + i));
-        NAME(store)(next + i, states == 2 ? lives & 1 : NAME(aged)(NAME(load)(cells + i), lives, states));
+        NAME(store)(next + i, is_marked ? NAME(marked)(now, lives) : states == 2 ? lives & 1 : NAME(aged)(now, lives, states));
     }
+    return 1;
+}
+
+static TARGET void NAME(step_life_like)(const uint8_t *table, int states, const uint8_t *cells, uint8_t *next, int stride,
+                                        int width, int height, uint8_t *spare) {
+    NAME(step_by_table)(table, states, 0, cells, next, stride, width, height, spare);
+}
+
+static TARGET int NAME(step_marked)(const uint8_t *table, const uint8_t *cells, uint8_t *next, int stride, int width,
+                                    int height, uint8_t *spare) {
+    return NAME(step_by_table)(table, 0, 1, cells, next, stride, width, height, spare);
 }
 
 #define Sum uint16_t
@@ -110,7 +132,9 @@ static TARGET Rect NAME(store_changes)(const uint8_t *cells, int stride, uint8_t
     return changes;
 }
 
-static const ByteKernels NAME(kernels) = {NAME(step_life_like), NAME(step_larger), NAME(store_changes)};
+static const ByteKernels NAME(kernels) = {
+    NAME(step_life_like), NAME(step_marked), NAME(step_larger), NAME(store_changes),
+};
 
 #undef NAME
 #undef TARGET

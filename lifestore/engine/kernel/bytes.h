@@ -31,6 +31,9 @@ typedef struct {
      * `spare` has room for the rectangle and a row above and below it. */
     void (*step_life_like)(const uint8_t *table, int states, const uint8_t *cells, uint8_t *next, int stride, int width,
                            int height, uint8_t *spare);
+    /* The same under History or Super. It gives 0, and does nothing, if it meets a state over 5. */
+    int (*step_marked)(const uint8_t *table, const uint8_t *cells, uint8_t *next, int stride, int width, int height,
+                       uint8_t *spare);
     /* `spare` has room for four bytes a cell, of the rectangle and all in range of it, and of two more rows. */
     void (*step_larger)(const Counting *, int states, const uint8_t *cells, uint8_t *next, int stride, int width,
                         int height, uint8_t *spare);

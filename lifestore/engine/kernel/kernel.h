@@ -18,6 +18,7 @@ typedef struct { uint8_t inner, outer, a, b, c, output; } Gate;
 
 typedef struct {
     int is_life;     /* Life has its logic compiled in, and no gates. */
+    int alternates;  /* If so, the circuit of the next step follows this one in memory, and so on for three more. */
     int uses_counts;
     int gate_count;
     Gate gates[MAX_GATES];

@@ -6,7 +6,7 @@ cdef extern from "kernel.h" nogil:
     ctypedef struct Gate:
         uint8_t inner, outer, a, b, c, output
     ctypedef struct Circuit:
-        bint is_life, uses_counts
+        bint is_life, alternates, uses_counts
         int gate_count
         Gate *gates
     ctypedef struct Kernels:
@@ -19,7 +19,7 @@ cdef extern from "kernel.h" nogil:
 
 cdef class Kernel:
     cdef Kernels run
-    cdef Circuit circuit
+    cdef Circuit circuits[4]  # For an even generation. A rule that alternates has those of the next three too.
     cdef readonly int slowdown
 
 

@@ -127,7 +127,7 @@ INLINE void NAME(advance_by)(const Circuit *circuit, Vector (*wires)[MAX_VECTORS
 #undef ROW
     for (int step = 0; step < steps; step++) {
         rows[count] = NAME(next_band)(rows[0]), rows[count + 1] = NAME(next_band)(rows[1]);
-        if (wires) NAME(step_circuit)(circuit, rows, count, wires);
+        if (wires) NAME(step_circuit)(circuit + (step & circuit->alternates), rows, count, wires);
         else NAME(step_life)(rows, count);
     }
     for (int i = 0; i < count; i++)

@@ -5,7 +5,7 @@ from math import inf
 from time import perf_counter
 
 from ...errors import LimitError
-from ...rules import Rule
+from ...rules import Rule, parity
 from ...threads import run_together
 from ...tree.forests.forest import Forest
 from ...tree.forests.roots import Root
@@ -74,7 +74,8 @@ class Tiles(Stepper):
         if state.forest.radix != 3:
             state = state.copied_to(Forest(3, poll), threads=resources.threads)
         self._squeezed = Squeezed(state)
-        self._plane = Plane(kernel_for(self._setup.rule, resources.instructions), resources.threads)
+        rule, generation = self._setup.rule, self._setup.origin + position
+        self._plane = Plane(kernel_for(rule, resources.instructions), resources.threads, parity(rule, generation))
         trees.load(self._plane, *self._squeezed.state)
         self._plane.open_slice(_ROUND, 0)  # Waking it is part of loading, and not of its pace.
         self.position = self._loaded_at = position

@@ -153,8 +153,8 @@ cdef bint is_empty(Patch *patch) noexcept:
 
 
 cdef class Plane:
-    def __cinit__(self, Kernel kernel not None, int threads):
-        self.kernel, self.rounds.run, self.rounds.circuit = kernel, kernel.run, &kernel.circuit
+    def __cinit__(self, Kernel kernel not None, int threads, int parity=0):
+        self.kernel, self.rounds.run, self.rounds.circuit = kernel, kernel.run, kernel.circuits + parity
         open_patches(&self.rounds.patches)
         self.rounds.shifts = <Shift *>calloc(threads, sizeof(Shift))
         if not self.rounds.shifts:
@@ -210,7 +210,7 @@ cdef class Plane:
         if rounds.stride and rounds.patches.count > rounds.most_patches:
             drop_patches(&rounds.patches, is_empty)
             rounds.most_patches = 0
-        if stride != rounds.stride:
+        if stride != rounds.stride or stride & rounds.circuit.alternates:
             self.wake_all(stride)
         if rounds.has_failed:
             raise MemoryError
@@ -239,7 +239,10 @@ cdef class Plane:
     cpdef uint64_t close_slice(self) except? 0:
         if self.rounds.has_failed:
             raise MemoryError
-        return (self.planned - self.rounds.left) * self.rounds.stride
+        cdef uint64_t steps = (self.planned - self.rounds.left) * self.rounds.stride
+        if steps & self.rounds.circuit.alternates:
+            self.rounds.circuit = self.kernel.circuits + (self.rounds.circuit == self.kernel.circuits)
+        return steps
 
     @property
     def stride(self):
