@@ -12,7 +12,7 @@ from typing import Literal, TypeVar
 from blake3 import blake3
 
 from ..errors import LimitError, RuleError
-from ..rules.rule import NEWER_RELEASE, Rule, parity
+from ..rules.rule import NEWER_RELEASE, Rule, is_plain, parity
 from ..tree.geometry import MAX_LEVEL, Box, side
 from ..tree.limits import LIMIT, check_limit
 from ..tree.node import Node
@@ -21,7 +21,13 @@ from .fields import GENERATION_TAG, integer, pack, unpack
 from .states import check_on_grid, measure
 
 T = TypeVar("T")
+RuleSource = Callable[[bytes], Rule]
+"""Gives the rule of a record of its own, by its hash."""
 
+NEWEST_FORMAT = 2
+MAX_RULE_BYTES = 2**24
+_MAX_INLINE_RULE_BYTES = 200
+_BY_HASH = b"\0"
 _CELLS_IN_THE_LARGEST_NODE = side(MAX_LEVEL) ** 2
 _TRACKING_MARK = "\0"  # After the command, where format 1 has room for it.
 _KINDS: tuple[Kind, ...] = ("import", "evolve", "edit")
@@ -66,6 +72,39 @@ def _rule(field: bytes) -> Rule:
         raise (TooNew if error.hint == NEWER_RELEASE else ValueError)(error.message) from None
 
 
+def format_of(rule: Rule) -> int:
+    """The lowest format of a store, bundle or bucket that can hold it."""
+    return 1 if is_plain(rule) and not rule.table & 1 else 2
+
+
+@lru_cache(maxsize=64)
+def rule_hash(rule: Rule) -> bytes | None:
+    """None if it is so short that it needs no record of its own."""
+    data = rule.encode()
+    return blake3(data).digest() if len(data) > _MAX_INLINE_RULE_BYTES else None
+
+
+def rule_field(rule: Rule) -> bytes:
+    """What stands for a rule in a generation or an edge's name."""
+    return _BY_HASH + digest if (digest := rule_hash(rule)) else rule.encode()
+
+
+def _rule_of_field(field: bytes, rules: RuleSource) -> Rule:
+    if field.startswith(_BY_HASH):
+        return rules(_hash(field[1:]))
+    if rule_hash(rule := _rule(field)):
+        raise ValueError("it spells out a rule that needs a record of its own")
+    return rule
+
+
+def decode_rule_record(data: bytes) -> Rule:
+    if len(data) > MAX_RULE_BYTES:
+        raise ValueError("it is past the limit of 16 MiB")
+    if not rule_hash(rule := _rule(data)):
+        raise ValueError("it is too short for a record of its own")
+    return rule
+
+
 def _optional(decode: Callable[[bytes], T], field: bytes) -> T | None:
     return decode(field) if field else None
 
@@ -83,6 +122,8 @@ def new_generation(
 ) -> Generation:
     population, box = measure(root, rule)
     check_on_grid(box, rule)
+    if len(rule.encode()) > MAX_RULE_BYTES:
+        raise LimitError(f"the rule {rule} is past a store's limit of 16 MiB", "use a smaller table")
     check_limit(number, "the generation")
     check_limit(max(map(abs, box or (0,))), "a live cell's coordinate")
     unnamed = Generation(
@@ -103,7 +144,7 @@ def new_generation(
 def encode_generation(generation: Generation) -> bytes:
     return GENERATION_TAG + pack(
         _KINDS.index(generation.kind),
-        generation.rule.encode(),
+        rule_field(generation.rule),
         generation.level,
         bytes.fromhex(generation.root),
         generation.generation,
@@ -114,7 +155,7 @@ def encode_generation(generation: Generation) -> bytes:
     )
 
 
-def decode_generation(data: bytes) -> Generation:
+def decode_generation(data: bytes, rules: RuleSource) -> Generation:
     if not data.startswith(GENERATION_TAG):
         if version := re.match(rb"lifestore generation ([1-9][0-9]{0,8})\n", data):
             raise TooNew(f"it is of version {int(version[1])}")
@@ -128,7 +169,7 @@ def decode_generation(data: bytes) -> Generation:
     return Generation(
         blake3(data).hexdigest(),
         _one_of(_KINDS, kind, "kind"),
-        _rule(rule),
+        _rule_of_field(rule, rules),
         _hash(root).hex(),
         integer(level, 1, MAX_LEVEL),
         integer(number),
@@ -165,7 +206,7 @@ def decode_ref(data: bytes) -> Ref:
 
 
 def edge_prefix(rule: Rule, level: int | None = None, start: bytes = b"") -> bytes:
-    return pack(rule.encode()) if level is None else pack(rule.encode(), level, start)
+    return pack(rule_field(rule)) if level is None else pack(rule_field(rule), level, start)
 
 
 def edge_name(rule: Rule, level: int, start: bytes, steps: int, parity: int) -> bytes:
@@ -178,13 +219,16 @@ def encode_edge(edge: Edge) -> tuple[bytes, bytes]:
     return name, pack(edge.end, edge.cost, edge.whole, edge.commit)
 
 
-def decode_edge(name: bytes, data: bytes) -> Edge:
-    is_odd = len(fields := unpack(name)) == 5 and fields[4] == b"\1" and parity(_rule(fields[0]), 1)
-    rule, level_field, start, steps = fields[:4] if is_odd else known_fields(name, 4)
+def decode_edge(name: bytes, data: bytes, rules: RuleSource) -> Edge:
+    is_odd = (fields := unpack(name))[4:] == [b"\1"]
+    rule_bytes, level_field, start, steps = fields[:4] if is_odd else known_fields(name, 4)
+    rule = _rule_of_field(rule_bytes, rules)
+    if is_odd and not parity(rule, 1):
+        raise ValueError("an edge has a parity, and its rule does not alternate")
     end, cost, whole, commit = known_fields(data, 4)
     level = integer(level_field, 2, MAX_LEVEL)
     return Edge(
-        _rule(rule),
+        rule,
         level,
         _hash(start),
         integer(steps, 1, min(side(level - 1), LIMIT)),

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
@@ -12,6 +12,7 @@ import lmdb
 
 from ..errors import ConflictError, DamageError, NotFoundError, StorageError
 from ..model import Generation
+from ..rules import Rule
 from ..tree.node import Node, node_key
 from . import files, locks
 from .environment import Environment, Record, has_sound_pages, is_full_disk, lmdb_errors
@@ -52,6 +53,7 @@ class Database:
         self._snapshot: Snapshot | None = None
         self._checked_commit = -1
         self._has_sound_pages: bool | None = None
+        self._rules: dict[bytes, Rule] = {}
         self.answers: dict[object, Any] = {}
         """For the layers above. It is emptied when a gc or a repair has replaced the database."""
         self.tables_at_hand: list[Any] = []
@@ -87,7 +89,7 @@ class Database:
         if self._environment is not None:
             self._environment.close()
         self._environment, self._name, self._checked_commit = None, "", -1
-        self._has_sound_pages, self.answers, self.tables_at_hand = None, {}, []
+        self._has_sound_pages, self._rules, self.answers, self.tables_at_hand = None, {}, {}, []
 
     @property
     def is_open(self) -> bool:
@@ -178,7 +180,7 @@ class Database:
     def read(self, checked: bool = True, all_pages: bool = False) -> Iterator[Snapshot]:
         """A snapshot, which stored nodes load from while it lasts. Keep it short, and write only after it.
 
-        With `all_pages`, even a large database has its pages checked first.
+        With `all_pages`, even a large database has its pages checked first, and its rules checked anew.
         """
         with self._turn:
             if self._snapshot is not None:
@@ -192,7 +194,7 @@ class Database:
                 if all_pages or not self._has_sound_pages:
                     with files.file_errors(self.folder):
                         self._check_pages(always=all_pages or self._has_sound_pages is False)
-                snapshot = Snapshot(transaction)
+                snapshot = Snapshot(transaction, {} if all_pages or not checked else self._rules)
                 if checked:
                     self._check(snapshot, noted)
                 with self._loading_from(snapshot):
@@ -278,11 +280,14 @@ class Database:
 
     def _commit(self, change: Callable[[Transaction], T], nodes: list[Record], waiting: Waiting) -> T:
         def attempt(raw: "lmdb.Transaction[bytes]") -> tuple[T, int]:
-            transaction = Transaction(raw)
+            transaction = Transaction(raw, self._rules)
             with self._loading_from(transaction):
                 transaction.put_nodes(nodes)
                 result = change(transaction)
                 transaction.finish()
+            if transaction.format > 1 and (old := files.guarded_format(self.folder)) < transaction.format:
+                undoing.callback(self._lower_format, old, transaction.state().commit)
+                files.point_at(self.folder, self._name, transaction.format)
             return result, transaction.state().commit
 
         with locks.hold_in_turn(self.folder, "write", waiting), self._turn, lmdb_errors(self.folder):
@@ -294,14 +299,21 @@ class Database:
             if not environment.is_writable:
                 had_no_room_to_lock = os.access(environment.folder / files.DATA, os.W_OK)
                 raise files.disk_full() if had_no_room_to_lock else files.read_only(self.folder)
-            try:
-                result, self._checked_commit = environment.commit(attempt)
-            except lmdb.Error as error:
-                if not (is_full_disk(error) and self._drop_memos()):
-                    raise
-                result, self._checked_commit = environment.commit(attempt)
+            with ExitStack() as undoing:
+                try:
+                    result, self._checked_commit = environment.commit(attempt)
+                except lmdb.Error as error:
+                    if not (is_full_disk(error) and self._drop_memos()):
+                        raise
+                    result, self._checked_commit = environment.commit(attempt)
             files.note_commit(environment.folder, self._checked_commit)
             return result
+
+    def _lower_format(self, version: int, commit: int) -> None:
+        """Back to what it was, unless the commit that it was raised for has been made."""
+        with suppress(OSError, StorageError), self.read() as snapshot:
+            if snapshot.state().commit < commit:
+                files.point_at(self.folder, self._name, version)
 
     def _drop_memos(self) -> bool:
         from .memos import MemoFolder

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import struct
 import zlib
 from collections.abc import Iterator
@@ -10,9 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import DamageError, NotFoundError, StorageError, os_hint
+from ..model.encoding import NEWEST_FORMAT
 
 FOLDER = ".lifestore"
-FORMAT_VERSION = 1
 MARKER, POINTER, COMMITS, DATA = "format", "current", "commits", "data.mdb"
 MEMOS = "memos"
 
@@ -100,7 +101,16 @@ def _read(folder: Path, name: str) -> bytes:
             return b""
 
 
-def check_format(folder: Path) -> None:
+def _readable(version: int) -> int:
+    if version > NEWEST_FORMAT:
+        raise StorageError(
+            f"the store has format {version}, and this lifestore reads up to format {NEWEST_FORMAT}",
+            "upgrade lifestore",
+        )
+    return version
+
+
+def check_format(folder: Path) -> int:
     words = _read(folder, MARKER).split()
     if (
         len(words) != 2
@@ -112,18 +122,37 @@ def check_format(folder: Path) -> None:
             f"its file `{MARKER}` is missing or unreadable",
             f"copy that file from a new store into {folder}, then run `lifestore fsck`",
         )
-    if int(words[1]) > FORMAT_VERSION:
-        raise StorageError(
-            f"the store has format {int(words[1])}, and this lifestore reads up to format {FORMAT_VERSION}",
-            "upgrade lifestore",
-        )
+    return _readable(int(words[1]))
+
+
+def _pointer(folder: Path) -> tuple[str, int]:
+    if not (
+        match := re.fullmatch(rb"(data-[0-9]+)(?:\s+format ([0-9]{1,8}))?", _read(folder, POINTER).strip())
+    ):
+        raise damaged(f"its file `{POINTER}` is missing or unreadable", SALVAGE)
+    return match[1].decode(), _readable(int(match[2] or 1))
 
 
 def current_database(folder: Path) -> str:
-    name = _read(folder, POINTER).decode("ascii", "replace").strip()
-    if not (name.startswith("data-") and name[5:].isdigit()):
-        raise damaged(f"its file `{POINTER}` is missing or unreadable", SALVAGE)
-    return name
+    return _pointer(folder)[0]
+
+
+def guarded_format(folder: Path) -> int:
+    """The format that both the marker and the pointer name, so that no release for a lower one gets in."""
+    return min(check_format(folder), _pointer(folder)[1])
+
+
+def point_at(folder: Path, database: str, version: int) -> None:
+    """Names the current database, and the store's format. The caller keeps other writers out.
+
+    The marker is never the lower of the two. The pointer repeats it for processes that have the store open
+    already, since they read only that again.
+    """
+    marker = folder / MARKER, b"lifestore %d\n" % version
+    pointer = folder / POINTER, f"{database}\n".encode() + b"format %d\n" % version * (version > 1)
+    for path, data in (marker, pointer) if version > 1 else (pointer, marker):
+        if _read(folder, path.name) != data:
+            write_whole(path, data)
 
 
 def sync_folder(folder: Path) -> None:

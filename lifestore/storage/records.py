@@ -7,8 +7,9 @@ from typing import NamedTuple, TypeVar
 import lmdb
 from blake3 import blake3
 
-from ..errors import StorageError
+from ..errors import DamageError, StorageError
 from ..model import Edge, Generation, Move, Ref, encoding, fields
+from ..model.encoding import RuleSource
 from ..rules import Rule
 from ..tree.node import node_key
 from .files import damaged, too_new
@@ -16,6 +17,9 @@ from .files import damaged, too_new
 T = TypeVar("T")
 
 EDGE, GENERATION, MOVE, NODE, REF, STATE, TRACKING = b"e", b"g", b"l", b"n", b"r", b"s", b"t"
+RULE = b"u"
+CONTENTS = (EDGE, GENERATION, NODE, RULE)
+"""The kinds of record that never change."""
 
 
 class State(NamedTuple):
@@ -106,13 +110,27 @@ def ledger_records(
     return sorted([*refs.items(), *entries.values(), state_record(state)])
 
 
-def read_generation(key: bytes, record: bytes | None) -> Generation:
+def rule_records(rules: Iterable[Rule]) -> list[tuple[bytes, bytes]]:
+    """Of those that need one, in key order."""
+    return sorted((RULE + digest, rule.encode()) for rule in rules if (digest := encoding.rule_hash(rule)))
+
+
+def read_rule(key: bytes, record: bytes | None) -> Rule:
+    what = f"rule {key[1:7].hex()}"
+    if record is None:
+        raise damaged(f"{what} is missing")
+    if blake3(record).digest() != key[1:]:
+        raise damaged(f"{what} does not match its hash")
+    return _decoded(encoding.decode_rule_record, record, what)
+
+
+def read_generation(key: bytes, record: bytes | None, rules: RuleSource) -> Generation:
     what = f"generation {key[1:7].hex()}"
     if record is None:
         raise damaged(f"{what} is missing")
     if blake3(record).digest() != key[1:]:
         raise damaged(f"{what} does not match its id")
-    return _decoded(encoding.decode_generation, record, what)
+    return _decoded(lambda data: encoding.decode_generation(data, rules), record, what)
 
 
 def read_ref(key: bytes, record: bytes) -> tuple[str, Ref]:
@@ -120,8 +138,8 @@ def read_ref(key: bytes, record: bytes) -> tuple[str, Ref]:
     return name, unseal(key, record, encoding.decode_ref, f"ref {name!r}")
 
 
-def read_edge(key: bytes, record: bytes) -> Edge:
-    return unseal(key, record, lambda data: encoding.decode_edge(key[1:], data), "an edge")
+def read_edge(key: bytes, record: bytes, rules: RuleSource) -> Edge:
+    return unseal(key, record, lambda data: encoding.decode_edge(key[1:], data, rules), "an edge")
 
 
 def read_move(key: bytes, record: bytes) -> Move:
@@ -139,8 +157,10 @@ def read_state(record: bytes | None) -> State:
 class Snapshot:
     """The store at one moment."""
 
-    def __init__(self, transaction: "lmdb.Transaction[bytes]") -> None:
+    def __init__(self, transaction: "lmdb.Transaction[bytes]", rules: dict[bytes, Rule]) -> None:
         self._transaction = transaction
+        self.checked_rules = rules
+        """By their hashes. The snapshots of one database share them, as a table is slow to check."""
         self.get: Callable[[bytes], bytes | None] = transaction.get
 
     def scan(self, prefix: bytes) -> Iterator[tuple[bytes, bytes]]:
@@ -156,7 +176,7 @@ class Snapshot:
         cursor, start = self._transaction.cursor(), b"\0"
         while cursor.set_range(start):
             key = cursor.key()
-            if key[:1] not in (EDGE, GENERATION, MOVE, NODE, REF, TRACKING) and key != STATE:
+            if key[:1] not in (*CONTENTS, MOVE, REF, TRACKING) and key != STATE:
                 raise unknown_record(*cursor.item())
             start = STATE + b"\0" if key == STATE else bytes([key[0] + 1])
 
@@ -166,12 +186,26 @@ class Snapshot:
     def state(self) -> State:
         return read_state(self.get(STATE))
 
+    def rule(self, digest: bytes) -> Rule:
+        """One that has a record of its own."""
+        key, rule = RULE + digest, self.checked_rules.get(digest)
+        if rule is None or not self._transaction.cursor().set_key(key):
+            rule = self.checked_rules[digest] = read_rule(key, self.get(key))
+        return rule
+
+    def lacks_rule(self, rule: Rule) -> bool:
+        """Whether it needs a record of its own, and that is missing or damaged."""
+        try:
+            return bool((digest := encoding.rule_hash(rule)) and not self.rule(digest))
+        except DamageError:
+            return True
+
     def has_generation(self, id: str) -> bool:
         return self.get(GENERATION + bytes.fromhex(id)) is not None
 
     def generation(self, id: str) -> Generation:
         key = GENERATION + bytes.fromhex(id)
-        return read_generation(key, self.get(key))
+        return read_generation(key, self.get(key), self.rule)
 
     def encoded_generation(self, generation: Generation) -> bytes:
         return self.get(GENERATION + bytes.fromhex(generation.id)) or encoding.encode_generation(generation)
@@ -217,12 +251,12 @@ class Snapshot:
     def edge(self, rule: Rule, level: int, start: bytes, steps: int, parity: int = 0) -> Edge | None:
         key = EDGE + encoding.edge_name(rule, level, start, steps, parity)
         record = self.get(key)
-        return None if record is None else read_edge(key, record)
+        return None if record is None else read_edge(key, record, self.rule)
 
     def edges(self, rule: Rule | None = None, level: int | None = None, start: bytes = b"") -> Iterator[Edge]:
         """All the edges, or a rule's, or those of a rule from one node."""
         for item in self.scan(EDGE + (encoding.edge_prefix(rule, level, start) if rule else b"")):
-            yield read_edge(*item)
+            yield read_edge(*item, self.rule)
 
     def moves(self) -> Iterator[Move]:
         """The reflog, newest first."""
@@ -238,8 +272,11 @@ class Snapshot:
 class Transaction(Snapshot):
     """A change in the making. It may be run again from the start, so it must do nothing else."""
 
-    def __init__(self, transaction: "lmdb.Transaction[bytes]") -> None:
-        super().__init__(transaction)
+    def __init__(self, transaction: "lmdb.Transaction[bytes]", rules: dict[bytes, Rule]) -> None:
+        super().__init__(transaction, rules)
+        self.format = 1
+        """The lowest that can hold what it has put."""
+        self._rules_put: set[Rule] = set()
         self._state = super().state()
         self.count(commit=1)
 
@@ -254,14 +291,26 @@ class Transaction(Snapshot):
     def put_nodes(self, records: list[tuple[bytes, bytes]]) -> None:
         self._transaction.cursor().putmulti(records, overwrite=False)
 
+    def put_rule(self, rule: Rule) -> None:
+        """This also mends a record that is lost."""
+        if rule not in self._rules_put:
+            self._rules_put.add(rule)
+            self.format = max(self.format, encoding.format_of(rule))
+            if self.lacks_rule(rule):
+                self._transaction.put(*rule_records([rule])[0])
+
     def put_generation(self, generation: Generation) -> None:
+        self.put_rule(generation.rule)
         self._transaction.put(*generation_record(generation), overwrite=False)
 
-    def put_encoded_generations(self, encoded: Iterable[bytes]) -> None:
+    def put_encoded_generations(self, encoded: Iterable[bytes], rules: Iterable[Rule]) -> None:
+        for rule in rules:
+            self.put_rule(rule)
         self.put_nodes(sorted((GENERATION + blake3(data).digest(), data) for data in encoded))
 
     def put_edge(self, edge: Edge) -> bool:
         """False if the edge was stored already."""
+        self.put_rule(edge.rule)
         key, record = edge_record(edge._replace(commit=self._state.commit))
         added = self._transaction.put(key, record, overwrite=False)
         if added:

@@ -11,7 +11,7 @@ from ..engine.watch import Task
 from ..errors import DamageError
 from ..history.revisions import resolve
 from ..model import Edge, Generation
-from ..storage import folders, records
+from ..storage import files, folders, records
 from ..storage.database import Database
 from ..storage.memos import MemoFolder
 from ..storage.scanning import damaged_database
@@ -110,10 +110,11 @@ def _mark(survey: Survey, false_claims: list[Edge | Generation]) -> None:
 def _surveying(database: Database) -> Iterator[Survey]:
     """Of the database itself, or if LMDB cannot be trusted with it, of what could be saved from it."""
     faults: list[str] = []
+    name = None
     with ExitStack() as stack:
         try:
             with database.read(all_pages=True):
-                pass
+                name = files.current_database(database.folder)
         except DamageError as error:
             faults.append(describe(error))
         try:
@@ -122,6 +123,10 @@ def _surveying(database: Database) -> Iterator[Survey]:
             snapshot, account = stack.enter_context(salvage(damaged_database(database.folder), False))
             faults += account.losses
         survey = Survey(snapshot)
+        # A gc may have lowered the format since.
+        is_too_low = name and files.guarded_format(database.folder) < survey.format
+        if is_too_low and name == files.current_database(database.folder):
+            faults.append(f"it holds records of format {survey.format}, and is marked with a lower one")
         for fault in faults:
             survey.note_unsound(fault)
         yield survey

@@ -5,12 +5,13 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
-from itertools import starmap
 from typing import Any
 
 from ..errors import DamageError
 from ..history.edges import stored_size
 from ..model import Edge, Move, Ref
+from ..model.encoding import format_of
+from ..rules import Rule
 from ..storage import files, folders, locks, records
 from ..storage.database import Database
 from ..storage.memos import MemoFolder
@@ -43,15 +44,21 @@ class GcReport:
         return dict(vars(self))
 
 
-def reach(snapshot: Snapshot, refs: Iterable[Ref | None]) -> dict[str, tuple[int, bytes]]:
-    """The level and root of every generation that some refs lead to."""
+def reach(snapshot: Snapshot, refs: Iterable[Ref | None]) -> tuple[dict[str, tuple[int, bytes]], set[Rule]]:
+    """The level and root of every generation that some refs lead to, and their rules."""
     roots: dict[str, tuple[int, bytes]] = {}
+    rules = set()
     for ref in filter(None, refs):
         for generation in snapshot.ancestry(ref.id):
             if generation.id in roots:
                 break
             roots[generation.id] = (generation.level, bytes.fromhex(generation.root))
-    return roots
+            rules.add(generation.rule)
+    return roots, rules
+
+
+def size_of_rules(rules: Iterable[Rule]) -> int:
+    return sum(stored_size(*item) for item in records.rule_records(rules))
 
 
 def all_refs(snapshot: Snapshot) -> list[Ref]:
@@ -68,12 +75,13 @@ class _Plan:
         self._state = state = snapshot.state()
         cutoff = time.time() - expiry
         self.moves = [move for move in snapshot.moves() if move.time > cutoff or self._is_open_run(move)]
-        self.roots = reach(
+        self.roots, self.rules = reach(
             snapshot, [*all_refs(snapshot), *(ref for move in self.moves for ref in (move.old, move.new))]
         )
         # Recent edges count for more, since a run resumes from the newest ones.
+        # Those of a rule that no history has any more would keep its record, and the store's format.
         self.edges = sorted(
-            snapshot.edges(),
+            (edge for edge in snapshot.edges() if edge.rule in self.rules or format_of(edge.rule) == 1),
             key=lambda edge: (not edge.whole, -edge.cost / (1 + abs(state.commit - edge.commit))),
         )
         sizes: Counter[int] = Counter()
@@ -90,6 +98,8 @@ class _Plan:
             self.edge_bytes += size
             self.nodes += counts[rank]
         self.size = sizes[NEEDED] + self.edge_bytes + 300 * (len(self.roots) + len(self.moves))
+        self.size += size_of_rules(self.rules)
+        self.format = max(map(format_of, self.rules), default=1)
 
     def _is_open_run(self, move: Move) -> bool:
         return bool(move.new and move.new.run and move.new == self._snapshot.ref(move.name))
@@ -111,6 +121,7 @@ class _Plan:
             self._state._replace(moves=len(self.moves), edge_bytes=self.edge_bytes, checkpoint_bytes=0)
         )
         yield from snapshot.scan(records.TRACKING)
+        yield from records.rule_records(self.rules)
 
 
 def collect(
@@ -133,7 +144,8 @@ def collect(
             try:
                 snapshot.check_kinds()
                 generations = sum(
-                    1 for _ in starmap(records.read_generation, snapshot.scan(records.GENERATION))
+                    bool(records.read_generation(*item, snapshot.rule))
+                    for item in snapshot.scan(records.GENERATION)
                 )
                 plan = _Plan(snapshot, expiry, budget, poll)
             except DamageError as error:
@@ -141,14 +153,13 @@ def collect(
                     error.message, "gc changed nothing; run `lifestore fsck --repair` first"
                 ) from None
             state = snapshot.state()
-            edges = sum(1 for _ in snapshot.scan(records.EDGE))
-            nodes = snapshot.entry_count() - generations - edges - state.moves - state.refs - 1
+            edges, rules = (sum(1 for _ in snapshot.scan(kind)) for kind in (records.EDGE, records.RULE))
+            nodes = snapshot.entry_count() - generations - edges - rules - state.moves - state.refs - 1
             if not dry_run:
                 folder = database.folder
                 memo_bytes = memos.yield_to(2 * plan.size)
-                folders.switch(
-                    folder, folder / files.current_database(folder), plan.items(), state.commit, None
-                )
+                old = folder / files.current_database(folder)
+                folders.switch(folder, old, plan.items(), state.commit, plan.format, None)
                 locks.remove_run_locks(
                     folder, but_of=(name for name, ref in snapshot.refs().items() if ref.run)
                 )

@@ -44,10 +44,15 @@ def _items(survey: Survey, dropped: set[bytes], moves: list[Move]) -> Iterator[R
     contents = (
         (key, record)
         for key, record in survey.snapshot.scan(b"")
-        if key[:1] in (records.NODE, records.EDGE, records.GENERATION) and key not in dropped
+        if key[:1] in records.CONTENTS and key not in dropped
     )
     ledger = records.ledger_records(state, refs, _ending_at(survey.refs, moves, state.last_move))
     return heapq.merge(contents, ledger)
+
+
+def _format(database: Database, survey: Survey) -> int:
+    """Only gc lowers it."""
+    return max(files.check_format(database.folder), survey.format)
 
 
 def _unnamed_tips(survey: Survey) -> list[Generation]:
@@ -82,12 +87,19 @@ def _save_sound_records(database: Database, mark: Mark) -> list[str]:
             dropped = {*survey.bad_records, *survey.broken_nodes}
             dropped |= {records.edge_record(edge)[0] for edge in survey.bad_edges}
             items = _items(survey, dropped, survey.moves)
-            folders.switch(database.folder, damaged, items, account.state.commit, account.losses)
+            folders.switch(
+                database.folder,
+                damaged,
+                items,
+                account.state.commit,
+                _format(database, survey),
+                account.losses,
+            )
     return done
 
 
 def _survey(database: Database, mark: Mark) -> Survey:
-    with database.read() as snapshot:
+    with database.read(all_pages=True) as snapshot:
         survey = Survey(snapshot)
         mark(survey)
     return survey
@@ -103,6 +115,7 @@ def _recompute_states(database: Database, survey: Survey, context: Context) -> l
         nodes.clear()
 
     needed = survey.reach(survey.all_refs()) & survey.broken_generations.keys() & survey.generations.keys()
+    needed -= survey.without_rule
     recomputer, count = Recomputer(context), 0
     nodes: dict[bytes, bytes] = {}
     for generation in sorted(map(survey.generations.__getitem__, needed), key=lambda g: g.generation):
@@ -127,14 +140,16 @@ def _lost_ends(survey: Survey) -> tuple[set[str], list[Move]]:
 
 
 def _drop_lost_ends(database: Database, mark: Mark) -> list[str]:
-    with database.alone(), database.read() as snapshot:
+    with database.alone(), database.read(all_pages=True) as snapshot:
         survey = _survey(database, mark)
         lost, moves = _lost_ends(survey)
         if not (lost & survey.generations.keys()) and len(moves) == len(survey.moves):
             return []
         items = _items(survey, {records.GENERATION + bytes.fromhex(id) for id in lost}, moves)
         old = database.folder / files.current_database(database.folder)
-        folders.switch(database.folder, old, items, snapshot.state().commit, losses=[])
+        folders.switch(
+            database.folder, old, items, snapshot.state().commit, _format(database, survey), losses=[]
+        )
     return [
         f"dropped broken generations that no ref reaches: {len(lost & survey.generations.keys()):,}",
         f"dropped reflog entries that led to those: {len(survey.moves) - len(moves):,}",

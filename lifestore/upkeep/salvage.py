@@ -11,18 +11,21 @@ from ..storage.records import Snapshot
 from ..storage.scanning import Scan, scanning, scratch_database
 from ..tree.node import unpack_record
 from .accounting import Account, Versions
+from .survey import stand_in_rule
 
 
 def _is_content(key: bytes, record: bytes, page: int, is_listed: bool, versions: Versions) -> bool:
-    """True of a node, a generation or an edge, of which any copy is as good as another."""
+    """True of a node, a rule, a generation or an edge, of which any copy is as good as another."""
     match key[:1]:
         case records.NODE:
             unpack_record(key, record)
             return True
+        case records.RULE:
+            return bool(records.read_rule(key, record))
         case records.GENERATION:
-            return bool(records.read_generation(key, record))
+            return bool(records.read_generation(key, record, stand_in_rule))
         case records.EDGE:  # What was only seen in a page may be part of someone's message.
-            return is_listed and bool(records.read_edge(key, record))
+            return is_listed and bool(records.read_edge(key, record, stand_in_rule))
         case records.MOVE:
             versions.moves.append((page, records.read_move(key, record)))
         case records.REF | records.TRACKING:
@@ -57,7 +60,7 @@ def _copy_contents(scan: Scan, scratch: Environment, versions: Versions) -> int:
 def _snapshot(scratch: Environment) -> Iterator[Snapshot]:
     transaction = scratch.begin_reading()
     try:
-        yield Snapshot(transaction)
+        yield Snapshot(transaction, {})
     finally:
         scratch.end_reading(transaction)
 
@@ -68,7 +71,8 @@ def salvage(database: Path, is_alone: bool) -> Iterator[tuple[Snapshot, Account]
 
     def generation_of(id: str) -> int:
         with _snapshot(scratch) as snapshot, suppress(DamageError):
-            return snapshot.generation(id).generation
+            key = records.GENERATION + bytes.fromhex(id)
+            return records.read_generation(key, snapshot.get(key), stand_in_rule).generation
         return -1
 
     with scratch_database(database.parent if is_alone else None) as scratch:

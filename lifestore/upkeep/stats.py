@@ -6,12 +6,12 @@ from operator import add
 from typing import Any
 
 from ..history.edges import stored_size
-from ..storage import folders, records
+from ..storage import files, folders, records
 from ..storage.database import Database
 from ..storage.memos import MemoFolder
 from ..storage.settings import read_settings
 from ..storage.walk import walk
-from .gc import all_refs, edge_ends, reach
+from .gc import all_refs, edge_ends, reach, size_of_rules
 
 _REFS, _REFLOG, _EDGES = range(3)
 
@@ -40,6 +40,8 @@ class Stats:
     memos: int = 0
     bytes_memos: int = 0
     """They lie beside the database, so `bytes_on_disk` does not have them."""
+    format: int = 1
+    """The store's. It is 2 while the store has a rule that release 1.0 does not run."""
 
     def to_json(self) -> dict[str, Any]:
         return vars(self) | {"nodes_unshared": str(self.nodes_unshared)}
@@ -53,13 +55,17 @@ def measure(database: Database) -> Stats:
         for key, record in snapshot.scan(b""):
             counts[key[:1]] += 1
             totals[key[:1]] += stored_size(key, record)
-        of_refs = reach(snapshot, all_refs(snapshot))
-        of_reflog = reach(snapshot, (ref for move in snapshot.moves() for ref in (move.old, move.new)))
+        of_refs, rules = reach(snapshot, all_refs(snapshot))
+        of_reflog, old_rules = reach(
+            snapshot, (ref for move in snapshot.moves() for ref in (move.old, move.new))
+        )
         owners = dict.fromkeys(of_reflog, _REFLOG) | dict.fromkeys(of_refs, _REFS)
         roots = [(*root, owners[id]) for id, root in (of_reflog | of_refs).items()]
         roots += [end for edge in snapshot.edges() for end in edge_ends(edge, _EDGES)]
         sizes = [sum(totals[kind] for kind in (records.REF, records.TRACKING, records.STATE))]
         sizes += [totals[records.MOVE], totals[records.EDGE]]
+        sizes[_REFS] += size_of_rules(rules)
+        sizes[_REFLOG] += size_of_rules(old_rules - rules)
         for id, owner in owners.items():
             sizes[owner] += stored_size(*records.generation_record(snapshot.generation(id)))
         for key, record, owner in walk(snapshot.get, roots):
@@ -84,4 +90,5 @@ def measure(database: Database) -> Stats:
             sum(kept.size for kept in folders.kept(database.folder)),
             memos.count(),
             memos.size(),
+            files.check_format(database.folder),
         )

@@ -10,6 +10,8 @@ from typing import Any
 from ..errors import DamageError
 from ..model import Edge, Generation, Move, Ref, invariants
 from ..model.ancestry import Ancestry
+from ..model.encoding import format_of
+from ..rules import LIFE, Rule
 from ..storage import records
 from ..storage.records import Snapshot
 from ..tree.node import EMPTY_HASH, Node, child_hashes, key_level, node_key, unpack_record
@@ -36,6 +38,11 @@ def root_key(generation: Generation) -> bytes:
     return node_key(generation.level, bytes.fromhex(generation.root))
 
 
+def stand_in_rule(_: bytes) -> Rule:
+    """Lets the rest of a record be read without its rule's own."""
+    return LIFE
+
+
 class Survey:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
@@ -50,6 +57,8 @@ class Survey:
         self.broken_nodes: dict[bytes, set[str]] = {}
         """Nodes with something bad or missing at or beneath them, and the descriptions of that."""
         self.broken_generations: dict[str, set[str]] = defaultdict(set)
+        self.without_rule: set[str] = set()
+        """The generations whose rule's record is lost. They are sound, and have a stand-in here."""
         self.bad_edges: set[Edge] = set()
         self.is_unsound = False
         """Whether the database as a whole fails a check."""
@@ -81,10 +90,17 @@ class Survey:
         """False if all that is wrong is what a history lacks."""
         return bool(self.is_unsound or self.bad_records or self.bad_edges or self._has_broken_trees)
 
+    @property
+    def format(self) -> int:
+        """The lowest that can hold what was read."""
+        rules = {each.rule for each in self.generations.values()} | {edge.rule for edge in self.edges}
+        return 2 if self.counts[records.RULE] or self.without_rule else max(map(format_of, rules), default=1)
+
     def _read_records(self) -> None:
         readers: dict[bytes, Callable[[bytes, bytes], object]] = {
             records.NODE: self._read_node,
-            records.EDGE: lambda *item: self.edges.append(records.read_edge(*item)),
+            records.EDGE: self._read_edge,
+            records.RULE: records.read_rule,
             records.MOVE: lambda *item: self.moves.append(records.read_move(*item)),
             records.GENERATION: self._read_generation,
             records.REF: self._read_ref,
@@ -115,7 +131,16 @@ class Survey:
             self.note_unsound(describe(error))
 
     def _read_generation(self, key: bytes, record: bytes) -> None:
-        self.generations[key[1:].hex()] = records.read_generation(key, record)
+        id = key[1:].hex()
+        try:
+            self.generations[id] = records.read_generation(key, record, self.snapshot.rule)
+        except DamageError as error:
+            self.generations[id] = records.read_generation(key, record, stand_in_rule)
+            self.without_rule.add(id)
+            self.broken_generations[id].add(self.note(describe(error)))
+
+    def _read_edge(self, key: bytes, record: bytes) -> None:
+        self.edges.append(records.read_edge(key, record, self.snapshot.rule))
 
     def _read_ref(self, key: bytes, record: bytes) -> None:
         name, ref = records.read_ref(key, record)
@@ -170,6 +195,8 @@ class Survey:
                 self._missing_generation(generation.parent)
             if not self._is_whole([root]):
                 self.broken_generations[id] |= self.broken_nodes[root.key]
+                continue
+            if id in self.without_rule:
                 continue
             try:
                 if fault := invariants.generation_fault(generation, root, parent):

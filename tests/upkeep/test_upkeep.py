@@ -150,8 +150,8 @@ def test_a_file_lost_or_cut_short_is_an_error_and_not_a_new_store(tmp_path, name
 
 
 def test_a_newer_format_is_refused_by_name(store):
-    (store.path / "format").write_text("lifestore 2\n")
-    with pytest.raises(StorageError, match="format 2"):
+    (store.path / "format").write_text("lifestore 3\n")
+    with pytest.raises(StorageError, match="format 3"):
         Store.open(store.path)
 
 

@@ -13,9 +13,8 @@ from typing import IO, NamedTuple
 from blake3 import blake3
 
 from ...errors import FormatError
-from ...model.encoding import TooNew
+from ...model.encoding import NEWEST_FORMAT, TooNew
 
-VERSION = 1
 MAX_BLOCK_BYTES = 32 << 20
 MAX_EXPANSION = 100
 
@@ -28,6 +27,7 @@ _ITEM_BLOCK_BYTES = 1 << 20
 class Kind(IntEnum):
     """In the order in which they come."""
 
+    RULES = 0
     COUNTS = 1
     BASES = 2
     REFS = 3
@@ -54,18 +54,19 @@ def refusing(name: str) -> Iterator[None]:
         raise FormatError(f"{name} is damaged: {error}", "get a fresh copy of it; no ref was moved") from None
 
 
-def check_version(line: bytes, format: str, name: str) -> None:
-    """Checks the first line of a bundle or of a bucket's index."""
+def check_version(line: bytes, format: str, name: str) -> int:
+    """Of the first line of a bundle or of a bucket's index."""
     match = re.fullmatch(rb"lifestore %s ([1-9][0-9]{0,8})\n" % format.encode(), line)
     if not match:
         raise FormatError(
             f"{name} is not a lifestore {format}", "check the path; a pattern file goes to `lifestore import`"
         )
-    if int(match[1]) > VERSION:
+    if (version := int(match[1])) > NEWEST_FORMAT:
         raise FormatError(
-            f"{name} has {format} format {int(match[1])}, and this lifestore reads up to format {VERSION}",
+            f"{name} has {format} format {version}, and this lifestore reads up to format {NEWEST_FORMAT}",
             "upgrade lifestore",
         )
+    return version
 
 
 def item_blocks(kind: Kind, items: Iterable[bytes]) -> Iterator[Block]:
@@ -89,11 +90,11 @@ def items_of(data: bytes) -> Iterator[bytes]:
         yield data[start:at]
 
 
-def write_blocks(blocks: Iterable[Block], effort: int = 6) -> Iterator[bytes]:
+def write_blocks(blocks: Iterable[Block], version: int, effort: int = 6) -> Iterator[bytes]:
     import zstandard
 
     compressor = zstandard.ZstdCompressor(level=effort)
-    first_line = b"lifestore bundle %d\n" % VERSION
+    first_line = b"lifestore bundle %d\n" % version
     hasher = blake3(first_line)
     yield first_line
     for kind, data, level in blocks:
@@ -118,7 +119,7 @@ class BlockReader:
         """The bytes read so far."""
         self._chunks, self._buffer, self._hasher = iter(chunks), bytearray(), blake3()
         self._fill(32)
-        check_version(self._take(self._buffer.find(b"\n", 0, 32) + 1), "bundle", name)
+        self.version = check_version(self._take(self._buffer.find(b"\n", 0, 32) + 1), "bundle", name)
 
     def _fill(self, size: int) -> bool:
         while len(self._buffer) < size and (chunk := next(self._chunks, None)) is not None:
@@ -136,7 +137,7 @@ class BlockReader:
 
     def blocks(self, last: Kind = Kind.END) -> Iterator[Block]:
         """The blocks up to those of the kind `last`. The rest are only checksummed."""
-        previous = (0, 0)
+        previous = (Kind.RULES if self.version > 1 else Kind.COUNTS, 0)
         while previous[0] != Kind.END:
             kind, level, size = _HEADER.unpack(self._take(_HEADER.size))
             if size > MAX_BLOCK_BYTES:
@@ -144,7 +145,7 @@ class BlockReader:
             stored = self._take(size)
             if self._hasher.digest(_CHECK_BYTES) != self._take(_CHECK_BYTES):
                 raise ValueError("it fails its checksum")
-            if not Kind.COUNTS <= kind <= Kind.END or (kind, level) < previous:
+            if kind > Kind.END or (kind, level) < previous:
                 raise ValueError("its blocks are out of order, or of an unknown kind")
             if bool(level) != (kind in (Kind.NODES, Kind.EDGE_NODES)):
                 raise ValueError("a block has the wrong level")

@@ -98,6 +98,7 @@ def create_bundle(
             selection.choose(snapshot, [ref.id for ref in chosen.values()], held, progress)
         for head in heads.values():  # Even one that a base has, so that a listing can describe it.
             selection.generations.setdefault(head.id, encode_generation(head))
+            selection.rules.add(head.rule)
         for chunk in packed(selection, chosen, progress):
             file.write(chunk)
             size += len(chunk)

@@ -14,6 +14,7 @@ from ...model.ancestry import Ancestry
 from ...model.encoding import decode_edge
 from ...model.fields import pack
 from ...model.invariants import generation_fault
+from ...rules import Rule
 from ...storage.database import Database
 from ...storage.files import file_errors
 from ...storage.records import Snapshot, Transaction
@@ -40,9 +41,10 @@ def _batches(items: Iterable[T]) -> Iterator[list[T]]:
         yield batch
 
 
-def _edge(item: bytes) -> Edge:
+def _edge(item: bytes, contents: Contents) -> Edge:
     name, end, whole = fields(item, 3, "an edge")
-    edge = decode_edge(name, pack(end, 0, whole, 0))
+    edge = decode_edge(name, pack(end, 0, whole, 0), contents.rule)
+    contents.check_format(edge.rule)
     return edge._replace(cost=_WHOLE_EDGE_COST if edge.whole else _EDGE_COST_PER_LEVEL * edge.level)
 
 
@@ -55,7 +57,9 @@ class IncomingBundle:
     """One bundle on its way into a database, or with None only on its way through the checks."""
 
     def __init__(self, database: Database | None, progress: OnProgress, scratch: Path | None = None) -> None:
-        self.contents = Contents()
+        self.contents = Contents(1)
+        self._rules: dict[str, Rule] = {}
+        """Of the generations to store, by their ids, with parents first."""
         self.edges_checked = 0
         self._database, self._progress = database, progress
         self._snapshot: Snapshot | None = None
@@ -71,7 +75,7 @@ class IncomingBundle:
 
     def check(self, reader: BlockReader, edges: bool) -> None:
         """Reads the bundle to its end. Without `edges`, their blocks are checksummed and dropped."""
-        contents = self.contents
+        contents = self.contents = Contents(reader.version)
         population_of = lru_cache(1 << 16)(self._population_of)
         reading = self._database.read() if self._database else nullcontext()
         with reading as self._snapshot, refusing(reader.name):
@@ -127,7 +131,8 @@ class IncomingBundle:
         return unpack_record(key, record)[1]
 
     def _add_edges(self, block: Block) -> None:
-        for edge in map(_edge, items_of(block.data)):
+        for item in items_of(block.data):
+            edge = _edge(item, self.contents)
             _check_present(self._record, edge.level, edge.start, "an edge has a start")
             _check_present(self._record, edge.level - 1, edge.end, "an edge has an end")
             self._edges.append(edge)
@@ -146,7 +151,7 @@ class IncomingBundle:
         return self.contents.generation(id)
 
     def _check_histories(self) -> None:
-        earlier: set[str] = set()
+        earlier = self._rules
         # Neighbours in a history share nodes, and each is the other's parent.
         source, load = NodeCache(self._history_node, 1 << 15), lru_cache(16)(self._generation)
         for id in self.contents.generations:
@@ -158,7 +163,7 @@ class IncomingBundle:
             _check_present(source.has, root.level, root.hash, f"{what} has a root")
             if fault := generation_fault(generation, root, load(parent) if parent else None):
                 raise ValueError(f"{what} {fault}")
-            earlier.add(id)
+            earlier[id] = generation.rule
             if len(earlier) % 256 == 0:
                 tell(self._progress, "checking", len(earlier), len(self.contents.generations))
         ancestry = Ancestry(self._generation)
@@ -176,24 +181,25 @@ class IncomingBundle:
                     new = {key: record for key, record in batch if snapshot.get(key) is None}
                 size = sum(stored_size(*item) for item in new.items()) if table is self._edge_nodes else 0
                 if new:
-                    database.write(partial(_put, [], [], size), new)
+                    database.write(partial(_put_edges, [], size), new)
                 tally.nodes += len(new)
                 done += len(batch)
                 tell(self._progress, "storing", done, total)
-        for ids in _batches(self.contents.generations):
+        for ids in _batches(self._rules):
+            rules = {self._rules[id] for id in ids}
             with database.read() as snapshot:
                 missing = [self.contents.generations[id] for id in ids if not snapshot.has_generation(id)]
-            if missing:
-                database.write(partial(_put, missing, [], 0))
+                lacks_a_rule = any(map(snapshot.lacks_rule, rules))
+            if missing or lacks_a_rule:
+                database.write(partial(Transaction.put_encoded_generations, encoded=missing, rules=rules))
             tally.generations += len(missing)
         for edges in _batches(self._edges):
-            database.write(partial(_put, [], edges, 0))
+            database.write(partial(_put_edges, edges, 0))
         tally.edges += len(self._edges)
         tally.edges_checked += self.edges_checked
 
 
-def _put(generations: list[bytes], edges: list[Edge], edge_bytes: int, transaction: Transaction) -> None:
-    transaction.put_encoded_generations(generations)
+def _put_edges(edges: list[Edge], edge_bytes: int, transaction: Transaction) -> None:
     for edge in edges:
         transaction.put_edge(edge)
     transaction.count(edge_bytes=edge_bytes)

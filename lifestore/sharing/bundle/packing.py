@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from ...model import Edge, Ref
 from ...model.encoding import encode_edge, encode_ref
 from ...model.fields import pack
+from ...storage.records import rule_records
 from ..reports import OnProgress, Tally, tell
 from .blocks import Block, Kind, item_blocks, write_blocks
 from .node_codec import encode_nodes
@@ -22,6 +23,7 @@ def _edge_item(edge: Edge) -> bytes:
 def _blocks(selection: Selection, refs: Mapping[str, Ref], progress: OnProgress) -> Iterator[Block]:
     nodes, edge_nodes = selection.nodes, selection.edge_nodes
     counts = len(selection.generations), nodes.count, edge_nodes.count, len(selection.edges)
+    yield from item_blocks(Kind.RULES, (record for _, record in rule_records(selection.rules)))
     yield Block(Kind.COUNTS, pack(*counts))
     yield from item_blocks(Kind.BASES, map(bytes.fromhex, sorted(selection.bases)))
     yield from item_blocks(Kind.REFS, (pack(name, encode_ref(refs[name])) for name in sorted(refs)))
@@ -39,11 +41,11 @@ def _blocks(selection: Selection, refs: Mapping[str, Ref], progress: OnProgress)
 
 def packed(selection: Selection, refs: Mapping[str, Ref], progress: OnProgress) -> Iterator[bytes]:
     """The bundle, a piece at a time."""
-    return write_blocks(_blocks(selection, refs, progress))
+    return write_blocks(_blocks(selection, refs, progress), selection.format)
 
 
 def packed_quickly(selection: Selection, tally: Tally) -> Iterator[bytes]:
     """A bundle that never leaves this process, so that its size hardly matters."""
-    for chunk in write_blocks(_blocks(selection, {}, None), effort=1):
+    for chunk in write_blocks(_blocks(selection, {}, None), selection.format, effort=1):
         tally.bytes += len(chunk)
         yield chunk

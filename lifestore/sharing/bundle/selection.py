@@ -7,7 +7,8 @@ from blake3 import blake3
 
 from ...errors import ConflictError
 from ...model import Edge, Generation
-from ...model.encoding import encode_edge
+from ...model.encoding import encode_edge, format_of
+from ...rules import Rule
 from ...storage.records import Snapshot
 from ...storage.walk import walk
 from ...tree.geometry import as_root
@@ -70,6 +71,7 @@ class Selection:
         """Encoded, parents first."""
         self.bases: set[str] = set()
         self.edges: list[Edge] = []
+        self.rules: set[Rule] = set()
         self.nodes, self.edge_nodes = NodeTable(), NodeTable()
 
     def __enter__(self) -> Self:
@@ -82,6 +84,10 @@ class Selection:
     @property
     def node_count(self) -> int:
         return self.nodes.count + self.edge_nodes.count
+
+    @property
+    def format(self) -> int:
+        return max(map(format_of, self.rules), default=1)
 
     def choose(
         self, snapshot: Snapshot, heads: Collection[str], held: Holdings, progress: OnProgress
@@ -113,6 +119,7 @@ class Selection:
                     break
                 newest_first.append((generation.id, snapshot.encoded_generation(generation)))
                 roots.add(_root(generation))
+                self.rules.add(generation.rule)
             self.generations.update(reversed(newest_first))
         return roots
 
@@ -135,6 +142,7 @@ class Selection:
                     if (rule, (start.level, start.hash)) not in states:
                         continue
                 self.edges.append(edge)
+                self.rules.add(rule)
                 roots += _ends(edge, _FOR_EDGES)
         return roots if self.edges else []
 

@@ -100,7 +100,7 @@ class BucketTarget(BucketSource, Target):
             [self._upload(job, histories, unsent, map(held.__getitem__, histories.bases))] if unsent else []
         )
         packs += [self._upload(job, edges, (), heads)] if edges.edges else []
-        self._publish(packs, updates, moved)
+        self._publish(packs, max(histories.format, edges.format), updates, moved)
 
     def _upload(self, job: Job, selection: Selection, heads: Iterable[str], needs: Iterable[str]) -> Pack:
         present = self._backend.sizes("packs")
@@ -111,7 +111,7 @@ class BucketTarget(BucketSource, Target):
         job.tally.edges += len(selection.edges)
         return Pack(parts, tuple(heads), tuple(sorted(set(needs))), keys)
 
-    def _publish(self, packs: list[Pack], updates: Updates, moved: dict[str, Head]) -> None:
+    def _publish(self, packs: list[Pack], version: int, updates: Updates, moved: dict[str, Head]) -> None:
         built_on = self._index.packs
         for attempt in range(_SWAP_ATTEMPTS):
             index = self._index
@@ -122,7 +122,7 @@ class BucketTarget(BucketSource, Target):
             if not (due or added):
                 return
             refs = {name: head for name, head in index.refs.items() if name not in updates} | moved
-            data = encode_index(Index(refs, index.packs + added))
+            data = encode_index(Index(refs, index.packs + added, max(index.format, version)))
             if self._backend.swap(INDEX, self._data, self._version, data):
                 return
             time.sleep(random.uniform(0, 0.02 * attempt))

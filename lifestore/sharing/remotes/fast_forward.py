@@ -8,6 +8,7 @@ from blake3 import blake3
 from ...errors import ConflictError
 from ...model import Ref, Run
 from ...model.ancestry import Ancestry, Link
+from ...model.encoding import rule_field
 from ...model.fields import pack
 from ...model.quantities import at_suffix, format_number
 from ...storage.records import Snapshot
@@ -46,7 +47,7 @@ class Histories:
         head = self._snapshot.generation(ref.id)
         anchor = head.parent if head.parent and ref.run and ref.run.is_checkpoint(head) else head.id
         start = self._snapshot.generation(self._ancestry.link(ref.id).seed)
-        seed = pack(start.rule.encode(), start.level, bytes.fromhex(start.root), start.generation)
+        seed = pack(rule_field(start.rule), start.level, bytes.fromhex(start.root), start.generation)
         return Head(ref, head.generation, anchor, blake3(seed).hexdigest())
 
     def is_forward(self, old: Head, new: Ref) -> bool:

@@ -9,7 +9,7 @@ from blake3 import blake3
 
 from ...errors import LimitError
 from ...model.encoding import decode_ref, encode_ref
-from ..bundle.blocks import VERSION, check_version, refusing
+from ..bundle.blocks import check_version, refusing
 from ..bundle.contents import arrived_name
 from .fast_forward import Head
 
@@ -43,6 +43,8 @@ class Pack(NamedTuple):
 class Index:
     refs: dict[str, Head] = field(default_factory=dict)
     packs: list[Pack] = field(default_factory=list)
+    format: int = 1
+    """The highest of its packs'."""
 
     def heads(self) -> list[str]:
         return [head for pack in self.packs for head in pack.heads]
@@ -55,7 +57,7 @@ def encode_index(index: Index) -> bytes:
     }
     content = {"refs": refs, "packs": [pack._asdict() for pack in index.packs]}
     body = json.dumps(content, sort_keys=True, separators=(",", ":")).encode() + b"\n"
-    data = b"lifestore bucket %d\n%s\n%s" % (VERSION, blake3(body).hexdigest().encode(), body)
+    data = b"lifestore bucket %d\n%s\n%s" % (index.format, blake3(body).hexdigest().encode(), body)
     if len(data) > MAX_INDEX_BYTES:
         raise LimitError(
             "the bucket's index would pass the limit of 64 MiB", "push to a new prefix, which starts afresh"
@@ -102,7 +104,7 @@ def _check_links(index: Index) -> None:
 
 def decode_index(data: bytes, name: str) -> Index:
     first, _, rest = data.partition(b"\n")
-    check_version(first[:40] + b"\n", "bucket", name)
+    version = check_version(first[:40] + b"\n", "bucket", name)
     check, _, body = rest.partition(b"\n")
     with refusing(name):
         if len(data) > MAX_INDEX_BYTES:
@@ -112,7 +114,7 @@ def decode_index(data: bytes, name: str) -> Index:
         try:
             content = json.loads(body)
             refs = {arrived_name(ref): _head(head) for ref, head in content["refs"].items()}
-            index = Index(refs, [_pack(pack) for pack in content["packs"]])
+            index = Index(refs, [_pack(pack) for pack in content["packs"]], version)
         except (AttributeError, KeyError, TypeError, RecursionError):
             raise ValueError("it lacks a field, or has one of the wrong type") from None
         _check_links(index)
