@@ -10,8 +10,7 @@ from ..model.quantities import format_number
 from ..pattern import Pattern, Region
 from ..tree.limits import check_limit
 from .framing import Frame, Framing, enclosing, positive
-from .picture import Picture, Theme, check_theme
-from .raster import rasterize
+from .picture import Picture, Theme, check_theme, to_image
 
 if TYPE_CHECKING:
     from ..store import Store
@@ -80,7 +79,7 @@ def animate(
     from ..history.revisions import timeline_until
     from . import images
 
-    framing, colours = Framing(region, size, scale, zoom), images.palette(check_theme(theme), False)
+    framing, _ = Framing(region, size, scale, zoom), check_theme(theme)
     if positive(fps, "the frame rate") > MAX_FPS:
         raise LimitError(f"a GIF cannot show {format_number(fps)} frames a second", f"the limit is {MAX_FPS}")
     context = new_context()
@@ -100,17 +99,18 @@ def animate(
                 progress(task.share)
 
     # The frames are computed twice, to find their extent and to draw them, rather than all kept.
-    content = framing.region
-    frame = _checked(framing, framing.frame(enclosing([content]), _ROOM), len(numbers))
+    cells, grids = None, set()
+    _checked(framing, framing.frame(enclosing([]), _ROOM), len(numbers))
     with context.watch.task(task):
-        for state in () if content else states(0, 0.5):
-            if box := state.bbox:
-                content = enclosing([content, box])
-                frame = _checked(framing, framing.frame(content, _ROOM), len(numbers))
+        for state in () if framing.region else states(0, 0.5):
+            cells = enclosing([cells, box]) if (box := state.bbox) else cells
+            grids.add(state.rule.grid)
+            if cells:
+                _checked(framing, framing.frame(cells, _ROOM), len(numbers))
+        content = enclosing(framing.with_grid(cells, grid) for grid in grids)
+        frame = _checked(framing, framing.frame(content, _ROOM), len(numbers))
         pixels = framing.pixels(frame)
-        shades = (rasterize(state, frame) for state in states(task.share or 0, 1))
-        data = images.gif(
-            (images.to_image(each, frame, pixels, colours) for each in shades), 10 * round(100 / fps)
-        )
+        drawn = (to_image(state, frame, pixels, theme) for state in states(task.share or 0, 1))
+        data = images.gif(drawn, 10 * round(100 / fps))
     timeline.finish()
     return Picture(data, "gif", *pixels, frame.region, frame.scale, frame.zoom, len(numbers))

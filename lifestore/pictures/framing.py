@@ -8,12 +8,16 @@ from ..errors import InputError, LimitError
 from ..model.arguments import checked_box
 from ..model.quantities import format_number
 from ..pattern import Pattern, Region
+from ..rules import Grid
 from ..tree.geometry import Box
 from ..tree.limits import check_limit
 
 MAX_PICTURE_SIDE = 16384
 MAX_PIXELS = 8192 * 8192
 _LARGEST_FITTED_ZOOM = 32
+# A grid's side is shown whole if it is small, or not many times the pattern's. The viewer's page agrees.
+_SMALL_GRID, _GRID_TO_PATTERN = 256, 4
+_LARGEST_GRID_PIXELS = 4096
 
 
 class Frame(NamedTuple):
@@ -66,6 +70,29 @@ def tight(box: Box, scale: int, zoom: int = 1) -> Frame:
     return Frame(box.xmin, box.ymin, -(-box.width // scale), -(-box.height // scale), scale, zoom)
 
 
+def grid_of(subject: Pattern | Diff) -> Grid | None:
+    return (subject.after if isinstance(subject, Diff) else subject).rule.grid
+
+
+def grid_squares(grid: Grid, frame: Frame) -> tuple[range, range]:
+    """The columns and rows of a frame that hold cells of a grid. They end soon after they leave the frame."""
+
+    def squares(cells: range | None, start: int, count: int) -> range:
+        if cells is None:
+            return range(-2, count + 2)
+        bounds = (cells.start - start) // frame.scale, -((start - cells.stop) // frame.scale)
+        return range(*(min(max(bound, -2), count + 2) for bound in bounds))
+
+    return squares(grid.columns, frame.x, frame.columns), squares(grid.rows, frame.y, frame.rows)
+
+
+def _widened(box: Box, grid: Grid, longest: tuple[int, int]) -> Box:
+    """A box that takes in each side of a grid that is at most so long."""
+    columns = grid.columns if grid.columns and grid.width <= longest[0] else [box.xmin]
+    rows = grid.rows if grid.rows and grid.height <= longest[1] else [box.ymin]
+    return enclosing([box, Box(columns[0], rows[0], columns[-1], rows[-1])])
+
+
 class Framing:
     """What the user asked of a picture's shape, checked."""
 
@@ -84,13 +111,30 @@ class Framing:
         self._zoom = 1 if zoom is None else positive(zoom, "the zoom")
         check_size(self._zoom, self._zoom)
 
-    def content(self, subject: Pattern | Diff) -> Box:
-        """What has to show of a subject: the region, or else all of it."""
+    def content(self, subject: Pattern | Diff, small: tuple[int, int] = (_SMALL_GRID, _SMALL_GRID)) -> Box:
+        """What has to show of a subject: the region, or else all its cells, and perhaps its grid."""
         if not isinstance(subject, Pattern | Diff):
             hint = "give store.pattern(revision) or store.diff(a, b)"
             raise InputError(f"cannot draw a {type(subject).__name__}", hint)
-        unchanged = subject.after if isinstance(subject, Diff) else None
-        return self.region or enclosing([subject.bbox, unchanged.bbox if unchanged else None])
+        if self.region:
+            return self.region
+        boxes = [subject.bbox, subject.after.bbox if isinstance(subject, Diff) else None]
+        return self.with_grid(enclosing(boxes) if any(boxes) else None, grid_of(subject), small)
+
+    def with_grid(
+        self, cells: Box | None, grid: Grid | None, small: tuple[int, int] = (_SMALL_GRID, _SMALL_GRID)
+    ) -> Box:
+        """The box of some cells, and of as much of their grid as can be shown without losing them in it."""
+        box = enclosing([cells])
+        if grid is None:
+            return box
+        near = _GRID_TO_PATTERN * max(box.width, box.height) if cells else max(grid.width, grid.height)
+        width, height = max(small[0], near), max(small[1], near)
+        if not self._fits:
+            across, down = self.size or (_LARGEST_GRID_PIXELS, _LARGEST_GRID_PIXELS)
+            width = min(width, across * self._scale // self._zoom)
+            height = min(height, down * self._scale // self._zoom)
+        return _widened(box, grid, (width, height))
 
     def frame(self, content: Box, room: tuple[int, int]) -> Frame:
         """The frame of the region, or of the content with a margin. `room` stands in for a size."""

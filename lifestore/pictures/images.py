@@ -1,45 +1,22 @@
-"""From shades to coloured images and their files. The only module here that uses Pillow."""
+"""From rasters to coloured images and their files. The only module here that uses Pillow."""
 
 from collections.abc import Iterable
-from functools import cache
 from io import BytesIO
-from itertools import pairwise
 
 from PIL import GifImagePlugin, Image
 
-from .framing import Frame
-from .paint import SHADES
+from ..rules import Grid
+from .framing import Frame, grid_squares
+from .palettes import Palette
 
 _SMALLEST_ZOOM_WITH_GAPS = 5
 
-# Each ramp runs from the sparsest shade to a full pixel. Born and died differ in lightness too.
-_BACKGROUNDS = {"dark": "0b0e14", "light": "ffffff"}
-_PLAIN = {"dark": "4a66dc 3f8fe8 38c6dc b0f0e0 f2f7ff", "light": "86aef0 5b92e4 2f68c4 1c3c86 10182c"}
-_CHANGES = {
-    "dark": ("39445c 566482 8492b0", "24a866 3fd585 7dffb0", "b83253 de4062 ff5577", "a8842a d4a938 ffd35c"),
-    "light": ("ccd2de b4bccc 98a2b6", "6fd6a0 3cc07e 14a85c", "ea8096 d4405f b00f36", "eccb70 e0ac38 cf8a00"),
-}
 
-
-def _ramp(stops: str) -> bytes:
-    spans = list(pairwise(bytes.fromhex(stop) for stop in stops.split()))
-    colours = bytearray()
-    for shade in range(SHADES):
-        position = shade / (SHADES - 1) * len(spans)
-        index = min(int(position), len(spans) - 1)
-        colours.extend(round(a + (b - a) * (position - index)) for a, b in zip(*spans[index], strict=True))
-    return bytes(colours)
-
-
-@cache
-def palette(theme: str, is_diff: bool) -> bytes:
-    ramps = b"".join(map(_ramp, _CHANGES[theme] if is_diff else [_PLAIN[theme]]))
-    return bytes.fromhex(_BACKGROUNDS[theme]) + ramps[3:]
-
-
-def to_image(shades: bytes, frame: Frame, size: tuple[int, int], colours: bytes) -> Image.Image:
+def to_image(
+    codes: bytes, frame: Frame, size: tuple[int, int], palette: Palette, grid: Grid | None = None
+) -> Image.Image:
     """The frame's squares at its zoom, cut to `size` at the right and the bottom."""
-    image, zoom, (width, height) = Image.frombytes("P", (frame.columns, frame.rows), shades), frame.zoom, size
+    image, zoom, (width, height) = Image.frombytes("P", (frame.columns, frame.rows), codes), frame.zoom, size
     if zoom > 1:
         image = image.resize(size, Image.Resampling.NEAREST, (0, 0, width / zoom, height / zoom))
     if zoom >= _SMALLEST_ZOOM_WITH_GAPS:
@@ -47,7 +24,22 @@ def to_image(shades: bytes, frame: Frame, size: tuple[int, int], colours: bytes)
             image.paste(0, (x, 0, x + 1, height))
         for y in range(zoom - 1, height, zoom):
             image.paste(0, (0, y, width, y + 1))
-    image.putpalette(colours)
+    image.putpalette(palette.colours)
+    return _over_grid(image, frame, grid, palette) if grid else image
+
+
+def _over_grid(cells: Image.Image, frame: Frame, grid: Grid, palette: Palette) -> Image.Image:
+    """The edge is the ring of pixels just outside the grid. Where cells have gaps, it lies in those."""
+    (columns, rows), zoom = grid_squares(grid, frame), frame.zoom
+    gap, spare = zoom >= _SMALLEST_ZOOM_WITH_GAPS, len(palette.colours) // 3
+    left, top, right, bottom = columns.start * zoom, rows.start * zoom, columns.stop * zoom, rows.stop * zoom
+    background, outside, edge = palette.backdrop if spare > 254 else (0, spare, spare + 1)
+    image = Image.new("RGB" if spare > 254 else "P", cells.size, outside)
+    image.paste(edge, (left - 1, top - 1, right - gap + 1, bottom - gap + 1))
+    image.paste(background, (left, top, right - gap, bottom - gap))
+    image.paste(cells, mask=cells.point([0] + [255] * 255, "1"))
+    if image.mode == "P":
+        image.putpalette(palette.colours + bytes(palette.backdrop.outside + palette.backdrop.edge))
     return image
 
 
@@ -58,10 +50,13 @@ def png(image: Image.Image, hurry: bool = False) -> bytes:
 
 
 def gif(images: Iterable[Image.Image], milliseconds: int) -> bytes:
-    """An endless loop of images that share a palette. `Image.save` would hold them all in memory."""
+    """An endless loop of images. `Image.save` would hold them all in memory."""
     parts: list[bytes] = []
-    for image in images:
+    for each in images:
+        image = each if each.mode == "P" else each.quantize()
         if not parts:
             parts += GifImagePlugin.getheader(image.copy(), info={"loop": 0, "optimize": False})[0]
-        parts += GifImagePlugin.getdata(image, duration=milliseconds)
+            shared = image.getpalette()
+        has_its_own = image.getpalette() != shared
+        parts += GifImagePlugin.getdata(image, duration=milliseconds, include_color_table=has_its_own)
     return b"".join([*parts, b";"])

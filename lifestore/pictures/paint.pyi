@@ -1,12 +1,10 @@
 from array import array
-from typing import final
 
 from ..tree.node import Node
 
 SHADES: int
 """Shade 0 is an empty pixel. The others rise with the logarithm of density, up to a full pixel."""
 
-@final
 class Painter:
     """A picture in the making, over a grid of units of `unit` cells a side.
 
@@ -15,14 +13,17 @@ class Painter:
     """
 
     def __init__(self, unit: int, unit_level: int, columns: array[int], rows: array[int]) -> None: ...
+    def opened(self, node: Node) -> Node:
+        """What has the nine parts of a node's square as its children."""
+
     def paint(self, node: Node, x: int, y: int) -> None:
         """Adds a node that is not empty nor below the units, with its top left corner at this unit."""
 
     def shades(self) -> bytes:
         """Each pixel's shade, row by row."""
 
-def overlay(after: bytes, born: bytes, died: bytes) -> bytes:
-    """Three layers of shades as one, in four bands of SHADES: unchanged, born, died, and both."""
+def overlay(codes: bytes, after: bytes, born: bytes, died: bytes, changed: bytes | None = None) -> bytes:
+    """Layers of shades as one of codes, in the bands unchanged, born, died, mixed and changed."""
 
-def embolden(shades: bytes, width: int) -> bytes:
-    """The same picture with each lit pixel that has next to no neighbours made larger and brighter."""
+def embolden(shades: bytes, width: int, bolder: bytes) -> bytes:
+    """The same picture with each lit pixel that has next to no neighbours made larger, in its bolder code."""

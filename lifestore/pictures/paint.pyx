@@ -8,7 +8,6 @@ stamped wherever that node lies, so a regular pattern loads few nodes however la
 
 from collections import defaultdict
 
-cimport cython
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from libc.math cimport log10
 from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t
@@ -17,13 +16,7 @@ from libc.string cimport memcmp, memset
 
 from lifestore.tree.node cimport Node
 
-cdef extern from *:
-    int lowest_bit "__builtin_ctz"(unsigned int) nogil
-
 cdef enum:
-    FULL = 65535  # The density of a unit whose cells are all alive. Any live cell makes it at least 1.
-    TOP_SHADE = 63
-    BOLD_SHADE = 36
     DECADES = 3  # The shades span densities from 10^-3 to 1.
     OUTWEIGHS = 10  # So many shades make a threefold density.
     SMALL_SPRITE = 27  # Worth making even if only a corner of it shows.
@@ -31,13 +24,6 @@ cdef enum:
     MAX_SPOTS = 1 << 24
 
 SHADES = TOP_SHADE + 1
-
-cdef struct Spot:
-    uint8_t x, y
-    uint16_t density
-
-cdef struct Sprite:
-    size_t start, count
 
 cdef char zeros[32]
 cdef uint8_t shade_of[FULL + 1]
@@ -62,18 +48,8 @@ cdef bint recall(dict known, bytes digest, Sprite *found) except -1:
     return True
 
 
-@cython.final
 cdef class Painter:
-    cdef const int32_t[::1] columns, rows
-    cdef long width, height
-    cdef int leaf_level, leaf_span, tile_shift
-    cdef object unit_area
-    cdef uint32_t *sums
-    cdef Spot *spots
-    cdef size_t used, room
-    cdef object sprites  # By span, which stands for the level, and then by hash.
-
-    def __cinit__(self, unit, int unit_level, const int32_t[::1] columns, const int32_t[::1] rows):
+    def __init__(self, unit, int unit_level, const int32_t[::1] columns, const int32_t[::1] rows):
         self.columns, self.rows = columns, rows
         self.width, self.height = columns[len(columns) - 1] + 1, rows[len(rows) - 1] + 1
         self.leaf_level = max(unit_level, 1)
@@ -89,6 +65,9 @@ cdef class Painter:
         free(self.sums)
         free(self.spots)
 
+    cpdef Node opened(self, Node node):
+        return node
+
     cdef int reserve(self, size_t count) except -1:
         cdef Spot *grown
         if self.used + count > self.room:
@@ -98,7 +77,8 @@ cdef class Painter:
             self.spots, self.room = grown, 2 * (self.used + count)
         return 0
 
-    cdef int add_tiles(self, bytes body) except -1:
+    cdef int add_tiles(self, Node node) except -1:
+        cdef bytes body = node.fetch_body()
         cdef const uint8_t *cells = body
         cdef uint16_t counts[256]
         cdef int tile, x, y, index, shift = self.tile_shift, across = 16 >> shift
@@ -117,20 +97,24 @@ cdef class Painter:
                 for x in range(across):
                     if counts[y * across + x]:
                         self.spots[self.used] = Spot(
-                            tile % 3 * across + x, tile // 3 * across + y, counts[y * across + x] * FULL >> 2 * shift
+                            tile % 3 * across + x, tile // 3 * across + y, counts[y * across + x] * FULL >> 2 * shift, 0
                         )
                         self.used += 1
         return 0
 
     cdef int add_whole(self, Node node) except -1:
-        cdef double density = node.population / self.unit_area
+        return self.add_unit(node.population, 0)
+
+    cdef int add_unit(self, population, uint8_t band) except -1:
+        cdef double density = population / self.unit_area
         self.reserve(1)
-        self.spots[self.used] = Spot(0, 0, <uint16_t>min(max(density * FULL, 1.0), <double>FULL))
+        self.spots[self.used] = Spot(0, 0, <uint16_t>min(max(density * FULL, 1.0), <double>FULL), band)
         self.used += 1
         return 0
 
     cdef size_t add_children(self, Node node, int span) except? 0:
         """Gives where the node's own spots start, which is after any that its children needed."""
+        node = self.opened(node)
         cdef bytes body = node.fetch_body()
         cdef dict known = self.sprites[span // 3]
         cdef const char *digest
@@ -161,7 +145,7 @@ cdef class Painter:
         elif self.tile_shift < 0:
             self.add_whole(node)
         else:
-            self.add_tiles(node.fetch_body())
+            self.add_tiles(node)
         found.count = self.used - found.start
         self.sprites[span][node.hash] = found.start << 16 | found.count
         return 0
@@ -193,6 +177,7 @@ cdef class Painter:
                 self.make(node, span, &sprite)
             self.stamp(sprite, x, y)
             return 0
+        node = self.opened(node)
         body, span = node.fetch_body(), span // 3
         for index in range(9):
             if memcmp(<const char *>body + 32 * index, zeros, 32):
@@ -226,24 +211,42 @@ cdef class Painter:
         return result
 
 
-def overlay(bytes after not None, bytes born not None, bytes died not None):
-    if not len(after) == len(born) == len(died):
+def overlay(bytes codes not None, bytes after not None, bytes born not None, bytes died not None, bytes changed=None):
+    if not len(after) == len(born) == len(died) == len(after if changed is None else changed):
         raise ValueError("the layers differ in size")
+    if len(codes) != (4 if changed is None else 5) * SHADES:
+        raise ValueError("each shade of each band needs a code")
     cdef bytes result = PyBytes_FromStringAndSize(NULL, len(after))
     cdef uint8_t *pixels = <uint8_t *>PyBytes_AS_STRING(result)
+    cdef const uint8_t *code = codes
     cdef const uint8_t *plain = after
     cdef const uint8_t *gains = born
     cdef const uint8_t *losses = died
+    cdef const uint8_t *changes = <const uint8_t *>NULL if changed is None else <const uint8_t *>changed
     cdef long at
-    cdef int gain, loss, band
+    cdef int gain, loss, change, band
     for at in range(len(after)):
-        gain, loss = gains[at], losses[at]
-        band = 1 if not loss or gain >= loss + OUTWEIGHS else 2 if not gain or loss >= gain + OUTWEIGHS else 3
-        pixels[at] = band * (TOP_SHADE + 1) + max(gain, loss) if gain or loss else plain[at]
+        gain, loss, change = gains[at], losses[at], changes[at] if changes else 0
+        if not gain | loss | change:
+            pixels[at] = code[plain[at]]
+            continue
+        band = (
+            1 if outweighs(gain, max(loss, change))
+            else 2 if outweighs(loss, max(gain, change))
+            else 4 if outweighs(change, max(gain, loss))
+            else 3
+        )
+        pixels[at] = code[band * (TOP_SHADE + 1) + max(gain, loss, change)]
     return result
 
 
-def embolden(bytes shades not None, long width):
+cdef inline bint outweighs(int shade, int other) noexcept:
+    return not other or shade >= other + OUTWEIGHS
+
+
+def embolden(bytes shades not None, long width, bytes bolder not None):
+    if len(bolder) != 256:
+        raise ValueError("each code needs a bolder one")
     cdef bytearray result = bytearray(shades)
     cdef uint8_t *pixels = result
     cdef const uint8_t *plain = shades
@@ -260,5 +263,5 @@ def embolden(bytes shades not None, long width):
                     company += plain[row * width + column] != 0
             if company <= 2:
                 for row in range(y - 1, y + 2):
-                    memset(pixels + row * width + x - 1, max(shade, (shade & ~TOP_SHADE) + BOLD_SHADE), 3)
+                    memset(pixels + row * width + x - 1, bolder[shade], 3)
     return bytes(result)

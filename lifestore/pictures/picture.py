@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..model import box_json
 from ..pattern import Pattern, Region
 from ..tree.geometry import Box
-from .framing import Frame, Framing
+from .framing import Frame, Framing, grid_of
 from .raster import rasterize
 
 if TYPE_CHECKING:
@@ -98,12 +98,20 @@ def thumbnail(pattern: Pattern) -> bytes:
     framing = Framing(None, None, None, None)
     frame = framing.frame(framing.content(pattern), _THUMBNAIL_ROOM)
     frame = frame._replace(zoom=min(frame.zoom, _THUMBNAIL_ZOOM))
-    return _drawn(pattern, frame, framing.pixels(frame), "light").data
+    theme: Theme = "dark" if pattern.rule.colours else "light"  # Rules choose their colours for the dark.
+    return _drawn(pattern, frame, framing.pixels(frame), theme).data
+
+
+def to_image(subject: Pattern | Diff, frame: Frame, pixels: tuple[int, int], theme: Theme) -> Image:
+    from . import images
+    from .palettes import palette_of
+
+    codes = rasterize(subject, frame)
+    return images.to_image(codes, frame, pixels, palette_of(subject, theme), grid_of(subject))
 
 
 def _drawn(subject: Pattern | Diff, frame: Frame, pixels: tuple[int, int], theme: Theme) -> Picture:
     from . import images
 
-    colours = images.palette(theme, isinstance(subject, Diff))
-    image = images.to_image(rasterize(subject, frame), frame, pixels, colours)
+    image = to_image(subject, frame, pixels, theme)
     return Picture(images.png(image), "png", *image.size, frame.region, frame.scale, frame.zoom, 1)

@@ -2,11 +2,13 @@
 
 from array import array
 from math import gcd
+from typing import NamedTuple
 
 from ..diff import Diff
 from ..pattern import Pattern
 from ..tree.geometry import TILE, Box, corner, pad, side
-from ..tree.node import Node
+from ..tree.node import Node, join
+from .bands import bands_of, codes, first_live_band, states_by_band
 from .framing import Frame
 from .paint import Painter, overlay
 
@@ -14,21 +16,48 @@ _NATIVE_LEVELS = 9  # So far above the units, positions are small enough for the
 
 
 def rasterize(subject: Pattern | Diff, frame: Frame) -> bytes:
-    """One byte for each of a frame's squares, row by row: a shade, in a diff's band if it changed."""
+    """One byte for each of a frame's squares, row by row: the code of its band and shade."""
     if isinstance(subject, Diff):
-        layers = (subject.after, subject.born_cells, subject.died_cells)
-        return overlay(*(_shades(layer._root, frame) for layer in layers))
-    return _shades(subject._root, frame)
+        layers = [subject.after, subject.born_cells, subject.died_cells]
+        layers += [subject.changed_cells] if subject.changed else []
+        return overlay(codes(bands_of(subject)), *(_shades(layer._live, frame) for layer in layers))
+    return _shades(subject._root, frame) if subject.rule.states == 2 else _states(subject, frame)
+
+
+class _Units(NamedTuple):
+    """What a frame counts whole: the side and level of one, the pixels of all, and where the first starts."""
+
+    side: int
+    level: int
+    columns: "array[int]"
+    rows: "array[int]"
+    left: int
+    top: int
 
 
 def _shades(root: Node, frame: Frame) -> bytes:
-    unit, unit_level = _unit(frame)
-    left, columns = _lanes(frame.x, frame.columns, frame.scale, unit, corner(unit_level))
-    top, rows = _lanes(frame.y, frame.rows, frame.scale, unit, corner(unit_level))
-    painter = Painter(unit, unit_level, columns, rows)
-    for x, y, node in _covering(pad(root, unit_level), frame.region, unit_level + _NATIVE_LEVELS):
-        painter.paint(node, (x - left) // unit, (y - top) // unit)
+    units = _units(frame)
+    painter, root = Painter(*units[:4]), pad(root, units.level)
+    _paint(painter, root, root.level, units, frame.region)
     return painter.shades()
+
+
+def _states(pattern: Pattern, frame: Frame) -> bytes:
+    from .paint_states import StatePainter
+
+    units, rule = _units(frame), pattern.rule
+    painter = StatePainter(*units[:4], states_by_band(rule), first_live_band(rule))
+    level = max(pattern._live.level, units.level)
+    stack = join([pad(plane, level) for plane in pattern._planes])
+    _paint(painter, stack, level, units, frame.region)
+    return painter.pixels(codes(bands_of(pattern)))
+
+
+def _units(frame: Frame) -> _Units:
+    unit, level = _unit(frame)
+    left, columns = _lanes(frame.x, frame.columns, frame.scale, unit, corner(level))
+    top, rows = _lanes(frame.y, frame.rows, frame.scale, unit, corner(level))
+    return _Units(unit, level, columns, rows, left, top)
 
 
 def _unit(frame: Frame) -> tuple[int, int]:
@@ -52,10 +81,10 @@ def _lanes(start: int, pixels: int, scale: int, unit: int, origin: int) -> tuple
     return first, lanes
 
 
-def _covering(root: Node, box: Box, level: int) -> list[tuple[int, int, Node]]:
-    """The live nodes, of at most this level, that touch a box, each after its top left corner."""
-    nodes = [(corner(root.level), corner(root.level), root)]
-    for current in range(root.level, min(level, root.level) - 1, -1):
+def _paint(painter: Painter, root: Node, root_level: int, units: _Units, box: Box) -> None:
+    """Hands the painter the live nodes that touch a box, once they are small enough for it."""
+    nodes, level = [(corner(root_level), corner(root_level), root)], units.level + _NATIVE_LEVELS
+    for current in range(root_level, min(level, root_level) - 1, -1):
         size = side(current)
         nodes = [
             (x, y, node)
@@ -67,6 +96,7 @@ def _covering(root: Node, box: Box, level: int) -> list[tuple[int, int, Node]]:
             nodes = [
                 (x + index % 3 * step, y + index // 3 * step, child)
                 for x, y, node in nodes
-                for index, child in enumerate(node.children)
+                for index, child in enumerate(painter.opened(node).children)
             ]
-    return nodes
+    for x, y, node in nodes:
+        painter.paint(node, (x - units.left) // units.side, (y - units.top) // units.side)

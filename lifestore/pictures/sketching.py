@@ -5,18 +5,19 @@ from dataclasses import dataclass
 from ..diff import Diff
 from ..pattern import Pattern, Region
 from ..tree.geometry import Box
-from .framing import Framing, fitting_scale, tight
-from .paint import SHADES
+from .bands import bands_of, states_by_band
+from .framing import Framing, fitting_scale, grid_of, grid_squares, tight
 from .raster import rasterize
 
-_MARKS = b"." + b"".join(bytes([mark]) * SHADES for mark in b"o+-*")[1:]
+_LETTERS = b".ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 
 @dataclass(frozen=True)
 class Sketch:
     """Rows of marks, each for a square of `scale` cells a side, that together cover `region`.
 
-    `.` is empty and `o` alive. In a diff `+` is born, `-` died, and `*` some of each.
+    `.` is empty and `o` alive. Under a rule of more states, `A` to `Y` are states 1 to 25, and `Z` is any
+    higher. In a diff `+` is born, `-` died, `~` changed, and `*` a mix. `#` is outside a bounded grid.
     """
 
     rows: tuple[str, ...]
@@ -31,8 +32,24 @@ def sketch(
     subject: Pattern | Diff, *, region: Region | None = None, size: tuple[int, int] = (80, 40)
 ) -> Sketch:
     """All of a pattern or a diff, or a region of it, in at most so many columns and rows."""
-    box = Framing(region, size, None, None).content(subject)
+    box = Framing(region, size, None, None).content(subject, small=size)
     frame = tight(box, fitting_scale(box, *size))
-    marks = rasterize(subject, frame).translate(_MARKS).decode()
+    marks = rasterize(subject, frame).translate(bands_of(subject).spread(_marks(subject))).decode()
     rows = tuple(marks[start : start + frame.columns] for start in range(0, len(marks), frame.columns))
+    if grid := grid_of(subject):
+        columns, lines = grid_squares(grid, frame)
+        rows = tuple(_fenced(row, columns if y in lines else range(0)) for y, row in enumerate(rows))
     return Sketch(rows, frame.region, frame.scale)
+
+
+def _marks(subject: Pattern | Diff) -> bytes:
+    if isinstance(subject, Diff):
+        return b".o+-*~"
+    if subject.rule.states == 2:
+        return b".o"
+    return bytes(_LETTERS[min(state, len(_LETTERS) - 1)] for state in [0, *states_by_band(subject.rule)])
+
+
+def _fenced(row: str, inside: range) -> str:
+    start, stop = max(inside.start, 0), max(inside.stop, 0)
+    return row[:start].replace(".", "#") + row[start:stop] + row[stop:].replace(".", "#")

@@ -12,11 +12,14 @@ from ..engine.watch import Watch
 from ..errors import InputError, LifestoreError, LimitError, NotFoundError, StoppedError, excerpt
 from ..pattern import Pattern
 from ..pictures import images
+from ..pictures.bands import bands_of, bolder
 from ..pictures.framing import Frame, check_size, positive
 from ..pictures.paint import embolden
+from ..pictures.palettes import palette_of
 from ..pictures.raster import rasterize
 from ..storage.handle import database_of
 from ..store import Store
+from ..tree.planes import state_at
 from . import guard, listings
 from .listings import Json
 from .nearest import nearby_cell
@@ -96,10 +99,16 @@ def create_app(store: Store, closing: threading.Event) -> Flask:
 
     @app.get("/api/nearby/<id>")
     def nearby(id: str) -> Response:
-        x, y, root = _integer("x"), _integer("y"), states.pattern(id)._root
+        x, y, root = _integer("x"), _integer("y"), states.pattern(id)._live
         with database.read():
             cell = nearby_cell(root, x, y)
         return _immutable(jsonify(cell=cell and [str(coordinate) for coordinate in cell]))
+
+    @app.get("/api/cell/<id>")
+    def cell(id: str) -> Response:
+        x, y, pattern = _integer("x"), _integer("y"), states.pattern(id)
+        with database.read():
+            return _immutable(jsonify(state=state_at(pattern._planes, x, y)))
 
     @app.get("/api/picture/<id>")
     def picture(id: str) -> Response:
@@ -108,9 +117,8 @@ def create_app(store: Store, closing: threading.Event) -> Flask:
         with database.read():
             shades = rasterize(subject, frame)
         if frame.scale >= _SPECKS_FROM:
-            shades = embolden(shades, frame.columns)
-        colours = images.palette("dark", before is not None)
-        image = images.to_image(shades, frame, (frame.columns, frame.rows), colours)
+            shades = embolden(shades, frame.columns, bolder(bands_of(subject)))
+        image = images.to_image(shades, frame, (frame.columns, frame.rows), palette_of(subject, "dark"))
         return _immutable(Response(images.png(image, hurry=True), mimetype="image/png"))
 
     return app

@@ -100,14 +100,13 @@ class States:
     def pattern(self, id: str) -> Pattern:
         """The cells of a generation that is stored or was lately computed."""
         if computed := self._computed.get(id):
-            return Pattern._of(computed.root, computed.generation.rule)
+            return Pattern._of(computed.root, computed.generation.rule, computed.generation.generation)
         with self._database.read() as snapshot:
             if not re.fullmatch("[0-9a-f]{64}", id) or not snapshot.has_generation(id):
                 raise NotFoundError(f"there is no generation {excerpt(id, 12)}", "ask for its revision again")
             generation = snapshot.generation(id)
-        return Pattern._of(
-            Node(generation.level, bytes.fromhex(generation.root), self._nodes), generation.rule
-        )
+        root = Node(generation.level, bytes.fromhex(generation.root), self._nodes)
+        return Pattern._of(root, generation.rule, generation.generation)
 
     def diff(self, before: str, after: str) -> Diff:
         if known := self._diffs.get((before, after)):

@@ -1,0 +1,71 @@
+"""What a raster's bytes mean: 0 is an empty pixel, and the rest are a *band* of shades for each colour."""
+
+from functools import cache
+from typing import NamedTuple
+
+from ..diff import Diff
+from ..pattern import Pattern
+from ..rules import Rule
+from ..rules.family import Colour
+from ..rules.life_like import Generations, Marked
+from .paint import SHADES
+
+_CODES = 253  # With the background, and the edge and outside of a grid, they fill a GIF's palette.
+_BOLD_SHADE = 36
+
+
+class Bands(NamedTuple):
+    """Band n starts at code 1 + n × `stride`. The more bands there are, the fewer steps each has."""
+
+    number: int
+    stride: int
+
+    @property
+    def steps(self) -> int:
+        return min(self.stride, SHADES - 1)
+
+    def code(self, band: int, shade: int) -> int:
+        return shade and 1 + band * self.stride + (shade - 1) * (self.steps - 1) // (SHADES - 2)
+
+    def spread(self, values: bytes) -> bytes:
+        """A table for `translate`, from the value for the empty pixel and one for each band."""
+        bands = b"".join(bytes([value]) * self.stride for value in values[1:])
+        return (values[:1] + bands).ljust(256)[:256]
+
+
+def bands_of(subject: Pattern | Diff) -> Bands:
+    """A diff's are unchanged, born, died, mixed and changed. A pattern's are its `states_by_band`."""
+    if isinstance(subject, Diff) and not subject.changed:
+        return Bands(4, SHADES)
+    number = 5 if isinstance(subject, Diff) else subject.rule.states - 1
+    return Bands(number, max(1, min(SHADES, _CODES // number)))
+
+
+@cache
+def codes(bands: Bands) -> bytes:
+    """By band × SHADES + shade."""
+    return bytes(bands.code(band, shade) for band in range(bands.number) for shade in range(SHADES))
+
+
+def bolder(bands: Bands) -> bytes:
+    """For each code, one of its band that is not faint."""
+    least = bands.spread(bytes([0, *(bands.code(band, _BOLD_SHADE) for band in range(bands.number))]))
+    return bytes(map(max, enumerate(least)))
+
+
+def states_by_band(rule: Rule) -> list[int]:
+    """A pixel shows the last of these that it holds: live cells hide dead ones, and bright ones dark."""
+    states = range(1, rule.states)
+    if rule.states == 2 or isinstance(rule._family, Generations):
+        return list(reversed(states))
+    colours, has_marks = rule.colours, isinstance(rule._family, Marked)
+    return sorted(states, key=lambda state: (has_marks and state % 2, brightness(colours[state - 1]), -state))
+
+
+def first_live_band(rule: Rule) -> int:
+    return (rule.states - 1) // 2 if isinstance(rule._family, Marked) else 0
+
+
+def brightness(colour: Colour) -> float:
+    red, green, blue = colour
+    return 0.299 * red + 0.587 * green + 0.114 * blue
