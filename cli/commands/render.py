@@ -36,7 +36,7 @@ def _is_gif(output: str, is_diff: bool, has_timing: bool) -> bool:
 @click.command("render")
 @click.argument("revision", metavar="REV")
 @click.option("-o", "--output", metavar="FILE", required=True, help="A .png, or a .gif for an animation.")
-@click.option("--diff", "before", metavar="OLD", help="Colour the cells born and died since this revision.")
+@click.option("--diff", "before", metavar="OLD", help="Colour what changed since this revision.")
 @click.option("--region", type=REGION, help="The cells to show. By default, all.")
 @click.option(
     "--size", type=Parsed("WxH", _size), metavar="WxH", help="In pixels, with the region at the centre."
@@ -58,7 +58,7 @@ def command(revision: str, output: str, before: str | None, as_json: bool, **opt
       lifestore render acorn@1000 --diff acorn@900 -o change.png
       lifestore render acorn --from 0 --to 500 --every 2 -o acorn.gif
 
-    Where a pixel covers many cells, its shade shows their density.
+    Cells have their rule's colours. Where a pixel covers many, its shade shows their density.
     """
     from lifestore.pictures import animate, render
 

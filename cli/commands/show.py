@@ -18,6 +18,26 @@ def _print_message(message: str) -> None:
         print(paint(f"    ({len(lines):,} lines in all: --json has the rest)", "dim"))
 
 
+def _rule_fields(rule: lifestore.Rule) -> list[tuple[str, str]]:
+    fields = [("rule", safe(str(rule)))]
+    if rule.family != "Life-like":
+        fields.append(("family", f"{rule.family}, {rule.states} states"))
+    if rule.family == "rule table":
+        from blake3 import blake3
+
+        fields.append(("rule hash", blake3(rule.encode()).hexdigest()[:12]))
+    if grid := rule.grid:
+        sides = " × ".join(f"{side:,}" if side else "infinite" for side in (grid.width, grid.height))
+        spans = [
+            f"{axis} from {cells[0]} to {cells[-1]}"
+            for axis, cells in (("x", grid.columns), ("y", grid.rows))
+            if cells
+        ]
+        is_tube = grid.topology == "torus" and len(spans) == 1
+        fields.append(("grid", ", ".join(["tube" if is_tube else grid.topology, sides, *spans])))
+    return fields
+
+
 @click.command("show")
 @click.argument("revision", metavar="REV")
 @click.option("--region", type=REGION, help="Draw only these cells.")
@@ -45,7 +65,7 @@ def command(revision: str, region: lifestore.Box | None, no_picture: bool, as_js
             if run.checkpoint == generation.id
         ),
         ("parent", generation.parent or "none"),
-        ("rule", str(generation.rule)),
+        *_rule_fields(generation.rule),
         ("generation", f"{generation.generation:,}"),
         ("population", f"{generation.population:,}"),
         ("box", box(generation.bbox)),

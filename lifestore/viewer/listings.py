@@ -4,6 +4,8 @@ from typing import Any
 
 from ..history.lineage import Revision
 from ..model import Generation
+from ..pictures.palettes import backdrop_of
+from ..rules import Rule
 from ..storage.handle import database_of
 from ..store import Store
 
@@ -15,11 +17,23 @@ _MESSAGE = 20_000
 
 
 def describe(revision: Revision) -> Json:
-    message = revision.generation.message
+    message, rule = revision.generation.message, revision.generation.rule
+    grid = rule.grid
     return revision.generation.to_json() | {
         "message": message[:_MESSAGE] + "…" * (len(message) > _MESSAGE),
         "computed": revision.computed_from is not None,
+        "states": rule.states,
+        "grid": grid and [_ends(grid.columns), _ends(grid.rows)],
+        "backdrops": {"plain": _backdrop(rule), "diff": _backdrop(None)},
     }
+
+
+def _ends(cells: range | None) -> list[int] | None:
+    return None if cells is None else [cells[0], cells[-1]]
+
+
+def _backdrop(rule: Rule | None) -> Json:
+    return {name: f"#{bytes(colour).hex()}" for name, colour in backdrop_of(rule, "dark")._asdict().items()}
 
 
 def _line(generation: Generation) -> Json:

@@ -59,7 +59,7 @@ def test_states_are_those_of_the_store_and_no_ref_moves(store, viewer):
     refs, reflog = store.refs(), store.reflog()
     for revision in ("glider", "glider@1", "glider@2", "glider@3", "glider@2", "glider@1e40", "glider@9~1"):
         expected = store.show(revision).to_json() | {"computed": revision not in ("glider", "glider@9~1")}
-        assert answer(viewer, f"/api/state?rev={revision}") == expected
+        assert answer(viewer, f"/api/state?rev={revision}").items() >= expected.items()
     assert (store.refs(), store.reflog()) == (refs, reflog)
 
 

@@ -75,7 +75,9 @@ class Tiles(Stepper):
             state = state.copied_to(Forest(3, poll), threads=resources.threads)
         self._squeezed = Squeezed(state)
         rule, generation = self._setup.rule, self._setup.origin + position
-        self._plane = Plane(kernel_for(rule, resources.instructions), resources.threads, parity(rule, generation))
+        self._plane = Plane(
+            kernel_for(rule, resources.instructions), resources.threads, parity(rule, generation)
+        )
         trees.load(self._plane, *self._squeezed.state)
         self._plane.open_slice(_ROUND, 0)  # Waking it is part of loading, and not of its pace.
         self.position = self._loaded_at = position

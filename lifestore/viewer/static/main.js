@@ -6,6 +6,7 @@ import { byId } from "./dom.js";
 import { attachGestures } from "./gestures.js";
 import { attachLists } from "./lists.js";
 import { Player } from "./player.js";
+import { attachPointer } from "./pointer.js";
 import { attachReadouts, report } from "./readouts.js";
 import { Stage } from "./stage.js";
 import { attachTimeline } from "./timeline.js";
@@ -18,6 +19,7 @@ const player = new Player(stage);
 attachGestures(stage);
 attachCommands(player, stage);
 attachReadouts(player, stage);
+attachPointer(player, stage);
 attachLists(player, stage); // After the message has taken its room, so that rows scroll into what is left.
 attachTimeline(player);
 writeAddress(player, stage);

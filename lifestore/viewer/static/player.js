@@ -1,17 +1,13 @@
 // Which revision is shown: going to another, playing, and following a ref as it moves.
 
 import { getJson } from "./api.js";
-import { max, min } from "./numbers.js";
+import { max } from "./numbers.js";
+import { sceneOf } from "./scenes.js";
 
 const POLL_MS = 700;
 
 const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 const lineOf = (rev) => rev.split("@")[0];
-
-function enclosing(first, second) {
-  const [a, b] = [first ?? second, second ?? first];
-  return a && a.map((bound, index) => (index < 2 ? min : max)(BigInt(bound), BigInt(b[index])));
-}
 
 /** Fires `change` when what it shows or does changes, `refs` when those do, and `problem`. */
 export class Player extends EventTarget {
@@ -65,7 +61,7 @@ export class Player extends EventTarget {
       ? this.history
       : { line, stamp: this.#stamp, ...(await getJson("history", { rev: line }, signal)) };
     const state = await getJson("state", { rev }, signal);
-    if (diff === null) return [history, { state, box: enclosing(state.bbox, null) }];
+    if (diff === null) return [history, sceneOf(state)];
     const earlier = () =>
       max(BigInt(state.generation) + BigInt(diff), BigInt(history.entries.at(-1).generation));
     const before = await getJson(
@@ -74,7 +70,7 @@ export class Player extends EventTarget {
       signal,
     );
     const changes = await getJson(`diff/${before.id}/${state.id}`, {}, signal);
-    return [history, { state, before, diff: changes, box: enclosing(state.bbox, changes.bbox) }];
+    return [history, sceneOf(state, before, changes)];
   }
 
   /** Shows a revision in place of whatever was on its way, and says whether that worked. */

@@ -1,4 +1,4 @@
-// Everything on the page that only reports: facts, legend, ruler, coordinates and notices.
+// Everything on the page that only reports: facts, legend, ruler and notices.
 
 import { cellOf } from "./camera.js";
 import { byId, setField, setText } from "./dom.js";
@@ -6,11 +6,19 @@ import { brief, counted, exact, grouped } from "./numbers.js";
 
 const PATIENCE_MS = 400;
 const RULER_PIXELS = 140;
+const RULE_LETTERS = 40;
 
 export function report(problem) {
   byId("problem").hidden = !problem;
   setText("cause", problem?.message ?? "");
   setText("hint", problem?.hint ?? "");
+}
+
+/** Cuts the middle out of a long name, since its grid and its states come last. */
+function shortened(rule) {
+  if (rule.length <= RULE_LETTERS) return rule;
+  const tail = /.{0,4}(:[^:]{0,20})?$/.exec(rule)[0];
+  return `${rule.slice(0, RULE_LETTERS - 8 - tail.length)}…${tail}`;
 }
 
 function showState({ scene: { state }, history, line, rev, ref }) {
@@ -22,7 +30,7 @@ function showState({ scene: { state }, history, line, rev, ref }) {
   setText("revision", name, rev);
   setText("population", brief(state.population, 18), grouped(state.population));
   setText("size", `${brief(xmax - xmin + 1n, 9)} × ${brief(ymax - ymin + 1n, 9)}`, state.bbox?.join(", "));
-  setText("rule", state.rule, state.rule);
+  setText("rule", shortened(state.rule), state.rule);
   setText("message", state.message || history.entries.at(-1).headline);
   setField("generation", exact(state.generation));
   byId("generation").style.width = `${Math.min(Math.max(exact(state.generation).length + 4, 16), 44)}ch`;
@@ -33,7 +41,11 @@ function showDiff({ scene, diff }) {
   byId("toggle-diff").ariaPressed = String(diff !== null);
   setField("diff", diff ?? "");
   if (!scene?.diff) return;
-  for (const count of ["born", "died"]) setText(count, brief(scene.diff[count]), grouped(scene.diff[count]));
+  for (const count of ["born", "died", "changed"])
+    setText(count, brief(scene.diff[count]), grouped(scene.diff[count]));
+  const hasStates = scene.state.states > 2 || scene.before.states > 2;
+  byId("changes").hidden = !hasStates;
+  setText("both", hasStates ? "mixed" : "both");
   setText(
     "since",
     `since ${diff?.startsWith("-") === false ? diff : `generation ${brief(scene.before.generation)}`}`,
@@ -70,8 +82,7 @@ function showRuler({ view }) {
 }
 
 export function attachReadouts(player, stage) {
-  const { camera, canvas } = stage;
-  let pointer = null;
+  const { camera } = stage;
 
   function showPlayer() {
     const isBare = player.refs?.length === 0 && !player.scene;
@@ -83,28 +94,13 @@ export function attachReadouts(player, stage) {
     for (const show of [showDiff, showRun, showWait]) show(player);
   }
 
-  function showPointer() {
-    byId("pointer").hidden = !pointer;
-    if (!pointer) return;
-    const point = camera.toWorld(pointer.offsetX, pointer.offsetY);
-    const [x, y] = [point.x, point.y].map((position) => grouped(cellOf(position)));
-    setText("pointer", `x ${x}${x.length + y.length > 30 ? "\n" : "   "}y ${y}`);
-  }
-
   function showCamera() {
     byId("fit").ariaPressed = String(stage.fitting);
     byId("both").hidden = camera.view.zoom > -0.03;
     setField("centre", `${cellOf(camera.view.x)}, ${cellOf(camera.view.y)}`);
     showRuler(camera);
-    showPointer();
   }
 
-  for (const type of ["pointermove", "pointerleave"]) {
-    canvas.addEventListener(type, ({ offsetX, offsetY }) => {
-      pointer = type === "pointermove" ? { offsetX, offsetY } : null;
-      showPointer();
-    });
-  }
   for (const field of document.querySelectorAll("input")) {
     field.addEventListener("blur", () => {
       showPlayer();

@@ -28,7 +28,7 @@ export function serves(sheet, camera, view, isSharp) {
   return finest <= sheet.scale && sheet.scale <= coarsest && contains(sheet.covers, camera.sight(view));
 }
 
-/** A scene is {state, before, diff, box}. Only the part of the view that meets its box is asked for. */
+/** Only the part of the view that meets the scene's box is asked for. */
 export async function fetchSheet(scene, camera, view, isSharp, options = {}) {
   const [scale, origin] = rungFor(camera, view, isSharp);
   const snapped = (box, size, margin) =>

@@ -8,7 +8,7 @@ const BACKGROUND = "#0b0e14";
 const KEPT_SHEETS = 4;
 const MAX_STRETCH = 200;
 const REST_MS = 150; // So long after the last move, a quick sheet is replaced by a sharp one.
-const GRID_FROM = 5; // Pixels to a cell.
+const LINES_FROM = 5; // Pixels to a cell.
 
 /** Fires `draw` after each frame, and `problem` if a sheet cannot be had. */
 export class Stage extends EventTarget {
@@ -32,7 +32,7 @@ export class Stage extends EventTarget {
   #measure() {
     const { camera, canvas } = this;
     [camera.width, camera.height] = [Math.max(canvas.clientWidth, 1), Math.max(canvas.clientHeight, 1)];
-    if (this.fitting && this.#scene?.box) camera.jump(camera.fitting(this.#scene.box));
+    if (this.fitting && this.#scene?.whole) camera.jump(camera.fitting(this.#scene.whole));
     this.#paint();
     this.redraw();
   }
@@ -55,12 +55,12 @@ export class Stage extends EventTarget {
 
   fit() {
     this.fitting = true;
-    if (this.#scene?.box) this.camera.glide(this.camera.fitting(this.#scene.box));
+    if (this.#scene?.whole) this.camera.glide(this.camera.fitting(this.#scene.whole));
     this.redraw();
   }
 
   /** While playing, the camera stays put for as long as it can, so that motion shows as motion. */
-  #viewFor({ box }, playing) {
+  #viewFor({ whole: box }, playing) {
     const { camera } = this;
     if (!this.fitting || !box) return camera.destination;
     const [fitted, sight] = [camera.fitting(box), camera.sight(camera.destination)];
@@ -130,7 +130,7 @@ export class Stage extends EventTarget {
     const [width, height] = [camera.width, camera.height].map((side) => Math.round(side * devicePixelRatio));
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
     const pen = canvas.getContext("2d", { alpha: false });
-    pen.fillStyle = BACKGROUND;
+    pen.fillStyle = this.#scene?.backdrop.background ?? BACKGROUND;
     pen.fillRect(0, 0, width, height);
     const sight = camera.sight();
     const hiding = this.#sheets.findLastIndex((sheet) => serves(sheet, camera, camera.view, false));
@@ -143,14 +143,45 @@ export class Stage extends EventTarget {
       pen.imageSmoothingEnabled = scale > 1n || stretch * devicePixelRatio < 1.99;
       if (image) pen.drawImage(image, ...this.#place(box));
     }
-    if (2 ** camera.view.zoom >= GRID_FROM) this.#paintGrid(pen, sight);
+    if (2 ** camera.view.zoom >= LINES_FROM) this.#paintLines(pen, sight);
+    if (this.#scene?.grid) this.#paintEdge(pen, sight);
   }
 
-  #paintGrid(pen, sight) {
+  /** The edge of a bounded grid is the ring of pixels just outside it. */
+  #paintEdge(pen, sight) {
+    const { grid, backdrop } = this.#scene;
+    const { width, height } = this.canvas;
+    const thickness = Math.ceil(devicePixelRatio);
+    // Bounds far out of sight are brought near, where a double can hold their place.
+    const reach = sight[2] - sight[0] + sight[3] - sight[1] + 2n;
+    const near = sight.map((bound, index) => {
+      const [axis, end] = [index % 2, index >> 1];
+      const [low, high] = [sight[axis] - reach, sight[axis + 2] + reach];
+      return clamp(grid[axis]?.[end] ?? (end ? high : low), low, high);
+    });
+    const [x, y, across, down] = this.#place(near);
+    const [left, top, right, bottom] = [x, y, x + across, y + down].map(Math.round);
+    const around = (margin) => {
+      const path = new Path2D();
+      path.rect(left - margin, top - margin, right - left + 2 * margin, bottom - top + 2 * margin);
+      return path;
+    };
+    const [outside, edge] = [new Path2D(), around(thickness)];
+    outside.rect(0, 0, width, height);
+    pen.globalCompositeOperation = "lighten"; // A diff may have cells outside the grid.
+    for (const [name, path] of Object.entries({ outside, edge })) {
+      path.addPath(around(0));
+      pen.fillStyle = backdrop[name];
+      pen.fill(path, "evenodd");
+    }
+    pen.globalCompositeOperation = "source-over";
+  }
+
+  #paintLines(pen, sight) {
     const [left, top, width, height] = this.#place(sight);
     const [columns, rows] = [Number(sight[2] - sight[0]) + 1, Number(sight[3] - sight[1]) + 1];
     const cell = width / columns;
-    pen.fillStyle = `rgb(22 28 40 / ${Math.min(1, (cell / devicePixelRatio - GRID_FROM + 1) / 6)})`;
+    pen.fillStyle = `rgb(22 28 40 / ${Math.min(1, (cell / devicePixelRatio - LINES_FROM + 1) / 6)})`;
     for (let column = 0; column < columns; column++)
       pen.fillRect(Math.round(left + column * cell), top, 1, height);
     for (let row = 0; row < rows; row++) pen.fillRect(left, Math.round(top + row * cell), width, 1);

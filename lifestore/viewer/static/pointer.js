@@ -1,0 +1,53 @@
+// The readout of the cell under the pointer.
+
+import { getJson } from "./api.js";
+import { cellOf } from "./camera.js";
+import { byId, setText } from "./dom.js";
+import { grouped } from "./numbers.js";
+
+export function attachPointer(player, stage) {
+  const { camera, canvas } = stage;
+  let pointer = null;
+  let known = { cell: null, ids: null, text: "" };
+  let isAsking = false;
+
+  /** One question is out at a time, so a moving pointer cannot queue up requests. */
+  async function ask(x, y, ids) {
+    isAsking = true;
+    const answers = await Promise.all(ids.map((id) => getJson(`cell/${id}`, { x, y }))).catch(() => []);
+    const states = [...new Set(answers.map((answer) => answer.state))];
+    known = { cell: `${x},${y}`, ids: String(ids), text: states.length ? `state ${states.join(" → ")}` : "" };
+    isAsking = false;
+    show();
+  }
+
+  function stateText(x, y) {
+    const sides = [player.scene?.before, player.scene?.state].filter(Boolean);
+    if (camera.view.zoom < 0 || !sides.some((side) => side.states > 2)) return "";
+    const [ids, isSameCell] = [sides.map((side) => side.id), known.cell === `${x},${y}`];
+    if (!isAsking && !(isSameCell && known.ids === String(ids))) ask(x, y, ids);
+    return isSameCell ? known.text : "state …";
+  }
+
+  function show() {
+    byId("pointer").hidden = !pointer;
+    if (!pointer) return;
+    const point = camera.toWorld(pointer.offsetX, pointer.offsetY);
+    const [x, y] = [point.x, point.y].map(cellOf);
+    const isOutside = player.scene?.grid?.some((side, axis) => {
+      const along = axis ? y : x;
+      return side && (along < side[0] || along > side[1]);
+    });
+    const place = [`x ${grouped(x)}`, `y ${grouped(y)}`];
+    const parts = [isOutside ? "outside the grid" : stateText(x, y), ...place].filter(Boolean);
+    setText("pointer", parts.join(place.join("").length > 34 ? "\n" : "   "));
+  }
+
+  for (const type of ["pointermove", "pointerleave"]) {
+    canvas.addEventListener(type, ({ offsetX, offsetY }) => {
+      pointer = type === "pointermove" ? { offsetX, offsetY } : null;
+      show();
+    });
+  }
+  stage.addEventListener("draw", show);
+}
