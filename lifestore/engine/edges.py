@@ -1,12 +1,10 @@
-"""The engine's one way to stored edges, and the levels at which whole states have theirs."""
+"""The engine's one way to stored edges."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from ..model import Edge
-from ..rules import Rule
-from ..tree.geometry import side
 from ..tree.node import Node
 
 if TYPE_CHECKING:
@@ -39,12 +37,3 @@ class Result(NamedTuple):
     steps: int
     end: bytes
     cost: int
-
-
-def whole_state_level(rule: Rule, root_level: int, steps: int) -> int:
-    """The lowest level of a padded root whose centre child holds all that can grow in that many steps."""
-    grid, level = rule.grid, root_level + 1
-    reach = steps * rule._family.range + (max(grid.width, grid.height) if grid else 0)
-    while side(level - 1) < side(root_level) + 2 * reach:
-        level += 1
-    return level + (rule.states > 2)  # A stack is a level above its planes.

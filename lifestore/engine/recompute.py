@@ -1,14 +1,13 @@
 """Settles claims about what a node becomes, by computing it with no stored edge."""
 
 from ..model import Edge
-from ..model.invariants import state_fault
+from ..model.edge import whole_state_level
 from ..rules import Rule, is_plain, parity
 from ..tree.forests.forest import Forest
 from ..tree.forests.roots import Root
 from ..tree.geometry import as_root
 from ..tree.node import Node
 from .context import Context
-from .edges import whole_state_level
 from .hashlife.jumps import Jumper
 from .trajectory import Trajectory
 
@@ -34,9 +33,8 @@ class Recomputer:
     def edge_holds(self, edge: Edge, start: Node, end: Node) -> bool:
         rule, steps, root, resources = edge.rule, edge.steps, as_root(start), self._context.resources
         is_whole = whole_state_level(rule, root.level, steps) <= start.level
-        if not is_plain(rule):  # Its only edges are of whole states.
-            is_state = is_whole and not state_fault(root, rule)
-            return is_state and self.state(rule, root, edge.parity, steps) == as_root(end)
+        if not is_plain(rule):  # Its only edges are of whole states, which an `EdgeChecker` has passed.
+            return is_whole and self.state(rule, root, edge.parity, steps) == as_root(end)
         if is_whole and self._last_state and self._last_state[0] == (rule, root, 0, steps):
             return self._last_state[1] == as_root(end)
         if self._jumper is None or rule != self._rule:

@@ -7,9 +7,9 @@ from itertools import islice
 from time import monotonic
 from typing import TYPE_CHECKING
 
-from ..engine.edges import whole_state_level
 from ..errors import ConflictError, DamageError, NotFoundError, StorageError
 from ..model import Edge
+from ..model.edge import whole_state_level
 from ..rules import Rule, parity
 from ..storage.database import Database
 from ..storage.records import Transaction

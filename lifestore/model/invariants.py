@@ -1,10 +1,15 @@
 """What must hold between records that are each well formed. Every check gives the fault, or None."""
 
-from ..rules import Rule
-from ..tree import planes
-from ..tree.geometry import MAX_LEVEL, as_root
+from collections.abc import Callable
+from functools import lru_cache
+
+from ..rules import Rule, is_plain
+from ..tree.geometry import MAX_LEVEL, as_root, bounding_box
 from ..tree.node import Node, count_cells
+from ..tree.planes import live_plane
 from . import Generation
+from .edge import Edge, whole_state_level
+from .stacks import StackChecker
 from .states import is_on_grid, measure
 
 
@@ -16,24 +21,46 @@ def node_fault(node: Node) -> str | None:
     return None if counted == node.population else "has the wrong population"
 
 
-def state_fault(root: Node, rule: Rule) -> str | None:
+def state_fault(root: Node, rule: Rule, stacks: StackChecker | None = None) -> str | None:
+    """Give many states one `stacks`, and what they share is checked once."""
+    live = live_plane(root, rule.states)
     if as_root(root) != root:
         return "has a root that is not at its lowest level"
     if rule.states > 2 and root:
-        if (
-            root.level < 2
-            or planes.root_of(layers := planes.planes_of(root, rule.states), rule.states) != root
-        ):
+        if root.level < 2 or not live or as_root(live) != live:
             return "has a root that is no stack of planes"
-        if any(planes.outside(layers[1:], layers[0])) or planes.highest_state(layers) >= rule.states:
+        if not (stacks or StackChecker()).has_only(rule.states, root):
             return "has cells in states that its rule lacks"
-    if rule.grid and not is_on_grid(measure(root, rule)[1], rule):
+    if rule.grid and not is_on_grid(bounding_box(live), rule):
         return "has cells outside its grid"
     return None
 
 
-def generation_fault(generation: Generation, root: Node, parent: Generation | None) -> str | None:
-    if fault := state_fault(root, generation.rule):
+class EdgeChecker:
+    """An edge of a rule that is not plain takes one whole state to another."""
+
+    def __init__(self, node: Callable[[int, bytes], Node], stacks: StackChecker) -> None:
+        self._node, self._stacks = node, stacks
+        self._state = lru_cache(1 << 12)(self._level_and_fault)
+
+    def _level_and_fault(self, rule: Rule, level: int, digest: bytes) -> tuple[int, str | None]:
+        root = as_root(self._node(level, digest))
+        return root.level, state_fault(root, rule, self._stacks)
+
+    def fault(self, edge: Edge) -> str | None:
+        if is_plain(edge.rule):
+            return None
+        if edge.whole:
+            level, fault = self._state(edge.rule, edge.level, edge.start)
+            if whole_state_level(edge.rule, level, edge.steps) <= edge.level:
+                return fault or self._state(edge.rule, edge.level - 1, edge.end)[1]
+        return "is not of a whole state, which its rule requires"
+
+
+def generation_fault(
+    generation: Generation, root: Node, parent: Generation | None, stacks: StackChecker
+) -> str | None:
+    if fault := state_fault(root, generation.rule, stacks):
         return fault
     population, box = measure(root, generation.rule)
     if generation.population != population:

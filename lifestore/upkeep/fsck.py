@@ -100,10 +100,7 @@ def _mark(survey: Survey, false_claims: list[Edge | Generation]) -> None:
         if isinstance(claim, Generation) and claim.id in survey.generations:
             survey.break_generation(claim.id, "is not what its parent evolves into")
         elif isinstance(claim, Edge) and claim in edges:
-            survey.bad_edges.add(claim)
-            survey.note(
-                f"the edge from node {claim.start[:8].hex()} of level {claim.level} gives a wrong result"
-            )
+            survey.break_edge(claim, "gives a wrong result")
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from ..errors import DamageError
 from ..model import Edge, Generation, Move, Ref, invariants
 from ..model.ancestry import Ancestry
 from ..model.encoding import format_of
+from ..model.stacks import StackChecker
 from ..rules import LIFE, Rule
 from ..storage import records
 from ..storage.records import Snapshot
@@ -65,6 +66,7 @@ class Survey:
         self._touched: dict[str, set[str]] = {}
         self._first_broken: dict[str, str | None] = {}
         self._has_broken_trees = False
+        self._stacks = StackChecker()
         self._read_records()
         self._spread_node_damage()
         self._check_generations()
@@ -189,7 +191,8 @@ class Survey:
                         self.broken_nodes[key] |= below[child]
 
     def _check_generations(self) -> None:
-        for id, generation in self.generations.items():
+        # In this order, states that share most come together.
+        for id, generation in sorted(self.generations.items(), key=lambda item: item[1].generation):
             root, parent = self.root(generation), self.generations.get(generation.parent or "")
             if generation.parent and not parent:
                 self._missing_generation(generation.parent)
@@ -199,7 +202,7 @@ class Survey:
             if id in self.without_rule:
                 continue
             try:
-                if fault := invariants.generation_fault(generation, root, parent):
+                if fault := invariants.generation_fault(generation, root, parent, self._stacks):
                     self.break_generation(id, fault)
             except DamageError as error:
                 self.broken_generations[id].add(self.note(describe(error)))
@@ -213,9 +216,16 @@ class Survey:
             self.break_generation(id, "is missing")
 
     def _check_edges(self) -> None:
+        checker = invariants.EdgeChecker(self.node, self._stacks)
         for edge in self.edges:
             if not self._is_whole([self.node(edge.level, edge.start), self.node(edge.level - 1, edge.end)]):
                 self.bad_edges.add(edge)
+            elif fault := checker.fault(edge):
+                self.break_edge(edge, fault)
+
+    def break_edge(self, edge: Edge, fault: str) -> None:
+        self.bad_edges.add(edge)
+        self.note(f"the edge from node {edge.start[:8].hex()} of level {edge.level} {fault}")
 
     def _check_refs(self) -> None:
         for ref in self.all_refs():

@@ -1,19 +1,20 @@
 """Taking in a bundle: all of it is unpacked beside the store and checked, and only then stored."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import nullcontext
 from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import Self, TypeVar
 
-from ...errors import NotFoundError
+from ...errors import LimitError, NotFoundError
 from ...history.edges import stored_size
 from ...model import Edge, Generation
 from ...model.ancestry import Ancestry
-from ...model.encoding import decode_edge
+from ...model.encoding import decode_edge, format_of
 from ...model.fields import pack
-from ...model.invariants import generation_fault
+from ...model.invariants import EdgeChecker, generation_fault
+from ...model.stacks import StackChecker
 from ...rules import Rule
 from ...storage.database import Database
 from ...storage.files import file_errors
@@ -33,6 +34,8 @@ _RECORDS_PER_COMMIT = 8192
 # Costs do not travel. These make a whole state's edge worth a leap, and have gc keep higher edges longer.
 _WHOLE_EDGE_COST = 1_000_000
 _EDGE_COST_PER_LEVEL = 2000
+# What checking stacks may take. Real ones take about one step for each node.
+_FREE_STEPS, _STEPS_PER_NODE = 50_000, 16
 
 
 def _batches(items: Iterable[T]) -> Iterator[list[T]]:
@@ -64,6 +67,7 @@ class IncomingBundle:
         self._database, self._progress = database, progress
         self._snapshot: Snapshot | None = None
         self._edges: list[Edge] = []
+        self._steps, self._stored_nodes_used = 0, set[bytes]()
         self._nodes, self._edge_nodes = NodeTable(scratch), NodeTable(scratch)
 
     def __enter__(self) -> Self:
@@ -100,8 +104,10 @@ class IncomingBundle:
             found = (self._nodes.count, self._edge_nodes.count, len(self._edges))
             if found != (contents.counts[1:] if edges else (contents.counts.nodes, 0, 0)):
                 raise ValueError("it does not hold as many nodes and edges as it says")
-            self._check_histories()
+            stacks = StackChecker(partial(self._count_step, reader.name))
+            self._check_histories(stacks)
             self._edges = [edge for edge in self._edges if not self._has_edge(edge)]
+            self._check_edges(stacks)
             self.edges_checked = check_sample(self._edges, self._record, reader.name)
 
     def _check_bases(self, name: str) -> None:
@@ -112,14 +118,26 @@ class IncomingBundle:
                     "first fetch the history that it adds to, or ask for a bundle made without --base",
                 )
 
+    def _count_step(self, name: str) -> None:
+        self._steps += 1
+        nodes = self._nodes.count + self._edge_nodes.count + len(self._stored_nodes_used)
+        if self._steps > _FREE_STEPS + _STEPS_PER_NODE * nodes:
+            raise LimitError(
+                f"{name} has states whose planes would take too long to check, for so few nodes",
+                "ask for a bundle without those states; no ref was moved",
+            )
+
+    def _stored(self, key: bytes) -> bytes | None:
+        if self._steps:
+            self._stored_nodes_used.add(key)
+        return self._snapshot.get(key) if self._snapshot else None
+
     def _history_record(self, key: bytes) -> bytes | None:
         """The nodes of edges are not always stored, so a history may not lean on them."""
-        arrived = self._nodes.record(key_level(key), key[-32:])
-        return arrived or (self._snapshot.get(key) if self._snapshot else None)
+        return self._nodes.record(key_level(key), key[-32:]) or self._stored(key)
 
     def _history_node(self, key: bytes) -> tuple[bytes, int] | bytes | None:
-        arrived = self._nodes.node(key_level(key), key[-32:])
-        return arrived or (self._snapshot.get(key) if self._snapshot else None)
+        return self._nodes.node(key_level(key), key[-32:]) or self._stored(key)
 
     def _record(self, key: bytes) -> bytes | None:
         return self._edge_nodes.record(key_level(key), key[-32:]) or self._history_record(key)
@@ -137,6 +155,12 @@ class IncomingBundle:
             _check_present(self._record, edge.level - 1, edge.end, "an edge has an end")
             self._edges.append(edge)
 
+    def _check_edges(self, stacks: StackChecker) -> None:
+        checker = EdgeChecker(partial(Node, source=NodeCache(self._record, 1 << 15)), stacks)
+        for edge in self._edges:
+            if fault := checker.fault(edge):
+                raise ValueError(f"an edge {fault}")
+
     def _has_edge(self, edge: Edge) -> bool:
         return bool(
             self._snapshot and self._snapshot.edge(edge.rule, edge.level, edge.start, edge.steps, edge.parity)
@@ -150,7 +174,7 @@ class IncomingBundle:
             return self._snapshot.generation(id)
         return self.contents.generation(id)
 
-    def _check_histories(self) -> None:
+    def _check_histories(self, stacks: StackChecker) -> None:
         earlier = self._rules
         # Neighbours in a history share nodes, and each is the other's parent.
         source, load = NodeCache(self._history_node, 1 << 15), lru_cache(16)(self._generation)
@@ -161,7 +185,7 @@ class IncomingBundle:
                 raise ValueError(f"{what} has a parent that is missing")
             root = Node(generation.level, bytes.fromhex(generation.root), source)
             _check_present(source.has, root.level, root.hash, f"{what} has a root")
-            if fault := generation_fault(generation, root, load(parent) if parent else None):
+            if fault := generation_fault(generation, root, load(parent) if parent else None, stacks):
                 raise ValueError(f"{what} {fault}")
             earlier[id] = generation.rule
             if len(earlier) % 256 == 0:
@@ -170,6 +194,23 @@ class IncomingBundle:
         for name, ref in self.contents.refs.items():
             if fault := ancestry.run_fault(ref):
                 raise ValueError(f"ref {name!r} {fault}")
+
+    def leave_out_unwanted(self, heads: Iterable[str]) -> None:
+        """What those histories do not need comes along, unless it would raise a store's format."""
+        left_out = {id: rule for id, rule in self._rules.items() if format_of(rule) > 1}
+        if not left_out:
+            return
+        parents = {id: self.contents.generation(id).parent for id in self._rules}
+        wanted: set[str | None] = set(heads)
+        for id, parent in reversed(parents.items()):
+            if id in wanted:
+                wanted.add(parent)
+                left_out.pop(id, None)
+        for id, parent in parents.items():
+            if id in left_out or parent in left_out:
+                left_out[id] = self._rules.pop(id)
+        unused = set(left_out.values()) - set(self._rules.values())
+        self._edges = [edge for edge in self._edges if edge.rule not in unused]
 
     def store(self, database: Database, tally: Tally) -> None:
         """Stores what is new, in an order that leaves the store whole if it is stopped at any point."""
@@ -205,9 +246,17 @@ def _put_edges(edges: list[Edge], edge_bytes: int, transaction: Transaction) -> 
     transaction.count(edge_bytes=edge_bytes)
 
 
-def receive(database: Database, reader: BlockReader, edges: bool, tally: Tally, progress: OnProgress) -> None:
-    """Checks and stores a bundle. The caller keeps gc out until its refs have moved."""
+def receive(
+    database: Database,
+    reader: BlockReader,
+    heads: Collection[str],
+    edges: bool,
+    tally: Tally,
+    progress: OnProgress,
+) -> None:
+    """Checks and stores a bundle, for those heads. The caller keeps gc out until its refs have moved."""
     # Beside the store there has to be room anyway, whereas /tmp may be memory.
     with file_errors(database.folder), IncomingBundle(database, progress, database.folder) as incoming:
         incoming.check(reader, edges)
+        incoming.leave_out_unwanted(heads)
         incoming.store(database, tally)

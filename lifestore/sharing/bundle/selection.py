@@ -98,7 +98,8 @@ class Selection:
         roots = [(*root, _FOR_HISTORY) for root in new_roots]
         if new_roots:
             self.bases.update(id for id in held.similar if id in held.generations)
-            same_states = {_root(snapshot.generation(id)): id for id in sorted(held.generations)}
+            others, version = map(snapshot.generation, sorted(held.generations)), self.format
+            same_states = {_root(each): each.id for each in others if format_of(each.rule) <= version}
             self.bases.update(same_states[root] for root in new_roots & same_states.keys())
         if held.edges is not None:
             roots += self._choose_edges(snapshot, heads, held.edges, held.generations)

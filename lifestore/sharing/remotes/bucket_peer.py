@@ -2,13 +2,13 @@
 
 import random
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from ...errors import ConflictError
 from ...model.ancestry import Ancestry
 from ...storage.records import Snapshot
-from ..bundle.blocks import BlockReader
+from ..bundle.blocks import BlockReader, refusing
 from ..bundle.packing import packed
 from ..bundle.selection import EDGE_KEY_BYTES, Holdings, Selection, check_stored, edge_key, reached
 from ..reports import Tally
@@ -16,7 +16,7 @@ from .backend import Backend, WritableBackend
 from .fast_forward import Head, Histories
 from .index import INDEX, MAX_INDEX_BYTES, Index, Pack, decode_index, encode_index
 from .parts import Downloads, at_most, upload
-from .peer import Job, Source, Target
+from .peer import Gathered, Job, Source, Target
 from .updates import Updates
 
 _SWAP_ATTEMPTS = 50
@@ -61,16 +61,21 @@ class BucketSource(Source):
                     wanted += packs[providers[id]].needs
         return [packs[n] for n in sorted(chosen)]
 
-    def gather(self, job: Job, heads: list[str], downloads: Path) -> Iterable[BlockReader]:
+    def gather(self, job: Job, heads: list[str], downloads: Path) -> Gathered:
         packs = self._needed(job, heads)
         Downloads(self._backend, job.tally, job.progress).save(
             [part for pack in packs for part in pack.parts], downloads
         )
 
-        def chunks(pack: Pack) -> Iterator[bytes]:
-            return ((downloads / part.hash).read_bytes() for part in pack.parts)
+        def reader(pack: Pack) -> BlockReader:
+            chunks = ((downloads / part.hash).read_bytes() for part in pack.parts)
+            found = BlockReader(chunks, f"a pack of {self._backend.url}")
+            with refusing(found.name):
+                if found.version > self._index.format:
+                    raise ValueError("its format is higher than its index says")
+            return found
 
-        return (BlockReader(chunks(pack), f"a pack of {self._backend.url}") for pack in packs)
+        return Gathered(map(reader, packs), {*heads, *(id for pack in packs for id in pack.needs)})
 
 
 class BucketTarget(BucketSource, Target):

@@ -1,12 +1,11 @@
 """A bundle as a remote."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import IO
 
 from ..bundle.blocks import BlockReader, chunks_of
 from ..bundle.contents import read_contents
-from .peer import Job, Source
+from .peer import Gathered, Job, Source
 
 
 class BundlePeer(Source):
@@ -21,6 +20,6 @@ class BundlePeer(Source):
         self._file.seek(0)
         return BlockReader(chunks_of(self._file), self._name)
 
-    def gather(self, job: Job, heads: list[str], downloads: Path) -> Iterable[BlockReader]:
+    def gather(self, job: Job, heads: list[str], downloads: Path) -> Gathered:
         job.tally.bytes += self._size
-        return [self._reader()]
+        return Gathered([self._reader()], heads)
