@@ -17,6 +17,8 @@ class Family(ABC):
     states: int = 2
     range: int = 1
     """How far a cell sees."""
+    least_side: int = 0
+    """Of a bounded grid. Where it is not 0, no side can be infinite."""
     alternates: bool = False
     """Whether even and odd generations have different rules, as Golly runs B0 when it would flash."""
 
@@ -44,7 +46,10 @@ class Family(ABC):
 
 
 def gradient(first: Colour, last: Colour, count: int) -> tuple[Colour, ...]:
+    """Halves round up. The bytes of a rule table depend on it."""
+
     def mixed(channel: int, place: int) -> int:
-        return round(first[channel] + (last[channel] - first[channel]) * place / max(count - 1, 1))
+        steps = max(count - 1, 1)
+        return first[channel] + (2 * (last[channel] - first[channel]) * place + steps) // (2 * steps)
 
     return tuple((mixed(0, place), mixed(1, place), mixed(2, place)) for place in range(count))

@@ -60,8 +60,8 @@ def _centred(side: int) -> range | None:
     return range(-(side // 2), side - side // 2) if side else None
 
 
-def parse_grid(suffix: str) -> Grid | None:
-    """Of what follows a rule's colon. None is the unbounded plane."""
+def parse_grid(suffix: str, least_side: int = 0) -> Grid | None:
+    """Of what follows a rule's colon. None is the unbounded plane. A side under the least is raised to it."""
 
     def invalid(cause: str) -> RuleError:
         return RuleError(f"the grid {excerpt(':' + suffix)} {cause}", _HINT)
@@ -72,6 +72,8 @@ def parse_grid(suffix: str) -> Grid | None:
         raise invalid("is misspelt")
     topology, width = _TOPOLOGIES[match[1]], int(match[2] or 0)
     height = width if match[5] is None else int(match[5] or 0)
+    if text[1:]:
+        width, height = max(width, least_side), max(height, least_side)
     twist = bool(match[3]), bool(match[6])
     across, down = (int(shift) if shift and shift[1:] else 0 for shift in (match[4], match[7]))
     if max(width, height) > MAX_SIDE:
@@ -112,7 +114,7 @@ def is_known_grid(data: bytes) -> bool:
     return data[0] <= len(_LETTERS)
 
 
-def decode_grid(data: bytes) -> Grid | None:
+def decode_grid(data: bytes, least_side: int) -> Grid | None:
     """Raises ValueError or RuleError unless it is a grid that a suffix can name."""
     if data == b"\0":
         return None
@@ -120,4 +122,4 @@ def decode_grid(data: bytes) -> Grid | None:
         raise ValueError("its grid is of the wrong length")
     width, height, *rest = _FIELDS.unpack(data[1:])
     grid = Grid(list(_LETTERS)[data[0] - 1], width, height, (rest[0], rest[1]), (rest[2], rest[3]))
-    return parse_grid(str(grid))
+    return parse_grid(str(grid), least_side)

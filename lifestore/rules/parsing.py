@@ -1,169 +1,81 @@
-"""From any spelling of a rule to its family and grid."""
+"""From any name of a rule to its family and grid."""
 
 import re
-from binascii import a2b_base64
+from collections.abc import Callable, Iterable, Mapping
+from types import MappingProxyType
+from typing import TYPE_CHECKING
 
 from ..errors import RuleError, excerpt
+from .common_names import MORE_NAMES, word_of
 from .family import Family
 from .grids import Grid, parse_grid
-from .life_like import Generations, History, Super, TwoStates
-from .tables import (
-    BIRTH,
-    HEXAGONAL,
-    MOORE,
-    SURVIVAL,
-    VON_NEUMANN,
-    by_count,
-    by_letter,
-    map_order,
-    widen,
-    wolfram,
-)
+from .notations import SPELLING_HINT, misspelt, parse_life_like
 
-# Keys are lower case, without spaces or punctuation.
-COMMON_NAMES = {
-    "life": "B3/S23",
-    "conway": "B3/S23",
-    "conwaylife": "B3/S23",
-    "conwayslife": "B3/S23",
-    "gameoflife": "B3/S23",
-    "conwaysgameoflife": "B3/S23",
-    "2x2": "B36/S125",
-    "34life": "B34/S34",
-    "anneal": "B4678/S35678",
-    "coral": "B3/S45678",
-    "daynight": "B3678/S34678",
-    "dayandnight": "B3678/S34678",
-    "diamoeba": "B35678/S5678",
-    "drylife": "B37/S23",
-    "eightlife": "B3/S238",
-    "highlife": "B36/S23",
-    "honeylife": "B38/S238",
-    "justfriends": "B2-a/S12",
-    "lifewithoutdeath": "B3/S012345678",
-    "longlife": "B345/S5",
-    "maze": "B3/S12345",
-    "mazectric": "B3/S1234",
-    "morley": "B368/S245",
-    "move": "B368/S245",
-    "pedestrianlife": "B38/S23",
-    "persianrug": "B234/S",
-    "replicator": "B1357/S1357",
-    "seeds": "B2/S",
-    "serviettes": "B234/S",
-}
+if TYPE_CHECKING:
+    from .folders import Folder
+    from .rule_table import RuleTable
 
-_SPELLING_HINT = "write it like B3/S23, B3/S2-i34q, B2/S34H, B1/S1V, MAP…, or a name such as HighLife"
-_HALF = r"(?:[0-9]-?[acei-kmnopqrtwyz]*)*"
-_FORMS = (
-    rf"b(?P<birth>{_HALF})(?:(?:[/_]s?|s)(?P<survival>{_HALF}))?",
-    rf"s(?P<survival>{_HALF})(?:(?:[/_]b?|b)(?P<birth>{_HALF}))?",
-    rf"(?P<survival>{_HALF})[/_]b?(?P<birth>{_HALF})",
-    rf"(?P<birth>{_HALF})[/_]s(?P<survival>{_HALF})",
-)
+MAX_NAME = 1 << 22
+"""Larger than Life with two digits of weight for each cell at range 500 takes half of it."""
+_VON_NEUMANN_RULES = ("jvn29", "nobili32", "hutton32")
 
 
-def _misspelt(name: str, cause: str = "") -> RuleError:
-    return RuleError(f"unknown rule {excerpt(name, 100)}" + (cause and f": {cause}"), _SPELLING_HINT)
-
-
-def parse(name: str) -> tuple[Family, Grid | None]:
-    name = name.strip()
-    if len(name) > 500:
-        raise _misspelt(name)
+def parse(
+    name: str,
+    folders: "Iterable[Folder]" = (),
+    own: "Mapping[str, Callable[[], RuleTable]]" = MappingProxyType({}),
+) -> tuple[Family, Grid | None]:
+    """A name is one of a pattern file's `own` tables, or else built in, or else a table in a folder."""
+    if len(name) > MAX_NAME:
+        raise misspelt(name)
     text, _, suffix = name.partition(":")
-    grid = parse_grid(suffix)
+    text = text.strip()
+    family = own[text]() if text in own else _family(text, list(folders))
+    return family, parse_grid(suffix, family.least_side)
+
+
+def _family(name: str, folders: "list[Folder]") -> Family:
     try:
-        return _life_like(text.strip()), grid
+        return _built_in(name)
+    except RuleError as error:
+        refusal = error
+    from .folders import find_table
+
+    if table := find_table(name, folders):
+        return table
+    if len(name) < 100 and word_of(name) in MORE_NAMES:
+        return _built_in(MORE_NAMES[word_of(name)])
+    raise _not_found(name, folders, refusal)
+
+
+def _built_in(name: str) -> Family:
+    if not re.match(r"[Rr]?[0-9]+,", name):
+        return parse_life_like(name)
+    from .ltl_notations import HINT, parse_ltl
+
+    try:
+        return parse_ltl(name)
     except ValueError as error:
-        raise RuleError(f"cannot run the rule {excerpt(name, 100)}: {error}", "choose another") from None
+        raise RuleError(f"cannot run the Larger than Life rule {excerpt(name, 100)}: {error}", HINT) from None
 
 
-def _life_like(name: str) -> Family:
-    marked = re.fullmatch(r"(?i)(.+?)(history|super)|(history)life", name)
-    base = (marked[1] or "life") if marked else name
-    table, neighbours, states = _map(base) if base[:3].upper() == "MAP" else _spelt_out(base)
-    if marked and states == 2:
-        return (Super if name.lower().endswith("super") else History)(table, neighbours)
-    if marked:
-        raise _misspelt(name, "Generations has no History or Super form")
-    return TwoStates(table) if states == 2 else Generations(table, states)
+def _not_found(name: str, folders: "list[Folder]", refusal: RuleError) -> RuleError:
+    from .folders import search_path
+    from .rule_table import is_table_name
 
-
-def _map(name: str) -> tuple[int, int, int]:
-    """The table, the neighbours, and the number of states."""
-    match = re.fullmatch(
-        r"([A-Za-z0-9+/]{86}|[A-Za-z0-9+/]{22}|[A-Za-z0-9+/]{6})(?:==)?(?:/([0-9]+))?", name[3:]
+    hint = "put its .rule file beside the pattern, or name its folder with --rules FOLDER"
+    if name.lower() in _VON_NEUMANN_RULES:
+        return RuleError(
+            f"{name} is one of Golly's built-in von Neumann rules, which are not supported", hint
+        )
+    if name.lower().endswith("investigator"):
+        return RuleError(f"{excerpt(name, 100)} is an Investigator rule, and those are not supported", hint)
+    if not is_table_name(name):
+        return refusal
+    places = ", ".join(excerpt(folder, 400) for folder in search_path(folders))
+    looked = (
+        f"there is no {name}.rule in {places}" if places else f"there is no folder to look for {name}.rule in"
     )
-    if not match:
-        raise _misspelt(name, "MAP takes 86, 22 or 6 base64 characters")
-    neighbours = {86: MOORE, 22: HEXAGONAL, 6: VON_NEUMANN}[len(match[1])]
-    bits = "".join(f"{byte:08b}" for byte in a2b_base64(match[1] + "=="))
-    live = {cells for cells, bit in zip(map_order(neighbours), bits, strict=True) if bit == "1"}
-    return widen(live, neighbours), neighbours, int(match[2] or 2)
-
-
-def _spelt_out(name: str) -> tuple[int, int, int]:
-    word = re.sub(r"[ _&'’-]", "", name.lower())
-    text = re.sub(r" */ *", "/", COMMON_NAMES.get(word, name).lower())
-    if re.fullmatch(r"w[0-9]{1,3}", text) and int(text[1:]) < 256:
-        if int(text[1:]) % 2:
-            raise _misspelt(name, "Wolfram's number has to be even")
-        return wolfram(int(text[1:])), MOORE, 2
-    neighbours = {"h": HEXAGONAL, "v": VON_NEUMANN}.get(text[-1:], MOORE)
-    counts, states = text if neighbours == MOORE else text[:-1], 2
-    if generations := re.fullmatch(r"([^/]*/[^/]*)/[cg]?([0-9]+)", counts):
-        counts, states = generations[1], int(generations[2])
-    for form in _FORMS:
-        if match := re.fullmatch(form, counts):
-            birth, survival = (_half(match[half] or "", neighbours, name) for half in ("birth", "survival"))
-            return birth << BIRTH | survival << SURVIVAL, neighbours, states
-    if match := re.fullmatch(rf"({_HALF})([bs])({_HALF})", counts):
-        raise _unmarked_half(name, match[1], match[2], match[3], text[len(counts) :].upper())
-    raise _misspelt(name)
-
-
-def _unmarked_half(name: str, before: str, mark: str, after: str, suffix: str) -> RuleError:
-    """Golly 5 takes the 23 of `23B3` as the other half, and Golly 3.3 as more of the same half."""
-    both = "".join(sorted(set(re.findall(r"[0-9][^0-9]*", before + after))))
-    apart, joined = (
-        (f"B{after}/S{before}", f"B{both}/S") if mark == "b" else (f"B{before}/S{after}", f"B/S{both}")
-    )
-    return RuleError(
-        f"the rule {excerpt(name, 100)} is ambiguous: it may mean {apart}{suffix} or {joined}{suffix}",
-        "write the one that you mean, with its B, slash and S",
-    )
-
-
-def _half(text: str, neighbours: int, name: str) -> int:
-    """The neighbourhoods that the counts and letters after a B or an S stand for."""
-    terms: dict[int, list[str]] = {}
-    for digit, letters in re.findall(r"([0-9])(-?[a-z]+)?", text):
-        terms.setdefault(int(digit), []).append(letters)
-    half = 0
-    for count, spellings in terms.items():
-        union = 0
-        for letters in spellings:
-            union |= _term(count, letters, neighbours, name)
-        # Golly pools the letters and the minus of a repeated count, so to it 3a3 is 3a, and not all of 3.
-        if union != _term(count, "".join(spellings), neighbours, name):
-            raise RuleError(
-                f"the rule {excerpt(name, 100)} repeats the count {count} with other letters",
-                "write each count once after the B and once after the S, with all of its letters",
-            )
-        half |= union
-    return half
-
-
-def _term(count: int, letters: str, neighbours: int, name: str) -> int:
-    """The neighbourhoods of one count: all, those of its letters, or after a minus all but those."""
-    sets, chosen = by_count(neighbours), 0
-    if count >= len(sets):
-        raise _misspelt(name, f"a cell has only {len(sets) - 1} neighbours")
-    for letter in letters.replace("-", ""):
-        if neighbours != MOORE:
-            raise _misspelt(name, "letters do not go with H or V, so write it as a MAP string")
-        if letter not in by_letter(count):
-            raise _misspelt(name, f"Hensel's notation has no {count}{letter}")
-        chosen |= by_letter(count)[letter]
-    return chosen if letters and "-" not in letters else sets[count] & ~chosen
+    if not re.match(r"(?i)[bsgw]?[0-9_]|map.{6}", name):
+        return RuleError(f"unknown rule {excerpt(name, 100)}: {looked}", f"{hint}; or {SPELLING_HINT}")
+    return RuleError(refusal.message, f"{refusal.hint}; if it is a rule table, {looked}: use --rules FOLDER")

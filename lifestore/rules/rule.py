@@ -1,5 +1,7 @@
 """The rule as a value: one of a family, on a grid."""
 
+import os
+from collections.abc import Iterable
 from importlib import import_module
 from typing import final
 
@@ -15,6 +17,8 @@ _FAMILIES = {
     2: "life_like.Generations",
     3: "life_like.History",
     4: "life_like.Super",
+    5: "rule_table.RuleTable",
+    6: "larger_than_life.LargerThanLife",
 }
 
 
@@ -77,15 +81,25 @@ class Rule:
         return self._family.colours
 
     @classmethod
-    def parse(cls, text: "str | Rule") -> "Rule":
-        """The rule of a name such as `B3/S23`, `Day & Night`, `LifeHistory`, `/2/3` or `B3/S23:T30,20`."""
+    def parse(cls, text: "str | Rule", *, folders: Iterable[str | os.PathLike[str]] = ()) -> "Rule":
+        """The rule of a name such as `B3/S23`, `Day & Night`, `LifeHistory`, `/2/3` or `B3/S23:T30,20`.
+
+        Any other name is that of a rule table: NAME.rule in one of `folders`, or else in Golly's own.
+        """
         if isinstance(text, Rule):
             return text
         if not isinstance(text, str):
             raise RuleError(f"a rule is a name, not a {type(text).__name__}", "write it like 'B3/S23'")
         from .parsing import parse
 
-        return cls._of(*parse(text))
+        return cls._of(*parse(text, [folders] if isinstance(folders, str | os.PathLike) else folders))
+
+    @classmethod
+    def read(cls, path: str | os.PathLike[str]) -> "Rule":
+        """The rule table in a .rule file of Golly's, on the unbounded plane."""
+        from .rule_files import read_rule_path
+
+        return cls._of(read_rule_path(path))
 
     def encode(self) -> bytes:
         """The canonical bytes: the family, all that defines the rule within it, and the grid."""
@@ -101,7 +115,7 @@ class Rule:
             module, member = _FAMILIES[data[0]].split(".")
             family, rest = getattr(import_module(f".{module}", __package__), member).decode(data[1:])
             if not rest or is_known_grid(rest):
-                if (rule := cls._of(family, decode_grid(rest))).encode() != data:
+                if (rule := cls._of(family, decode_grid(rest, family.least_side))).encode() != data:
                     raise ValueError("it is not in its canonical form")
                 return rule
         except (ValueError, RuleError) as error:

@@ -12,7 +12,7 @@ from support.patterns import evolved, quick, through_golly
 from lifestore.errors import RuleError
 from lifestore.pattern import Pattern
 from lifestore.rules import LIFE, Rule
-from lifestore.rules.parsing import COMMON_NAMES
+from lifestore.rules.common_names import COMMON_NAMES
 
 LIFE_MAP = "MAPARYXfhZofugWaH7oaIDogBZofuhogOiAaIDogIAAgAAWaH7oaIDogGiA6ICAAIAAaIDogIAAgACAAIAAAAAAAA"
 LETTERS = ["", "ce", "aceikn", "aceijknqry", "aceijknqrtwyz", "aceijknqry", "aceikn", "ce", ""]

@@ -1,0 +1,79 @@
+"""The three notations of Larger than Life: MCell's, Kellie Evans's, and HROT."""
+
+import re
+
+from .larger_than_life import Intervals, LargerThanLife, check_range, greatest_sum, shifted, square
+from .shapes import CUSTOM, LETTERS, WEIGHTED, Row, shape
+
+HINT = "write it like R5,C0,M1,S34..58,B34..45,NM or 5,34,45,34,58 or R3,C2,S2,5-8,B7-9,NN"
+
+_NUMBER = "[0-9]{1,10}"
+_ITEM = rf"{_NUMBER}(?:(?:-|\.\.){_NUMBER})?"
+_LIST = rf"(?:{_ITEM}(?:,{_ITEM})*+)?"
+_RULE = re.compile(rf"R({_NUMBER}),C({_NUMBER})(?:,M([01]))?,S({_LIST}),B({_LIST}),?(?:(?<=,)N(.)(.*))?")
+_EVANS = re.compile(",".join([f"({_NUMBER})"] * 5))
+_TRIANGULAR = "triangular neighbourhoods are not supported"
+
+
+def parse_ltl(name: str) -> LargerThanLife:
+    """Raises ValueError with the cause."""
+    text = re.sub(", +", ",", name.upper())
+    if evans := _EVANS.fullmatch(text):
+        text = evans.expand(r"R\1,C0,M1,S\4..\5,B\2..\3,NM")
+    if not (match := _RULE.fullmatch(text)):
+        raise ValueError("it is misspelt")
+    reach, states, middle = int(match[1]), max(int(match[2]), 2), int(match[3] or 0)
+    letter = match[6] or "M"
+    check_range(reach, letter)
+    if states > 256:
+        raise ValueError("it can have up to 256 states")
+    rows, state_weights = _neighbourhood(letter, match[7] or "", reach, states)
+    most = greatest_sum(rows, state_weights) + middle
+    survivals, births = _intervals(match[4], most), _intervals(match[5], most)
+    # A weighted neighbourhood gives the middle cell's weight itself.
+    survivals = shifted(survivals, 0 if letter == WEIGHTED else -middle)
+    return LargerThanLife(states, rows, births, survivals, state_weights)
+
+
+def _intervals(text: str, most: int) -> Intervals:
+    intervals = [(int(low), int(high or low)) for low, high in re.findall(r"([0-9]+)[-.]*([0-9]*)", text)]
+    for low, high in intervals:
+        if low > high:
+            raise ValueError(f"the counts from {low} to {high} run backwards")
+        if high > most:
+            raise ValueError(f"its neighbourhood counts up to {most}, not {high}")
+    return intervals
+
+
+def _neighbourhood(letter: str, digits: str, reach: int, states: int) -> tuple[list[Row], bytes | None]:
+    """The weights of its cells, and of the states if it gives them."""
+    if letter == "L" or (letter in (CUSTOM, WEIGHTED) and digits.endswith("L")):
+        raise ValueError(_TRIANGULAR)
+    if letter in LETTERS and not digits:
+        return list(shape(letter, reach)), None
+    # A last H only asks a viewer to draw hexagons.
+    cells, text = (2 * reach + 1) ** 2, digits.removesuffix("H")
+    if letter == CUSTOM:
+        if not _is_hex(text, cells // 4):
+            raise ValueError(f"at range {reach}, N@ takes {cells // 4:,} hexadecimal digits")
+        weights = list(map(int, f"{int(text, 16):0{cells - 1}b}"))
+        weights.insert(cells // 2, 0)
+        return square(weights, reach), None
+    if letter != WEIGHTED:
+        raise ValueError(f"its neighbourhood has to be one of N{', N'.join(LETTERS)}, N@… and NW…")
+    text, comma, of_states = text.partition(",")
+    if not _is_hex(text, cells, 2 * cells):
+        raise ValueError(f"at range {reach}, NW takes {cells:,} or {2 * cells:,} hexadecimal digits")
+    if comma and not _is_hex(of_states, states):
+        raise ValueError(f"the weights of its states take {states} hexadecimal digits")
+    values, sign = (_each_digit(text), 8) if len(text) == cells else (bytes.fromhex(text), 128)
+    weights = [value if value < sign else sign - value for value in values]
+    return square(weights, reach), _each_digit(of_states) or None
+
+
+def _is_hex(text: str, *lengths: int) -> bool:
+    return len(text) in lengths and bool(re.fullmatch("[0-9A-F]*", text))
+
+
+def _each_digit(text: str) -> bytes:
+    return text.encode().translate(bytes.maketrans(b"0123456789ABCDEF", bytes(range(16))))

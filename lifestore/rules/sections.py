@@ -1,0 +1,36 @@
+"""What the readers of a .rule file's sections share."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..errors import excerpt
+
+
+class LineError(Exception):
+    def __init__(self, line: int, cause: str, hint: str = "correct the rule file") -> None:
+        super().__init__(cause)
+        self.line, self.hint = line, hint
+
+
+class Section(NamedTuple):
+    line: int
+    """Of its heading."""
+    text: str
+    """From just after the heading's word."""
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Those under the heading that are more than a comment, with their numbers."""
+        number, at = self.line, 0
+        for match in re.finditer(r"\n[ \t]*([^ \t\n#][^\n#]*)", self.text):
+            number += self.text.count("\n", at, match.start() + 1)
+            at = match.start() + 1
+            yield number, match[1].rstrip(" \t")
+
+
+def number_in(text: str, numbers: range, what: str, line: int) -> int:
+    """As Golly does, it passes over what follows the digits."""
+    match = re.match(r"[ \t]*\+?0*([0-9]{1,10})", text)
+    if not match or int(match[1]) not in numbers:
+        raise LineError(line, f"{what} is from {numbers[0]} to {numbers[-1]:,}, not {excerpt(text.strip())}")
+    return int(match[1])
