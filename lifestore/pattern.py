@@ -103,23 +103,39 @@ class Pattern:
     # Reading and writing
 
     @classmethod
-    def read(cls, source: str | PathLike[str] | bytes | IO[bytes], rule: str | Rule | None = None) -> Pattern:
+    def read(
+        cls,
+        source: str | PathLike[str] | bytes | IO[bytes],
+        rule: str | Rule | None = None,
+        *,
+        keep_states: bool = False,
+        rule_folders: Iterable[str | PathLike[str]] = (),
+    ) -> Pattern:
         """The pattern in a file, bytes or a binary stream, or of a built-in name or an apgcode.
 
-        The content decides the format. `rule` replaces whatever rule the source names.
+        The content decides the format. `rule` replaces whatever rule the source names. A History pattern
+        whose marks change nothing loses them, unless `keep_states`. A rule table is looked for in the
+        file, beside it, in `rule_folders`, and then among Golly's own.
         """
         from .formats.reading import read
 
-        document, doubts = read(source, None if rule is None else Rule.parse(rule))
+        document, doubts = read(source, rule, keep_states, rule_folders)
         _warn(doubts)
         return cls._of(*document)
 
     @classmethod
-    def parse(cls, text: str, rule: str | Rule | None = None) -> Pattern:
-        """The pattern that this text spells out, in any format that `read` knows. No file is opened."""
+    def parse(
+        cls,
+        text: str,
+        rule: str | Rule | None = None,
+        *,
+        keep_states: bool = False,
+        rule_folders: Iterable[str | PathLike[str]] = (),
+    ) -> Pattern:
+        """The pattern that this text spells out, in any format that `read` knows."""
         from .formats.reading import read
 
-        document, doubts = read(text.encode(errors="replace"), None if rule is None else Rule.parse(rule))
+        document, doubts = read(text.encode(errors="replace"), rule, keep_states, rule_folders)
         _warn(doubts)
         return cls._of(*document)
 
@@ -134,7 +150,8 @@ class Pattern:
         """Writes to a stream, or to a file, which appears whole or not at all.
 
         `format` is `rle`, `mc`, `cells` or `life106`, with `.gz` after it to compress. By default
-        the file's suffix decides, and a stream gets RLE.
+        the file's suffix decides, and a stream gets RLE. A rule table goes inside RLE and macrocell, and
+        beside any file as NAME.rule.
         """
         from .formats.writing import write
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Self, final
@@ -104,6 +104,9 @@ class Store(StoreHandle):
         ref: str | None = None,
         rule: str | Rule | None = None,
         message: str | None = None,
+        *,
+        keep_states: bool = False,
+        rule_folders: Iterable[PathLike] = (),
     ) -> Generation:
         """Makes a new ref of a pattern, or of anything that `Pattern.read` takes.
 
@@ -111,7 +114,7 @@ class Store(StoreHandle):
         """
         from .history.imports import import_source
 
-        return import_source(self._database, source, ref, rule, message)
+        return import_source(self._database, source, ref, rule, message, keep_states, rule_folders)
 
     def import_patterns(self, patterns: Mapping[str, Pattern]) -> dict[str, Generation]:
         """Makes a new ref of each pattern: all or none, and one `undo` takes them back."""

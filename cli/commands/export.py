@@ -26,6 +26,7 @@ def command(revision: str, output: str, format: str | None, region: lifestore.Bo
       lifestore export gun --region 0,0,35,8 --format cells
 
     RLE and macrocell keep position, generation, rule and message. Only macrocell holds huge states.
+    A rule table goes inside them, and beside the file as NAME.rule.
     """
     if output == "-" and format and format.lower().endswith(".gz") and sys.stdout.isatty():
         raise click.UsageError("Compressed data is not for a terminal: give -o FILE, or use a pipe.")

@@ -1,18 +1,34 @@
+import os
 import sys
+from typing import TypedDict
 
 import click
 
 import lifestore
 
-from ..options import Parsed, json_option, open_store
+from ..options import chosen_rule, json_option, open_store, rule_options
 from ..output import complain, plural, print_json, summary
 
 
-def _import_one(
-    source: str, ref: str | None, rule: lifestore.Rule | None, message: str | None, as_json: bool
-) -> None:
+class _Reading(TypedDict):
+    rule: lifestore.Rule | None
+    keep_states: bool
+    rule_folders: tuple[str, ...]
+
+
+def _rule(text: str, sources: tuple[str, ...], folders: tuple[str, ...]) -> lifestore.Rule:
+    beside = dict.fromkeys(os.path.dirname(source) or "." for source in sources if os.path.isfile(source))
+    try:
+        return chosen_rule(text, [*beside, *folders])
+    except lifestore.LifestoreError as error:
+        raise click.BadParameter(f"{error.message}; {error.hint}", param_hint="'--rule'") from None
+
+
+def _import_one(source: str, ref: str | None, reading: _Reading, message: str | None, as_json: bool) -> None:
     store = open_store()
-    generation = store.import_pattern(sys.stdin.buffer if source == "-" else source, ref, rule, message)
+    generation = store.import_pattern(
+        sys.stdin.buffer if source == "-" else source, ref, message=message, **reading
+    )
     if as_json:
         print_json(generation.to_json())
     else:
@@ -20,7 +36,7 @@ def _import_one(
 
 
 def _import_many(
-    sources: tuple[str, ...], prefix: str, rule: lifestore.Rule | None, message: str | None, as_json: bool
+    sources: tuple[str, ...], prefix: str, reading: _Reading, message: str | None, as_json: bool
 ) -> None:
     store = open_store()
     taken = {*store.refs(), *store.refs(tracking=True)}
@@ -34,7 +50,7 @@ def _import_many(
             if name in taken:
                 hint = "import it alone with --as NAME, or use another --prefix"
                 raise lifestore.ConflictError(f"{source!r}: the name {name!r} is already taken", hint)
-            patterns[name] = lifestore.Pattern.read(source, rule).replace(comments=message)
+            patterns[name] = lifestore.Pattern.read(source, **reading).replace(comments=message)
         except lifestore.LifestoreError as error:
             complain(error.message, None if error.hint in hints else error.hint)
             hints.add(error.hint)
@@ -60,16 +76,18 @@ def _import_many(
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
 @click.option("--as", "ref", metavar="REF", help="The new ref's name. Default: the source's.")
 @click.option("--prefix", metavar="PREFIX", help="Name each ref PREFIX/NAME.")
-@click.option(
-    "--rule", type=Parsed("rule", lifestore.Rule.parse), help="Use this rule, whatever the source says."
-)
+@click.option("--rule", metavar="RULE", help="Use this rule or .rule file, whatever the source says.")
+@rule_options
+@click.option("--keep-states", is_flag=True, help="Keep a History pattern's rule and marks.")
 @click.option("-m", "--message", help="A message. Default: the source's comments.")
 @json_option
 def command(
     sources: tuple[str, ...],
     ref: str | None,
     prefix: str | None,
-    rule: lifestore.Rule | None,
+    rule: str | None,
+    rule_folders: tuple[str, ...],
+    keep_states: bool,
     message: str | None,
     as_json: bool,
 ) -> None:
@@ -79,18 +97,22 @@ def command(
       lifestore import gotts-dots.mc --as dots
       lifestore import acorn
       lifestore import xq4_153 --as ship --rule HighLife
+      lifestore import marked.rle --keep-states
       lifestore import - --as pasted < clipboard.txt
       lifestore import collection/*.rle --prefix wiki
 
-    A file may be RLE, macrocell, .cells, Life 1.05 or 1.06, or a dblife picture, gzipped or not.
+    A file may be RLE, macrocell, .cells, Life 1.05 or 1.06, MCell or a dblife picture, gzipped or not.
+    Its rule table may be in it, beside it, in a --rules folder or among Golly's own.
     The built-in patterns include glider, r-pentomino, acorn, diehard, gosper-gun and pulsar.
     Of many sources, those that can be read are imported and the rest are named.
     """
+    chosen = None if rule is None else _rule(rule, sources, rule_folders)
+    reading = _Reading(rule=chosen, keep_states=keep_states, rule_folders=rule_folders)
     if len(sources) == 1 and prefix is None:
-        _import_one(sources[0], ref, rule, message, as_json)
+        _import_one(sources[0], ref, reading, message, as_json)
     elif ref is not None:
         raise click.UsageError("--as names one ref. For many sources use --prefix, and not both.")
     elif "-" in sources:
         raise click.UsageError("Import standard input alone, with --as.")
     else:
-        _import_many(sources, prefix.removesuffix("/") + "/" if prefix else "", rule, message, as_json)
+        _import_many(sources, prefix.removesuffix("/") + "/" if prefix else "", reading, message, as_json)

@@ -22,7 +22,7 @@ def read(source: Source, start: int) -> Document:
     source.set_rule(start, rule)
     if (more := source.skip_blanks(source.line_end(start))) < len(source.text):
         raise source.error(more, "there is more after the apgcode", "give one apgcode at a time")
-    return source.document(painted(from_cells(_cells(code)), 1))
+    return source.document(painted(from_cells(_cells(code)), 1), has_position=False)
 
 
 def _cells(code: str) -> list[tuple[int, int]]:

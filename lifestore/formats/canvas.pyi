@@ -29,6 +29,8 @@ class Canvas:
     @property
     def digits(self) -> int:
         """Not zero while a run count waits for its symbol."""
+    @property
+    def was_moved(self) -> bool: ...
     def move_to(self, x: int, y: int) -> None:
         """Moves the pen, and the left margin with it."""
     def draw(self, text: bytes, start: int, alphabet: bytes) -> int:

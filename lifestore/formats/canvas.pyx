@@ -106,14 +106,17 @@ cdef class Canvas:
     cdef Py_ssize_t cost, slow_steps_left
     cdef list long_runs
     cdef readonly int digits
+    cdef readonly bint was_moved
     cdef readonly Py_ssize_t offset
 
     def __init__(self):
         self.bands, self.band, self.long_runs = [{} for _ in range(PLANES)], [None] * PLANES, []
         self.slow_steps_left = FREE_SLOW_STEPS
         self.move_to(0, 0)
+        self.was_moved = False
 
     cpdef move_to(self, x, y):
+        self.was_moved = True
         self.left_square, self.left_column = divmod(check_limit(x, "a position") + 16, SQUARE)
         self.square_y, self.row = divmod(check_limit(y, "a position") + 16, SQUARE)
         self.square_x, self.column = self.left_square, self.left_column

@@ -32,7 +32,9 @@ def read_text(source: Source) -> Document:
     if life := _LIFE_1.search(text, 0, MAX_COMMENTS):
         return life1.read(source, life.start())
     if mcell := _MCELL.search(text, 0, MAX_COMMENTS):
-        raise source.error(mcell.start(), "MCell files are not supported", "save it from Golly as RLE")
+        from .mcell import read as read_mcell
+
+        return read_mcell(source, mcell.start())
     return _read_unmarked(source)
 
 

@@ -34,5 +34,10 @@ class Document(NamedTuple):
         return planes_of(self.root, self.rule.states)
 
     @property
+    def rule_section(self) -> bytes:
+        """The text of its rule's .rule file, if it has one."""
+        return getattr(self.rule._family, "file_text", "").encode()
+
+    @property
     def rule_name(self) -> str:
         return name_in_files(self.rule)

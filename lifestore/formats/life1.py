@@ -9,7 +9,7 @@ from ..tree.geometry import bounding_box
 from .canvas import Canvas, alphabet
 from .comments import tagged
 from .document import MAX_TEXT, Document
-from .listing import check_size, check_two_states, reach_doubts
+from .listing import check_size, check_two_states, generation_doubts, reach_doubts
 from .rows import LIVE, draw_rows
 from .scanning import without_margins
 from .source import Source
@@ -77,8 +77,7 @@ def write(document: Document) -> tuple[bytes, list[str]]:
         doubts.append(
             f"Life 1.06 has no rule, so {document.rule_name} is on a #R line, which some programs ignore"
         )
-    if document.generation:
-        doubts.append("Life 1.06 has no generation number, so it was left out")
+    doubts += generation_doubts(document, "Life 1.06")
     text = bytearray("\n".join([*lines, ""]).encode())
     for cell in live_cells(planes[0]):
         text += b"%d %d\n" % cell

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from ..errors import FormatError, LimitError
+from ..rules import parity
 from ..tree.geometry import Box, corner, side
 from ..tree.node import Node
 from ..tree.planes import Planes
-from .document import GOLLY_REACH, MAX_SQUARES
+from .document import GOLLY_REACH, MAX_SQUARES, Document
 
 _BLANK = bytes(288)
 
@@ -43,6 +44,13 @@ def check_two_states(planes: Planes, format_name: str) -> None:
             f"{format_name} holds only two states, and the pattern has cells in higher ones",
             "write RLE or macrocell instead",
         )
+
+
+def generation_doubts(document: Document, format_name: str) -> list[str]:
+    doubt = f"{format_name} has no generation number, so it was left out"
+    if parity(document.rule, document.generation):
+        doubt += f"; it is odd and {document.rule} alternates, so the file will evolve differently"
+    return [doubt] if document.generation else []
 
 
 def reach_doubts(box: Box | None) -> list[str]:

@@ -8,7 +8,7 @@ from ..tree.geometry import Box, bounding_box
 from .canvas import Canvas, alphabet
 from .comments import comment_lines
 from .document import MAX_COMMENTS, Document
-from .listing import check_two_states, too_large
+from .listing import check_two_states, generation_doubts, too_large
 from .rows import LIVE, draw_rows
 from .scanning import indent_start, without_margins
 from .source import Source
@@ -49,7 +49,7 @@ def read(source: Source, start: int) -> Document:
     for begin, end in zip(spans[::2], [*spans[1::2], len(text)], strict=True):
         rows = _without_commands(source, without_margins(text, begin, end))
         draw_rows(source, canvas, begin, rows, _SPACED if b" " in rows and b"." not in rows else _DOTTED)
-    return source.document(canvas.finish())
+    return source.document(canvas.finish(), has_position=False)
 
 
 def _without_commands(source: Source, rows: bytes) -> bytes:
@@ -77,10 +77,12 @@ def write(document: Document) -> tuple[bytes, list[str]]:
     symbols = bytes.maketrans(b"01", b".O")
     rows = [f"{row:0{box.width}b}"[::-1].encode().translate(symbols) for row in to_bitmap(planes[0], box)]
     doubts = []
-    if box.xmin or box.ymin:
+    if document.rule.grid:
+        if (box.xmin, box.ymin) != (-(box.width // 2), -(box.height // 2)):
+            doubts.append(".cells has no position, so the pattern moved to the middle of its grid")
+    elif box.xmin or box.ymin:
         doubts.append(".cells has no position, so the pattern's top left corner moved to 0,0")
-    if document.generation:
-        doubts.append(".cells has no generation number, so it was left out")
+    doubts += generation_doubts(document, ".cells")
     if document.rule != LIFE:
         doubts.append(
             f".cells has no rule, so {document.rule_name} is in a comment, which other programs ignore"

@@ -1,6 +1,7 @@
 """From a file, a stream, a built-in name or an apgcode to a document."""
 
 import os
+from collections.abc import Iterable
 from typing import IO
 
 from ..errors import FormatError, InputError, LifestoreError, LimitError, NotFoundError, excerpt, os_hint
@@ -9,13 +10,21 @@ from . import builtin
 from .apgcode import APGCODE
 from .detection import read_text
 from .document import Document
+from .options import Options, StatesNeeded
 from .source import Source
 from .text import plain_text
 from .unpacking import read_all
 
 
-def read(origin: str | os.PathLike[str] | bytes | IO[bytes], rule: Rule | None) -> tuple[Document, list[str]]:
+def read(
+    origin: str | os.PathLike[str] | bytes | IO[bytes],
+    rule: str | Rule | None = None,
+    keep_states: bool = False,
+    rule_folders: Iterable[str | os.PathLike[str]] = (),
+) -> tuple[Document, list[str]]:
     """The document, and a warning for each doubt about it. Errors and warnings name the file."""
+    folders = _folders_for(origin, rule_folders)
+    options = Options(None if rule is None else Rule.parse(rule, folders=folders), keep_states, folders)
     label = ""
     try:
         if isinstance(origin, bytes | bytearray | memoryview):
@@ -31,9 +40,13 @@ def read(origin: str | os.PathLike[str] | bytes | IO[bytes], rule: Rule | None) 
             data = read_all(origin)
         else:
             raise InputError(f"cannot read a pattern from a {type(origin).__name__}", "give a path or a name")
-        source = Source(plain_text(data), rule)
-        del data
-        return read_text(source), [label + doubt for doubt in source.doubts]
+        data = plain_text(data)
+        try:
+            document = read_text(source := Source(data, options))
+        except StatesNeeded:
+            document = None  # Read it again outside this block, whose traceback holds the first drawing.
+        document = document or read_text(source := Source(data, options._replace(keep_states=True)))
+        return document, [label + doubt for doubt in source.doubts]
     except LifestoreError as error:
         raise type(error)(label + error.message, error.hint) from None
     except OSError as error:
@@ -43,6 +56,14 @@ def read(origin: str | os.PathLike[str] | bytes | IO[bytes], rule: Rule | None) 
         ) from None
     except MemoryError:
         raise LimitError(f"{label}reading it ran past the limit on memory", "allow more memory") from None
+
+
+def _folders_for(origin: object, rule_folders: Iterable[str | os.PathLike[str]]) -> tuple[str, ...]:
+    """Where a pattern's rule table is looked for: beside its file, and then in the folders given."""
+    folders = [rule_folders] if isinstance(rule_folders, str | os.PathLike) else list(rule_folders)
+    if isinstance(origin, str | os.PathLike) and os.path.isfile(origin):
+        folders.insert(0, os.path.dirname(origin) or ".")
+    return tuple(map(os.fsdecode, folders))
 
 
 def _named_text(name: str) -> bytes:

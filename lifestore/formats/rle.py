@@ -1,13 +1,15 @@
-"""Run-length encoding: plain, extended, headerless and LifeHistory."""
+"""Run-length encoding: plain, extended and headerless, of two states or more."""
 
 import re
 
 from ..errors import excerpt
+from ..rules.life_like import History
 from ..tree.geometry import bounding_box
 from .canvas import Canvas, alphabet
 from .comments import tagged
-from .document import MAX_TEXT, Document
+from .document import MAX_COMMENTS, MAX_TEXT, Document
 from .listing import bands, check_size, reach_doubts, too_large
+from .placing import corner_on
 from .source import Source
 
 HEADER = re.compile(rb"(?im)^[ \t]*+(?=x[ \t]*+=|y[ \t]*+=[ \t]*+[0-9]++[ \t,]*+x[ \t]*+=)")
@@ -29,6 +31,9 @@ _HISTORY = _alphabet(b"b.BD", b"oACE")
 _TOP = re.compile(rb"(?:[ \t]*+#CXRLE.*+\n)++")  # The only #CXRLE lines that Golly reads.
 _KEY = re.compile(r"(?i)(?:^|(?<=[\s,;0-9]))(?:(rules?)(?:\s*[=:]|\s)|([a-z]{1,20})\s*=(?!=|$))")
 _RUNS = re.compile(r"(?=.*[$!])(?=.*[boA])[0-9bo.A-F$]{2,}!?")
+_CODE = re.compile(rb"[p-y]?[A-X]")
+_RANGE_RULE = re.compile(rb"(?i)rule *= *R[0-9]+,")
+_IGNORED = "its #CXRLE line was obeyed, but Golly ignores one below other lines or in lower case"
 _COMMENT_HINT = "RLE has counts, b, o, $ and a final !; comments start with #"
 
 
@@ -39,13 +44,19 @@ def read(source: Source, start: int) -> Document:
         if not source.doubts and _RUNS.fullmatch(line):
             source.doubt(f"line {source.line_number(offset)} looks like cells, but is above the header")
         _read_remark(source, offset, line, canvas, top is not None and offset < top.end())
+    has_position = canvas.was_moved or not source.options.rule
     if HEADER.match(source.text, start):
-        start = _read_header(source, start)
+        start, width, height = _read_header(source, start)
+        if (grid := source.rule.grid) and not canvas.was_moved:
+            canvas.move_to(*corner_on(grid, width, height))
+        elif grid and not (top and b"pos" in top[0].lower()):
+            source.doubt(_IGNORED)
+        has_position = True
     end = _read_body(source, start, canvas)
     if end == len(source.text):
         source.doubt("it has no ! at its end, so it may be cut short")
     _read_postscript(source, end + 1)
-    return source.document(canvas.finish())
+    return source.document(canvas.finish(), has_position)
 
 
 def _read_remark(
@@ -54,9 +65,7 @@ def _read_remark(
     """Reads a line of comment or settings. The canvas is given only while it is not too late to move it."""
     if line[:6].upper() == "#CXRLE":
         if _read_extension(source, offset, line[6:], canvas) and not is_at_top:
-            source.doubt(
-                "its #CXRLE line was obeyed, but Golly ignores one below other lines or in lower case"
-            )
+            source.doubt(_IGNORED)
     elif re.fullmatch(r"#[PR](?:\s*[-+]?[0-9]+[\s,]+[-+]?[0-9]+)?|#Life 1\.0[56]", line):
         return  # A position for other programs, which Golly ignores too.
     else:
@@ -82,30 +91,33 @@ def _read_extension(source: Source, offset: int, settings: str, canvas: Canvas |
     return any(numbers)
 
 
-def _read_header(source: Source, start: int) -> int:
-    """Takes the rule, and returns where the runs start: pasting can leave them on the header's own line."""
-    line = source.text[start : min(source.line_end(start), start + 1000)]
+def _read_header(source: Source, start: int) -> tuple[int, int, int]:
+    """Takes the rule. Returns where the runs start, which can be on this line, and the width and height."""
+    # Larger than Life can spell out a neighbourhood.
+    longest = MAX_COMMENTS if _RANGE_RULE.search(source.text, start, start + 1000) else 1000
+    line = source.text[start : min(source.line_end(start), start + longest)]
     runs = re.search(rb"[ \t](?=[0-9bo.A-F]*+[$!]|[0-9]*+[bo][0-9bo]{20})", line)
     header = line[: runs.start() if runs else len(line)]
     before, *fields = _KEY.split(header.decode(errors="replace").strip())
+    sides = {}
     for is_rule, key, value in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
         value = value.strip(" \t,;")
         if is_rule:
             source.set_rule(start, value)
         elif key.lower().startswith("r") or not re.fullmatch(r"[-+#]?[\w.]*", value):
             before = f"{key} = {value}"
+        elif side := re.match(r"\+?[0-9]+", value):
+            sides[key.lower()] = int(side[0])
     if before or not fields:
         cause = f"the header has {excerpt(before)} in it"
         raise source.error(start, cause, "write it like x = 3, y = 3, rule = B3/S23")
-    return start + len(header)
+    return start + len(header), sides.get("x", 0), sides.get("y", 0)
 
 
 def _read_body(source: Source, offset: int, canvas: Canvas) -> int:
     """Draws the runs, and returns the offset of the `!`, or the text's length."""
-    text, symbols = source.text, _HISTORY if source.is_history else _PLAIN
-    if (states := source.rule.states) > 2:
-        live = b"o" if states > 25 else b"o" + _PREFIXES
-        symbols = alphabet(b"b.", live, b"$", b"", _BLANKS, True, _PREFIXES, range(states))
+    text, drawn = source.text, source.drawn_states
+    symbols = _HISTORY if source.marks is History else _PLAIN if len(drawn) == 1 else _with_states(drawn)
     while True:
         start = offset
         with source.naming_line(lambda: canvas.offset):
@@ -123,17 +135,23 @@ def _read_body(source: Source, offset: int, canvas: Canvas) -> int:
         elif symbols is _PLAIN and symbol.isupper() and _state(text, offset) <= 24:
             symbols = _SHOUTED if re.compile(rb"[0-9B$\s]*+O").match(text, offset) else _CAPITALS
         else:
-            if symbol.isupper() and (symbols[text[offset]] == 0 or _state(text, offset) >= states > 2):
-                source.meet_state(offset, _state(text, offset))
-            elif re.compile(rb"[p-y][A-X]").match(text, offset):
-                source.meet_state(offset, _state(text, offset + 1))
-            cause = "a run count is 0" if symbols[text[offset]] else f"unexpected {source.quote(offset)}"
+            if code := _CODE.match(text, offset):
+                source.meet_state(offset, _state(text, code.end() - 1))
+            is_zero = canvas.digits and re.search(rb"(?<![0-9])0+\s*\Z", text[max(offset - 100, 0) : offset])
+            cause = "a run count is 0" if is_zero else f"unexpected {source.quote(offset)}"
             raise source.error(offset, cause, _COMMENT_HINT)
+
+
+def _with_states(drawn: set[int]) -> bytes:
+    """A small letter on its own is state 1, as in Golly, unless it may be a prefix that lost its capital."""
+    live = b"o" if max(drawn) > 24 else b"o" + _PREFIXES
+    states = [state * (state in drawn) for state in range(256)]
+    return alphabet(b"b.", live, b"$", b"", _BLANKS, True, _PREFIXES, states)
 
 
 def _state(text: bytes, offset: int) -> int:
     """The state that a capital stands for: A is 1, and pA is 25."""
-    prefix = b"pqrstuvwxy".find(text[offset - 1]) + 1 if offset else 0
+    prefix = _PREFIXES.find(text[offset - 1]) + 1 if offset else 0
     return 24 * prefix + text[offset] - ord("A") + 1
 
 

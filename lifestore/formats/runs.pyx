@@ -15,6 +15,10 @@ cdef enum:
     PLANES = 9
 
 
+cdef inline bint is_square(Py_ssize_t size) noexcept:
+    return 0 < size <= BODY * PLANES and size % BODY == 0
+
+
 cdef inline uint64_t row_of(const unsigned char *words) noexcept:
     cdef uint64_t bits = 0
     cdef int tile
@@ -74,8 +78,7 @@ cdef class RunWriter:
         return self.put(token, len(token))
 
     def add_band(self, top, list xs not None, list bodies not None):
-        sizes = range(BODY, BODY * PLANES + 1, BODY)
-        if len(xs) != len(bodies) or any([len(<bytes?>body) not in sizes for body in bodies]):
+        if len(xs) != len(bodies) or not all([is_square(len(<bytes?>body)) for body in bodies]):
             raise ValueError("each square is an x, and 288 bytes for each plane")
         cdef const unsigned char *words
         cdef uint64_t bits, alike, live
@@ -87,8 +90,10 @@ cdef class RunWriter:
             last, live = -1, 0
             for index in range(len(bodies)):
                 words = <const unsigned char *><bytes>bodies[index] + 96 * (row >> 4) + 2 * (row & 15)
-                bits, planes = row_of(words), len(<bytes>bodies[index]) // BODY - 1
-                for plane in range(planes if bits else 0):
+                if not (bits := row_of(words)):
+                    continue
+                planes = len(<bytes>bodies[index]) // BODY - 1
+                for plane in range(planes):
                     higher[plane] = row_of(words + BODY * (plane + 1))
                 while bits:
                     column, alike, value = trailing_zeros(bits), bits, 0

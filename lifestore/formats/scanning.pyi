@@ -12,3 +12,6 @@ def unwrapped(text: bytes) -> bytes:
 
 def without_margins(text: bytes, start: int, end: int) -> bytes:
     """The rows in a part of the text, without their common indentation or the blanks at their ends."""
+
+def cell_lines(text: bytes, start: int) -> tuple[bytes, int]:
+    """The run of MCell's `#L` lines at `start`, with spaces for their tags, and the offset of its end."""

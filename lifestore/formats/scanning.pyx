@@ -181,3 +181,25 @@ def without_margins(bytes text not None, size_t start, size_t end):
     result = PyBytes_FromStringAndSize(NULL, put_rows(first, limit, margin, width, NULL))
     put_rows(first, limit, margin, width, PyBytes_AS_STRING(result))
     return result
+
+
+cdef inline bint has_cells(Place line) noexcept:
+    return line[0] == b"#" and line[1] == b"L" and (is_space(line[2]) or line[2] == 0)
+
+
+def cell_lines(bytes text not None, size_t start):
+    cdef Place first = place_of(text, start), limit = place_of(text, len(text)), end = first
+    while has_cells(end):
+        end = line_end(end, limit)
+        while is_space(end[0]):
+            end += 1
+    result = PyBytes_FromStringAndSize(NULL, end - first)
+    cdef char *output = PyBytes_AS_STRING(result)
+    cdef Place line = first
+    memcpy(output, first, end - first)
+    while line < end:
+        output[line - first] = output[line - first + 1] = b" "
+        line = line_end(line, end)
+        while line < end and is_space(line[0]):
+            line += 1
+    return result, end - place_of(text, 0)

@@ -4,33 +4,44 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from typing import TYPE_CHECKING, cast
 
 from ..errors import FormatError, LifestoreError, LimitError, RuleError, excerpt
 from ..model.quantities import parse_number
-from ..model.states import check_state
+from ..model.states import BOUNDARY_STATE, is_on_grid
 from ..rules import LIFE, Rule
-from ..tree.planes import Planes, root_of
+from ..rules.life_like import History, Marked, Super
+from ..tree.combine import difference
+from ..tree.geometry import bounding_box
+from ..tree.planes import Planes, painted, root_of
 from ..tree.regions import check_extent
 from .comments import check_comments, harmless
-from .document import MAX_COMMENT_LINES, Document
+from .document import Document
+from .options import Options, StatesNeeded
+from .placing import centred, outside_grid
+from .rule_sections import find_sections, own_table
 from .scanning import skip_spaces
+
+if TYPE_CHECKING:
+    from ..rules.rule_table import RuleTable
 
 MAX_RULE_LINES = 1000
 
-_HISTORY = re.compile(r"(?i)^history(?=life$)|(?<=.)history(?=$|:)")
-_BOUNDARY_STATE = 6
-_RULE_SECTION = re.compile(rb"@RULE[ \t]{1,100}(\S{1,500})")
+_MARKED = re.compile(r"(?i)^history(?=life$)|(?<=.)(?:history|super)(?=$|:)")
 _RULE_LINE = re.compile(r"(?:#[rR](?:\s|$|(?=[0-9/]|[BS][0-9]))|#?(?i:rules?)\s*[=:])(.*)")
 
 
 class Source:
-    def __init__(self, text: bytes, rule: Rule | None) -> None:
-        self.text = text
+    def __init__(self, text: bytes, options: Options) -> None:
+        self.text = self._whole_text = text
+        """It loses its @RULE sections once the rule is known to be a table."""
         self.generation = 0
         self.doubts: list[str] = []
-        self.is_history = False
-        self._chosen_rule = rule
+        self.marks: type[Marked] | None = None
+        """The family whose marks are being dropped."""
+        self.options = options
         self._stated_rule: Rule | None = None
+        self._tables: dict[str, RuleTable | None] = {}  # Each is read once, however often it is named.
         self._comments: list[str] = []
         self._size_besides_cells = self._lines_besides_cells = self._rule_lines = 0
 
@@ -105,6 +116,10 @@ class Source:
         if self.generation < 0:
             raise self.error(offset, "the generation is negative", "generations count up from 0")
 
+    @property
+    def rule(self) -> Rule:
+        return self.options.rule or self._stated_rule or LIFE
+
     def set_rule(self, offset: int, name: str) -> None:
         self._rule_lines += 1
         if self._rule_lines > MAX_RULE_LINES:
@@ -112,72 +127,109 @@ class Source:
                 f"it names a rule more than the limit of {MAX_RULE_LINES:,} times", "name it once"
             )
         name = name.strip(" \t\"'")
-        plain_name = _HISTORY.sub("", name)
-        self.is_history |= plain_name != name
-        if self._chosen_rule or not name:
-            return
-        if (section := self._own_rules.get(name.lower())) is not None:
-            raise RuleError(
-                f"line {self.line_number(section)}: the file defines {excerpt(name, 100)} "
-                "in a @RULE section, and rule tables are not supported",
-                "--rule reads the cells under another rule",
-            )
+        if not self.options.rule and name:
+            rule = self._named_rule(offset, name)
+            if self._stated_rule not in (None, rule):
+                raise self.error(
+                    offset, f"it names two rules, {self._stated_rule} and {rule}", "choose with --rule"
+                )
+            self._stated_rule = rule
+        is_flattened = self.options.rule and self.rule.states == 2 and not self.options.keep_states
+        if is_flattened and (marked := _MARKED.search(name)):
+            self.marks = Super if marked[0].lower() == "super" else History
+        if self.rule.family == "rule table":
+            later = [start for start in self._sections.values() if offset < start < len(self.text)]
+            self.text = self.text[: min(later, default=None)]
+
+    def _named_rule(self, offset: int, name: str) -> Rule:
+        from ..rules.parsing import parse
+
+        stem = name.partition(":")[0].strip()
+        if (section := self._sections.get(stem.lower())) is not None and section < offset:
+            raise self.error(section, "a @RULE section comes before the cells", "move it to the end")
+        if section is not None and stem.lower() not in self._tables:
+            self._tables[stem.lower()] = own_table(self._whole_text, section)
+        table = self._tables.get(stem.lower())
         with self.naming_line(lambda: offset):
             try:
-                rule = Rule.parse(plain_name)
+                rule = Rule._of(
+                    *parse(name, self.options.rule_folders, {stem: lambda: table} if table else {})
+                )
             except RuleError as error:
-                message = error.message.replace(excerpt(plain_name, 100), excerpt(name, 100))
-                raise RuleError(message, f"{error.hint}; --rule reads the cells under another rule") from None
-        if self._stated_rule not in (None, rule):
-            raise self.error(
-                offset, f"it names two rules, {self._stated_rule} and {rule}", "choose with --rule"
-            )
-        self._stated_rule = rule
+                hint = f"{error.hint}; --rule reads the cells under another rule"
+                raise RuleError(error.message, hint) from None
+        if rule.family == "rule table":
+            self._tables[stem.lower()] = cast("RuleTable", rule._family)
+        # Without a grid or B0, only state 6 tells a History rule's live cells from those of the rule beneath.
+        if rule.family == History.title and not (self.options.keep_states or rule.grid or rule.table & 1):
+            self.marks = History
+            return Rule(rule.table)
+        return rule
 
     @cached_property
-    def _own_rules(self) -> dict[str, int]:
-        """Where the file defines each rule of its own, by the rule's name in lower case."""
-        sections: dict[str, int] = {}
-        offset = self.text.find(b"@")
-        for _ in range(MAX_COMMENT_LINES):
-            if offset < 0:
-                break
-            if (section := _RULE_SECTION.match(self.text, offset)) and self.starts_line(offset):
-                sections.setdefault(section[1].decode(errors="replace").lower(), offset)
-            offset = self.text.find(b"@", self.line_end(offset))
-        return sections
+    def _sections(self) -> dict[str, int]:
+        return find_sections(self._whole_text)
 
     @property
-    def rule(self) -> Rule:
-        return self._chosen_rule or self._stated_rule or LIFE
+    def drawn_states(self) -> set[int]:
+        """The states above 0 that cells may have, if only until their marks are dropped."""
+        return (
+            set(range(1, self.marks.states)) - {BOUNDARY_STATE}
+            if self.marks
+            else set(range(1, self.rule.states))
+        )
+
+    def need_states(self) -> None:
+        """Has the text read again with its states, if it is only by default that they are being dropped."""
+        if self.marks and not (self.options.rule or self.options.keep_states):
+            raise StatesNeeded
 
     def meet_state(self, offset: int, state: int) -> None:
-        """Accepts a state that the rule lacks only as one of LifeHistory's marks."""
-        if self.rule.states > 2:
-            with self.naming_line(lambda: offset):
-                check_state(state, self.rule)
+        """Accepts a state that the rule lacks only as a mark that is being dropped."""
+        if state < self.rule.states:
             return
-        if self.is_history and state == _BOUNDARY_STATE:
+        if not self.marks or state >= self.marks.states:
+            rule, states = (
+                (self.marks.title, self.marks.states) if self.marks else (self.rule, self.rule.states)
+            )
             raise self.error(
                 offset,
-                "LifeHistory's state 6 changes the evolution, so it cannot be dropped",
-                "remove the boundary cells",
+                f"a cell has state {state}, and {rule} has only states 0 to {states - 1}",
+                "name a rule that has it, in the file or with --rule",
             )
-        if not self.is_history or state > _BOUNDARY_STATE:
+        if state == BOUNDARY_STATE:
+            self.need_states()
             raise self.error(
-                offset, f"a cell has state {state}", "patterns of more than two states are not supported"
+                offset,
+                f"{self.marks.title}'s state 6 changes the evolution, so it cannot be dropped",
+                f"leave out --rule, or name a {self.marks.title} rule",
             )
-        self.doubt("its LifeHistory marks were dropped, and only the live cells were kept")
+        self._drop_marks(self.marks)
+
+    def _drop_marks(self, marks: type[Marked]) -> None:
+        keeping = f"a {marks.title} rule" if self.options.rule else "--keep-states"
+        self.doubt(
+            f"its Life{marks.title} marks were dropped, and only the live cells were kept; "
+            f"{keeping} keeps them"
+        )
 
     def doubt(self, warning: str) -> None:
         if warning not in self.doubts:
             self.doubts.append(warning)
 
-    def document(self, planes: Planes) -> Document:
+    def document(self, planes: Planes, has_position: bool = True) -> Document:
+        """Cells that have no position go to the middle of a bounded grid."""
         rule = self.rule
         check_extent(planes[0])
-        if not self._chosen_rule and self._own_rules:
-            self.doubt(f"its @RULE section is not the rule that it names, so it runs under {rule}")
+        if self.marks and any(planes[1:]):
+            self._drop_marks(self.marks)
+            planes = painted(difference(planes[0], planes[1]), 1)
+        if not self.options.rule and rule.family != "rule table" and self._sections:
+            self.doubt(f"its @RULE section holds no table of the rule that it names, so it runs under {rule}")
+        if rule.grid:
+            planes = planes if has_position else centred(planes)
+            if not is_on_grid(bounding_box(planes[0]), rule):
+                raise outside_grid(planes[0], rule)
         return Document(
             root_of(planes, rule.states), rule, self.generation, "\n".join(self._comments).strip("\n")
         )

@@ -8,7 +8,9 @@ from ..errors import FormatError, LimitError
 from .scanning import skip_spaces, unwrapped, with_plain_line_ends
 from .unpacking import joined, unpacked
 
-FORMATS_HINT = "lifestore reads RLE, macrocell, .cells, Life 1.05 and 1.06, dblife pictures and apgcodes"
+FORMATS_HINT = (
+    "lifestore reads RLE, macrocell, .cells, Life 1.05 and 1.06, MCell, dblife pictures and apgcodes"
+)
 MAX_LINES = 30_000_000
 """More than the largest text holds of distinct cells in Life 1.06, which has the shortest lines."""
 

@@ -8,8 +8,10 @@ from importlib import import_module
 from typing import IO, cast
 
 from ..errors import FormatError, InputError, excerpt, os_hint
+from ..model.states import check_on_grid, measure
 from .comments import comment_lines
 from .document import MAX_COMMENT_LINES, MAX_COMMENTS, Document
+from .rule_sections import as_remarks
 
 # The module for each format's name, which is also a suffix that chooses it.
 _MODULES = {
@@ -39,7 +41,12 @@ def write(
     if len(comment_lines(document.comments)) > _MAX_LINES:
         raise FormatError(f"the comments are past the limit of {_MAX_LINES:,} lines", "shorten them")
     encode: Callable[[Document], tuple[bytes, list[str]]] = import_module(f"{__package__}.{module}").write
+    if document.rule.grid:
+        check_on_grid(measure(document.root, document.rule)[1], document.rule)
     data, doubts = encode(document)
+    section = document.rule_section
+    inside = section if module == "rle" else as_remarks(section) if module == "macrocell" else b""
+    data += inside
     if is_compressed:
         data = _gzip(data)
     if path is not None:
@@ -48,6 +55,12 @@ def write(
         cast(IO[str], target).write(data.decode())
     else:
         cast(IO[bytes], target).write(data)
+    if section:
+        from .tables import save_beside
+
+        doubts += save_beside(
+            document.rule, section, None if not path or _is_special(path) else path, bool(inside)
+        )
     return doubts
 
 
@@ -74,10 +87,14 @@ def _gzip(data: bytes) -> bytes:
     return packed.getvalue()
 
 
+def _is_special(path: str) -> bool:
+    is_no_file = os.path.exists(path) and not os.path.isfile(path)
+    return is_no_file or not os.path.basename(path) or path.startswith(("/dev/std", "/dev/fd/"))
+
+
 def save_whole(path: str, data: bytes) -> None:
     try:
-        is_special = os.path.exists(path) and not os.path.isfile(path)
-        if is_special or not os.path.basename(path) or path.startswith(("/dev/std", "/dev/fd/")):
+        if _is_special(path):
             # A pipe, a device or an open descriptor must not be replaced, and a folder refuses here.
             with open(path, "wb") as file:
                 file.write(data)

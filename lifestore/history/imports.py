@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import IO
 
@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..model import Generation, Ref, check_name
 from ..model.encoding import new_generation
 from ..pattern import Pattern
-from ..rules import Rule
+from ..rules import Rule, is_plain
 from ..storage.database import Database
 from ..storage.handle import PathLike
 from .commits import commit
@@ -32,6 +32,8 @@ def import_source(
     name: str | None,
     rule: str | Rule | None,
     message: str | None,
+    keep_states: bool = False,
+    rule_folders: Iterable[PathLike] = (),
 ) -> Generation:
     if name is None:
         if not isinstance(source, str | os.PathLike):
@@ -39,7 +41,12 @@ def import_source(
         name = default_ref(source)
     with database.read() as snapshot:
         check_free(snapshot, name)
-    pattern = source.replace(rule=rule) if isinstance(source, Pattern) else Pattern.read(source, rule)
+    if not isinstance(source, Pattern):
+        pattern = Pattern.read(source, rule, keep_states=keep_states, rule_folders=rule_folders)
+    else:
+        pattern = source.replace(
+            rule=Rule.parse(rule, folders=rule_folders) if rule and rule_folders else rule
+        )
     return import_patterns(database, {name: pattern.replace(comments=message)})[name]
 
 
@@ -54,7 +61,7 @@ def import_patterns(database: Database, patterns: Mapping[str, Pattern]) -> dict
     command = f"import --as {next(iter(made))}" if len(made) == 1 else f"import ({len(made)} patterns)"
     commit(database, list(made.values()), changes, command)
     for revision in made.values():
-        if revision.root.quadtree:
+        if revision.root.quadtree and is_plain(revision.generation.rule):
             from .memos import keep_quadtree
 
             keep_quadtree(database, revision.generation, revision.root)

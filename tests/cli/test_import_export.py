@@ -44,7 +44,7 @@ def test_two_files_that_want_one_name(cli, store, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "status", "cause"),
     [
-        (["import", INPUTS / "torus.rle"], 1, "bounded grids"),
+        (["import", INPUTS / "bad-rule.rle"], 1, "unknown rule"),
         (["import", "missing.rle"], 1, "there is no file"),
         (["import", "glider"], 1, "already taken"),
         (["import", "block", "--rule", "B9"], 2, "unknown rule"),
@@ -91,3 +91,33 @@ def test_escape_codes_do_not_reach_the_terminal(cli, tmp_path):
         done = cli(*command)
         assert (done.stdout + done.stderr).replace("\n", "").isprintable()
     assert Pattern.parse(done.stdout).population == 4
+
+
+def test_marks_are_kept_on_request(cli, store):
+    assert "--keep-states" in cli("import", INPUTS / "history.rle", "--as", "plain").stderr
+    assert not cli("import", INPUTS / "history.rle", "--as", "marked", "--keep-states").stderr
+    cli("import", INPUTS / "history.rle", "--prefix", "many", "--keep-states")
+    assert store.pattern("plain") == Pattern(GLIDER)
+    assert store.pattern("marked") == store.pattern("many/history")
+    assert store.import_pattern(INPUTS / "history.rle", "api", keep_states=True) == store.show("marked")
+    assert (str(store.pattern("marked").rule), len(store.pattern("marked").by_state()) > 1) == (
+        "LifeHistory",
+        True,
+    )
+
+
+def test_a_rule_table_is_found_and_goes_along(cli, store, tmp_path):
+    for folder in ("tables", "out"):
+        (tmp_path / folder).mkdir()
+    table = "@RULE Mine\n@TABLE\nn_states:3\nneighborhood:vonNeumann\nsymmetries:none\n0,1,0,0,0,2\n"
+    (tmp_path / "tables/Mine.rule").write_text(table)
+    (tmp_path / "in.rle").write_text("x = 2, y = 1, rule = Mine\nAB!")
+    assert "line 1" in cli("import", "in.rle", status=1).stderr
+    made = cli.json("import", "in.rle", "--rules", "out", "--rules", "tables")
+    assert cli.json("import", "in.rle", "--as", "path", "--rule", "tables/Mine.rule") == made
+    assert cli.json("import", "in.rle", "--as", "env", env=cli.env | {"LIFESTORE_RULES": "tables"}) == made
+    (tmp_path / "tables/Mine.rule").unlink()
+    cli("export", "in", "-o", "out/there.mc")
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["Mine.rule", "there.mc"]
+    assert cli.json("import", "out/there.mc", "--rule", "Mine") == made
+    assert cli.json("import", "-", "--as", "piped", input=cli("export", "in").stdout) == made

@@ -1,10 +1,9 @@
 """Both ways with Golly: we load its patterns as it does, and it loads ours as we mean them."""
 
 import pytest
-from support import GOLLY_PATTERNS, needs_golly, soup
+from support import needs_golly, soup
 from support.patterns import GLIDER, moved, through_golly, with_doubts
 
-from lifestore.errors import RuleError
 from lifestore.pattern import Pattern
 
 pytestmark = needs_golly
@@ -13,24 +12,6 @@ pytestmark = needs_golly
 def as_golly_loads(path, folder):
     pattern = Pattern.read(through_golly(path, folder))
     return pattern, pattern.generation
-
-
-@pytest.mark.parametrize("folder", ["Life", "HashLife"])
-def test_gollys_collection_in_and_out(folder, tmp_path):
-    paths = [
-        path for path in (GOLLY_PATTERNS / folder).rglob("*") if path.suffix in (".rle", ".mc", ".lif", ".gz")
-    ]
-    assert len(paths) > 20
-    for path in paths:
-        if "Bounded-Grids" in path.parts:
-            with pytest.raises(RuleError, match="bounded grids"):
-                Pattern.read(path)
-            continue
-        pattern, _ = with_doubts(Pattern.read, path)
-        assert as_golly_loads(path, tmp_path) == (pattern, pattern.generation), path
-        written = tmp_path / ("ours.mc" if folder == "HashLife" else "ours.rle")
-        pattern.write(written)
-        assert as_golly_loads(written, tmp_path) == (pattern, pattern.generation), path
 
 
 @pytest.mark.parametrize(

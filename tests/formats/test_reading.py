@@ -3,7 +3,8 @@ import io
 from pathlib import Path
 
 import pytest
-from support import SHARED, needs_shared
+from support import SHARED, needs_golly, needs_shared
+from support.collection import check
 from support.patterns import GLIDER, INPUTS, evolved, moved, table, with_doubts
 
 from lifestore.errors import FormatError, InputError, LifestoreError, NotFoundError, RuleError
@@ -17,10 +18,6 @@ CAUSES = {
     "web-page.rle": "web page",
     "cut-short.rle.gz": "gzip stream is cut short",
     "bad-rule.rle": "line 1: .*'B9/S23'",
-    "b0.rle": "B0 rules are not supported",
-    "torus.rle": "T20,20.*bounded grids",
-    "generations.rle": "more than two states",
-    "history-boundary.rle": "line 2: .*state 6",
     "forward.mc": "line 3: node 3 is not defined",
     "wrong-level.mc": "line 3: .*wrong size",
     "no-end.rle": "cut short",
@@ -45,16 +42,21 @@ def test_lifewiki_as_loaded_and_after_100_generations():
     rows = table(LIFEWIKI / "expected.tsv")
     assert len(rows) == 623
     for row in rows:
+        if row["outcome"] == "read":
+            pattern, _ = with_doubts(Pattern.read, LIFEWIKI / "patterns" / row["file"])
+            for state, when in ((pattern, ""), (evolved(pattern, 100), " after 100")):
+                found = (str(state.population), state._root.hash.hex()[:16])
+                assert found == (row["population" + when], row["root" + when]), row["file"]
+
+
+@needs_shared
+@needs_golly
+def test_lifewiki_under_other_rules_is_read_as_bgolly_reads_it(tmp_path):
+    for row in table(LIFEWIKI / "expected.tsv"):
         path = LIFEWIKI / "patterns" / row["file"]
-        if row["outcome"] == "refuse":
-            with pytest.raises(RuleError) as refusal:
+        if row["outcome"] == "refuse" and not check(path, tmp_path):
+            with pytest.raises(RuleError, match=row["rule as written"]):
                 Pattern.read(path)
-            assert row["rule as written"] in refusal.value.message
-            continue
-        pattern, _ = with_doubts(Pattern.read, path)
-        for state, when in ((pattern, ""), (evolved(pattern, 100), " after 100")):
-            found = (str(state.population), state._root.hash.hex()[:16])
-            assert found == (row["population" + when], row["root" + when]), row["file"]
 
 
 # One glider under HighLife in every format, and where that format puts it.
@@ -148,7 +150,7 @@ def test_other_ways_to_write_a_glider(text):
         ("x = 3, y = 3\nopA!", "line 2: a cell has state 25"),
         ("x = 3, y = 3\nApA!", "line 2: a cell has state 25"),
         ("x = 3, y = 3, rule = LifeHistory\nAG!", "line 2: a cell has state 7"),
-        ("x = 3, y = 3, rule = LifeHistory:T9,9\nA!", "line 1: .*'LifeHistory:T9,9': bounded"),
+        ("x = 3, y = 3, rule = LifeHistory:Q9,9\nA!", "line 1: the grid ':Q9,9'"),
         ("x = 3, y = 3, B36/S23\no!", "line 1: the header has"),
         ("x = 3, y = 3, rul = B36/S23\no!", "line 1: the header has"),
         ("x = 3, y = 3,\nrule = B36/S23\no!", "line 2: unexpected"),
@@ -164,9 +166,9 @@ def test_other_ways_to_write_a_glider(text):
         ("[M2]\n*$\n4 0 0 0 2", "line 3: node 2 is not defined"),
         ("[M2]\n*$\n4 0 0 0 1\n**$", "line 4: .*cut short"),
         ("[M2]\n1 0 0 0 1\n1 0 2 0 1\n2 1 2 0 0", "line 3: a cell has state 2"),
-        ("[M2]\n#R LifeHistory\n1 0 6 0 1", "line 3: LifeHistory's state 6"),
-        ("[M2]\n#R B3/S23:P8,8\n*$", "line 2: .*bounded grids"),
-        ("[M2]\n#FRAMES 2 0 1 2^0\n*$", "line 2: it is a timeline"),
+        ("[M2]\n#FRAMES 2 0 2^0\n*$", "line 2: the timeline has no first frame"),
+        ("[M2]\n#FRAMES 2\n*$\n#FRAME 0 1", "line 2: cannot use '#FRAMES 2'"),
+        ("[M2]\n#FRAMES 1 0 2^0\n*$\n#FRAME 0 2", "line 4: node 2 is not defined"),
         ("[M2] (golly) #R B3/S23 .*$..*$***$ 4 0 0 0 1", "line 1: .*line breaks were lost"),
         ("!\n.O\n!\n..O\nO?O", "line 5: 'O\\?O' is not a row"),
         (".O\n. O\nOOO", "line 2: '. O' is not a row"),
@@ -174,15 +176,12 @@ def test_other_ways_to_write_a_glider(text):
         ("O..aa.O\nO..O", "line 1: 'O..aa.O' is not a row"),
         ("010\n001\n111", "line 1: '010' is not a row"),
         ("##.\n#.#\n...", "line 1: a row is drawn with #"),
-        ("!Rule: B3/S23:T5,5\nOOO", "line 1: .*bounded grids"),
-        ("#Life 1.05\n#R B03/S23\n#P 0 0\n*", "line 2: .*B0"),
         ("#Life 1.05\n#P 3\n*", "line 2: cannot use the position"),
         ("#Life 1.05\n#P 0 0\n*\n\n2*", "line 5: '2\\*' is not a row"),
         ("#Life 1.06\n1 2\n\n3", "line 4: '3' is not a cell"),
         ("#Life 1.06\n1 2 3", "line 2: '1 2 3' is not a cell"),
         ("#Life 1.06\n1.5 2", "line 2: '1.5 2' is not a cell"),
         ("#Life 1.06\n1-2", "line 2: '1-2' is not a cell"),
-        ("#MCell 4.20\n#L .A", "line 1: MCell"),
         ("xs5_33", "holds 4 cells"),
         ("xp2_7y", "cut short"),
         ("xp2_7_7", "more than two states"),

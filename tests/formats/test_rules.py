@@ -20,7 +20,6 @@ TABLE = "@RULE Replicator\n@TABLE\nn_states:2\n"
     ("name", "cause"),
     {
         "repeated-count.rle": "line 1: .*'B3a3/S23'.*repeats the count 3",
-        "own-rule-table.rle": "line 3: .*'Replicator' in a @RULE section",
         "no-slash-no-s.rle": "line 1: .*'23B3'.*B3/S23 or B23/S",
     }.items(),
 )
@@ -47,22 +46,6 @@ def test_a_repeated_count_is_refused_just_where_bgolly_does_not_take_the_union(t
         else:
             with pytest.raises(RuleError, match="repeats the count 3"):
                 Rule.parse(name)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        f"{TABLE}x = 1, y = 1, rule = replicator\no!",
-        f"#r Replicator\no!\n  {TABLE}",
-        f"[M2]\n#R Replicator\n*$\n{TABLE}",
-        f"!Rule: Replicator\nO\n{TABLE}",
-        "x = 1, y = 1, rule = Mine\no!\n@RULE Mine\n@TREE",
-        "x = 1, y = 1, rule = LifeHistory\nA!\n@RULE LifeHistory\n@TABLE",
-    ],
-)
-def test_a_files_own_table_is_never_taken_for_a_known_rule(text):
-    with pytest.raises(RuleError, match="@RULE section"):
-        Pattern.parse(text)
 
 
 def test_a_table_that_the_file_does_not_use_is_left_aside():
@@ -96,9 +79,6 @@ def test_only_settings_that_golly_would_miss_are_warned_of(text, is_doubted):
 def test_a_grid_of_size_zero_is_the_plane():
     assert Pattern.read(INPUTS / "torus-0-0.rle") == Pattern(GLIDER)
     assert {Rule.parse("B3/S23" + grid) for grid in (":P0,0", ":t0", ":T00,0", ":T", ":")} == {LIFE}
-    for grid in (":T0,5", ":T10,0", ":T0+1,0", ":K0,0", ":S0"):
-        with pytest.raises(RuleError, match="bounded grids"):
-            Rule.parse("B3/S23" + grid)
 
 
 @pytest.mark.parametrize("format", ["rle", "mc", "cells", "life106"])

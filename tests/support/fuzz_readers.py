@@ -3,7 +3,7 @@
     PYTHONPATH=tests python -m support.fuzz_readers -max_total_time=120 CORPUS tests/fixtures/inputs
 
 A reader may refuse, but only with a lifestore error on one printable line. What it accepts must survive
-being written and read again. Keep each finding as a case in tests/test_formats_reading.py.
+being written and read again. Keep each finding as a case in tests/formats/test_reading.py.
 """
 
 import sys
@@ -13,6 +13,7 @@ import atheris
 
 with atheris.instrument_imports(include=["lifestore"]):
     import lifestore.formats.macrocell
+    import lifestore.formats.mcell
     import lifestore.formats.reading
     import lifestore.rules.parsing  # noqa: F401
     from lifestore.errors import LifestoreError, LimitError
@@ -36,7 +37,12 @@ WORDS = [
     *("#Life 1.05", "#Life 1.06", "[M2]", "4 0 0 0 1", "5 2 0 0 2", "1 1 0 3 1", "2 1 1 0 0", ".*$**$"),
     *("xs4_33", "xq4_153", "yz", "9" * 18, "9" * 299, "100001o", "48b", "48$", "pA", "```", "[code]"),
     *("[/code]", "> ", "\n", "\n", "\n", "\r", "\t", "\x1b", "\u00a0", "\ufeff"),
+    *("/2/3", "345/2/256", "LifeSuper", "B03/S23", "R2,C3,M1,S3..9,B3..5,NM", ":P4,0", ":K6*,5", "F", "yO"),
+    *("1 255 0 6 2", "#FRAMES 2 5 2^0\n", "#FRAME 0 1\n", "#MCell 4.20\n", "\n#L ", "\n#BOARD 9x9\n", "jO"),
+    *("\n#WRAP 1\n", "\n#RULE ", "\n#GOLLY ", "Mine", "\n@RULE Mine\n", "\n#|", "\n@TREE\n", "\n@COLORS\n"),
+    "\n@TABLE\nn_states:3\nneighborhood:vonNeumann\nsymmetries:none\n0,1,0,0,0,2\n",
 ]
+RULES = [None] * 8 + ["Life", "LifeSuper", "/2/30:T20,20"]
 
 
 def mutate(data, max_size, seed):
@@ -48,14 +54,14 @@ def mutate(data, max_size, seed):
 
 def check(data):
     try:
-        pattern = Pattern.read(data)
+        pattern = Pattern.read(data, RULES[len(data) // 4 % len(RULES)], keep_states=len(data) % 4 > 1)
     except LifestoreError as error:
         assert error.message.isprintable() and error.hint, error.message
         return
     assert "\x1b" not in pattern.comments
     if pattern.population < 10_000:
         try:
-            again = Pattern.parse(pattern.to_text(("rle", "mc")[len(data) % 2]))
+            again = Pattern.parse(pattern.to_text(("rle", "mc")[len(data) % 2]), keep_states=True)
         except LimitError:
             return
         assert (again, again.generation, again.comments) == (pattern, pattern.generation, pattern.comments)

@@ -1,0 +1,119 @@
+"""What bgolly makes of a pattern file, read by code that shares nothing with lifestore's readers."""
+
+import re
+import subprocess
+from pathlib import Path
+from typing import NamedTuple
+
+GOLLY_RULES = Path("/usr/share/golly/Rules")
+ALGORITHMS = ("HashLife", "QuickLife", "Generations", "Larger than Life", "Super", "RuleLoader")
+WITHOUT_MACROCELL = ("QuickLife", "Larger than Life")
+
+
+class Golly(NamedTuple):
+    """A bgolly, one of its algorithms, and its folder of rule tables."""
+
+    algorithm: str
+    rules: Path = GOLLY_RULES
+    program: str = "bgolly"
+
+    @classmethod
+    def for_file(cls, path, rules=GOLLY_RULES, program="bgolly"):
+        """With the first algorithm that loads the file, as Golly chooses, or None."""
+        choices = (cls(algorithm, rules, program) for algorithm in ALGORITHMS)
+        return next((golly for golly in choices if golly._run(path, "--exec", "-").returncode == 0), None)
+
+    def _run(self, path, *options, script=""):
+        command = [self.program, "-a", self.algorithm, "-s", f"{self.rules}/", *map(str, options), path]
+        return subprocess.run(command, input=script, capture_output=True, text=True, errors="replace")
+
+    def state(self, path, generation, folder):
+        """The file's cells at a generation, as a `Tree` or else as a dictionary of states."""
+        target = folder / ("golly.rle" if self.algorithm in WITHOUT_MACROCELL else "golly.mc")
+        target.unlink(missing_ok=True)
+        done = self._run(path, "-q", "-q", "-m", generation, "-o", target)
+        assert done.returncode == 0, done.stdout + done.stderr
+        text = target.read_text()
+        if target.suffix == ".mc":
+            return Tree(text)
+        # Its RLE has no position, but its test scripts can ask for the edges.
+        steps = generation - self.generation(path)
+        edges = self._run(path, "--exec", "-", script="step 1\n" * steps + "edges\n").stdout
+        left, top = re.search(r"Bounding box (\S+) (\S+)", edges.replace(",", "")).groups()
+        return rle_cells(text, int(left), int(top))
+
+    def generation(self, path):
+        shown = self._run(path, "--exec", "-", script="show\n").stdout
+        return int(re.search(r"bgolly> ([0-9,]+): ", shown)[1].replace(",", ""))
+
+
+def rle_cells(text, left, top):
+    body = "".join(line for line in text.splitlines() if not line.startswith(("#", "x ")))
+    cells, x, y = {}, left, top
+    for digits, prefix, symbol in re.findall(r"([0-9]*)([p-y]?)([bo.$A-X])", body.partition("!")[0]):
+        count = int(digits or 1)
+        if symbol == "$":
+            x, y = left, y + count
+            continue
+        if symbol not in "b.":
+            state = 1 if symbol == "o" else ord(symbol) - 64 + (24 * (ord(prefix) - 111) if prefix else 0)
+            cells.update(((x + step, y), state) for step in range(count))
+        x += count
+    return cells
+
+
+class Tree:
+    """A macrocell file. Two are equal if they have the same cells, whatever their layouts and sizes."""
+
+    def __init__(self, text):
+        self.nodes, lines, self.level = {}, [0], 1
+        for line in text.splitlines():
+            if line.startswith((".", "*", "$")):
+                rows = [row.ljust(8, ".") for row in (line.split("$") + [""] * 8)[:8]]
+                self.level, node = 3, self._picture(rows, 0, 0, 3)
+            elif line[:1].isdigit():
+                self.level, *parts = map(int, line.split())
+                node = self._join(self.level, parts if self.level == 1 else [lines[part] for part in parts])
+            else:
+                continue
+            lines.append(node)
+        self.root = lines[-1]
+        while self.level > 1:
+            quarters = [self._parts(part) for part in self._parts(self.root)]
+            centre = [parts.pop(3 - place) for place, parts in enumerate(quarters)]
+            if any(map(any, quarters)):
+                break
+            self.level -= 1
+            self.root = self._join(self.level, centre)
+
+    def _join(self, level, parts):
+        """A node is named by a hash of its content."""
+        name = hash(repr((level, *parts))) if any(parts) else 0
+        self.nodes[name] = parts
+        return name
+
+    def _parts(self, node):
+        return list(self.nodes[node]) if node else [0] * 4
+
+    def _picture(self, rows, x, y, level):
+        if level == 0:
+            return int(rows[y][x] == "*")
+        half = 1 << level - 1
+        places = ((x, y), (x + half, y), (x, y + half), (x + half, y + half))
+        return self._join(level, [self._picture(rows, *place, level - 1) for place in places])
+
+    def __eq__(self, other):
+        return self.root == other.root
+
+    def cells(self):
+        half = 1 << self.level - 1
+        places = [(-half, 1 - half, self.root)]
+        while half:
+            places = [
+                (x + quarter % 2 * half, y + quarter // 2 * half, part)
+                for x, y, node in places
+                for quarter, part in enumerate(self._parts(node))
+                if part
+            ]
+            half //= 2
+        return {(x, y): state for x, y, state in places}
