@@ -32,10 +32,11 @@ def colour_blocks(pattern: lifestore.Pattern, drawn: Sketch, zoom: int) -> list[
     channels = picture.to_pillow().convert("RGB").tobytes()
     pixels: list[Colour | None] = list(zip(channels[::3], channels[1::3], channels[2::3], strict=True))
     rows = [pixels[start : start + width] for start in range(0, len(pixels), width)]
+    rows += [[None] * width] * (height % 2)
     return [
         "".join(
             click.style("▀" * len(list(run)), fg=_shown(upper), bg=_shown(lower))
             for (upper, lower), run in groupby(zip(top, bottom, strict=True))
         )
-        for top, bottom in zip(rows[::2], [*rows[1::2], [None] * width], strict=False)
+        for top, bottom in zip(rows[::2], rows[1::2], strict=True)
     ]

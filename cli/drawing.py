@@ -13,7 +13,7 @@ from .output import has_colour, paint
 
 _LINES = 20
 _MAX_COLUMNS = 100
-_COLOURS = {".": "dim", "+": "green", "-": "red", "~": "magenta", "*": "yellow", "#": "dim"}
+_COLOURS = {".": "dim", "+": "green", "-": "red", "~": "blue", "*": "yellow", "#": "dim"}
 _MEANINGS = {"+": "born", "-": "died", "~": "changed", "*": "both", "o": "unchanged", "#": "outside the grid"}
 _DEAD_MARKS = "BDFHJLNPRTVX"  # The even states of History and Super.
 _BRAILLE_DOTS = ((0x01, 0x08), (0x02, 0x10), (0x04, 0x20), (0x40, 0x80))

@@ -69,7 +69,7 @@ def command(
         (paint("died", "dim"), _change(diff.died_cells, "red")),
     ]
     if max(diff.before.rule.states, diff.after.rule.states) > 2:
-        rows.append((paint("changed", "dim"), _change(diff.changed_cells, "magenta")))
+        rows.append((paint("changed", "dim"), _change(diff.changed_cells, "blue")))
     print_table(rows, "<<")
     if diff.bbox is None:
         print("\nthe cells are the same")

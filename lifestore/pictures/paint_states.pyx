@@ -29,6 +29,12 @@ cdef Bits bits_of(const char *stack) noexcept:
     return bits
 
 
+cdef inline bint is_certain(Bits bits) noexcept:
+    """Whether each state that these bits allow is there, as it is if the cells differ in at most one."""
+    cdef int mixed = bits.in_some & ~bits.in_all
+    return not mixed & (mixed - 1)
+
+
 @cython.final
 cdef class Planes:
     """A stack's planes, opened as far as the last that has a cell."""
@@ -141,22 +147,30 @@ cdef class StatePainter(Painter):
     cdef int highest_found(self, Node stack) except -1:
         cdef bytes body = stack.fetch_body()
         cdef Bits bits = bits_of(body)
-        cdef int index, band, best = -1, chosen = 0, mixed = bits.in_some & ~bits.in_all
+        cdef int index, band, best = 0, hoped = 0, chosen = 0
         cdef char ninth[288]
         cdef uint16_t count
         cdef uint8_t in_tile
-        if not mixed & (mixed - 1):  # Then each state that is possible is there.
+        if is_certain(bits):
             return self.highest_possible(bits)
         if (known := self.found.get(key := (stack.level, stack.hash))) is not None:
             return known
         cdef Planes planes = Planes(stack)
         for index in range(9):
-            if planes.gather(index, ninth) and (band := self.highest_possible(bits_of(ninth))) > best:
-                if stack.level == 2:
-                    self.count_tile(planes, index, 4, &count, &in_tile)
-                    band = max(best, in_tile)
-                best, chosen = band, index
-        best = self.found[key] = max(best, 0) if stack.level == 2 else self.highest_found(planes.ninth(chosen))
+            if not planes.gather(index, ninth):
+                continue
+            bits = bits_of(ninth)
+            band = self.highest_possible(bits)
+            if is_certain(bits):
+                best = max(best, band)
+            elif stack.level == 2 and band > best:
+                self.count_tile(planes, index, 4, &count, &in_tile)
+                best = max(best, in_tile)
+            elif band > max(hoped, best):
+                hoped, chosen = band, index
+        if hoped > best:
+            best = max(best, self.highest_found(planes.ninth(chosen)))
+        self.found[key] = best
         return best
 
     cdef int add_whole(self, Node node) except -1:

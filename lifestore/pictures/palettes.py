@@ -11,7 +11,7 @@ from ..rules import Rule
 from ..rules.family import Colour
 from .bands import Bands, bands_of, brightness, states_by_band
 
-_BACKGROUNDS = {"dark": "0b0e14 2a2f3a 3c4250 1c2029 302028", "light": "ffffff d4d9e2 bcc3d0 a4acbc"}
+_BACKGROUNDS = {"dark": "0b0e14 2a2f3a 3c4250 1c2029 302028", "light": "ffffff d4d9e2 bcc3d0 9ca4b4"}
 _INKS = {"dark": (190, 206, 240), "light": (24, 36, 68)}
 _OUTSIDE_INK, _EDGE_INK = 0.11, 0.6
 _CLEAR_CONTRAST = 45
@@ -22,11 +22,11 @@ _PLAIN = {"dark": "4a66dc 3f8fe8 38c6dc b0f0e0 f2f7ff", "light": "86aef0 5b92e4 
 _CHANGES = {
     "dark": (
         *("39445c 566482 8492b0", "24a866 3fd585 7dffb0", "b83253 de4062 ff5577", "a8842a d4a938 ffd35c"),
-        "6c48d0 9060f0 b478ff",
+        "2858d8 307cf4 40a4ff",
     ),
     "light": (
         *("ccd2de b4bccc 98a2b6", "6fd6a0 3cc07e 14a85c", "ea8096 d4405f b00f36", "eccb70 e0ac38 cf8a00"),
-        "b49af0 8f66e6 6a30d8",
+        "7ea6f4 4a80ee 1858e0",
     ),
 }
 

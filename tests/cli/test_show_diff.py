@@ -63,6 +63,39 @@ def test_show_draws_a_larger_pattern_in_dots_and_falls_back_to_ascii(store, cli)
     assert picture(plain.stdout) == [". o .", ". . o", "o o o"]
 
 
+def test_show_names_the_family_and_the_grid_and_draws_both(store, cli):
+    store.import_pattern(Pattern({(-2, -1): 1, (0, 0): 2, (1, 0): 6}, "LifeHistory:T4,2"), "marks")
+    store.import_pattern(Pattern([(0, 0), (2, 0)], "B3/S23:T0,2"), "tube")
+    output = cli("show", "marks").stdout
+    assert (
+        "family      History, 7 states\ngrid        torus, 4 × 2, x from -2 to 1, y from -1 to 0\n" in output
+    )
+    assert picture(output) == ["┌────────┐", "│A · · · │", "│· · B F │", "└────────┘"]
+    assert picture(cli("show", "marks", "--region", "0,0,2,1").stdout) == ["B F ░░", "░░░░░░"]
+    output = cli("show", "tube", env=cli.env | {"PYTHONIOENCODING": "ascii"}).stdout
+    assert "tube, infinite " in output
+    assert picture(output) == ["------", ". . .", "o . o", "------"]
+
+
+def test_show_has_the_rule_s_colours_on_a_terminal(store, cli):
+    store.import_pattern(Pattern({(0, 0): 1, (1, 0): 2}, "LifeHistory"), "marks")
+    exact = on_terminal(cli, "show", "marks", COLORTERM="truecolor")
+    assert "\x1b[38;2;0;255;0m\x1b[48;2;0;255;0m▀▀\x1b[0m\x1b[38;2;0;0;128m\x1b[48;2;0;0;128m▀▀" in exact
+    assert "\x1b[48;5;46m▀▀\x1b[0m\x1b[38;5;18m" in on_terminal(cli, "show", "marks", COLORTERM="")
+
+
+def test_dots_leave_out_the_envelope(store, cli):
+    envelope = Pattern.rectangle((0, 0, 59, 3), "LifeHistory", 2)
+    store.import_pattern(envelope | Pattern({(0, 0): 1, (3, 3): 3}, "LifeHistory"), "marks")
+    assert picture(cli("show", "marks").stdout) == ["⠁⢀", "only the odd states are drawn"]
+
+
+def test_diff_marks_the_cells_that_changed_state(store, cli):
+    store.import_pattern(Pattern([(0, 0), (0, 1)], "/2/3"), "brain")
+    drawn = picture(cli("diff", "brain", "brain@1").stdout)
+    assert drawn == ["+ ~ +", "+ ~ +", "+ born   ~ changed"]
+
+
 def test_show_keeps_a_message_from_steering_the_terminal(store, cli):
     store.import_pattern("block", message="one\x1b[2J\rtwo\n" + "more\n" * 100)
     output = cli("show", "block").stdout

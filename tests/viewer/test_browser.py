@@ -22,6 +22,7 @@ expect.set_options(timeout=20_000)
 FAR = 10**25
 GLIDER = {(1, 0), (2, 1), (0, 2), (1, 2), (2, 2)}
 ALIVE, BORN, DIED, UNCHANGED = [242, 247, 255], [125, 255, 176], [255, 85, 119], [132, 146, 176]
+CHANGED, OUTSIDE, EDGE = [64, 164, 255], [31, 35, 44], [118, 129, 152]
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 # Where a colour is, in steps of so many pixels from the middle of the canvas.
@@ -175,6 +176,44 @@ def test_a_diff_in_colour(store, screen):
     expect(screen.page).to_have_url(re.compile("rev=soup@7&diff=glider&"))
     screen.page.keyboard.press("d")
     assert screen.cells(8) == after
+
+
+def test_states_in_their_colours_under_the_pointer_and_in_a_diff(store, screen):
+    store.import_pattern(Pattern(dict.fromkeys(GLIDER, 1) | {(-3, 0): 4, (-4, 1): 6}, "LifeHistory"), "marks")
+    before, after = (dict(store.pattern(f"marks@{number}").items()) for number in (2, 3))
+    screen.open("rev=marks@3&x=0&y=0&zoom=16")
+    for state, colour in enumerate(store.show("marks").rule.colours, 1):
+        assert screen.cells(16, list(colour)) == {cell for cell in after if after[cell] == state}
+    screen.page.mouse.move(*screen.point(-64, 16))
+    screen.shows("pointer", "state 6 x -4 y 1")
+    screen.page.keyboard.press("d")
+    changed = {cell for cell in before if before[cell] != after[cell]}
+    screen.shows("changed", str(len(changed)))
+    assert screen.cells(16, CHANGED) == changed
+    x, y = min(changed)
+    screen.page.mouse.move(*screen.point(16 * x, 16 * y))
+    screen.shows("pointer", f"state {before[x, y]} → {after[x, y]} x {x} y {y}")
+
+
+def test_a_grid_has_an_edge_and_is_fitted_unless_it_is_vast(store, screen):
+    for name, grid in (("torus", "T12,8"), ("tube", "T0,8"), ("vast", "T2000000000,2000000000")):
+        store.import_pattern(Pattern(GLIDER, f"B3/S23:{grid}"), name)
+    screen.open("rev=torus")
+    screen.holds("centre", "0, 0")
+    ring = {(x, y) for x in range(-193, 193) for y in range(-129, 129)}
+    assert screen.cells(1, EDGE) == {(x, y) for x, y in ring if x in (-193, 192) or y in (-129, 128)}
+    screen.page.mouse.move(*screen.point(200, 0))
+    screen.shows("pointer", "outside the grid x 6 y 0")
+    screen.page.click("#refs >> text=tube")
+    screen.holds("centre", "1, 0")
+    assert {y for _, y in screen.cells(1, EDGE)} == {-129, 128}
+    screen.page.click("#refs >> text=vast")
+    screen.holds("centre", "1, 1")
+    assert screen.cells(1, EDGE) == screen.cells(32, OUTSIDE) == set()
+    screen.enter("x", "10^9, 0")
+    assert {x for x, _ in screen.cells(1, EDGE)} == {-16}
+    screen.enter("x", "10^299, 0")
+    assert screen.cells(32, OUTSIDE) >= {(-12, -6), (12, 6)}
 
 
 def test_refs_history_and_timeline(store, screen):

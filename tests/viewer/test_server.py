@@ -80,6 +80,28 @@ def test_far_out_a_lone_speck_is_enlarged_and_a_line_is_not(store, viewer):
     assert lit == {(x, y) for x in (1, 2, 3) for y in (1, 2, 3)} | {(x, 7) for x in range(1, 6)}
 
 
+def test_the_routes_read_a_stack_of_planes(store, viewer):
+    marks = store.import_pattern(
+        Pattern({(200, 200): 2, (900, -(10**30)): 5}, "LifeHistory:T2000,0"), "marks"
+    )
+    state = answer(viewer, "/api/state?rev=marks")
+    assert (state["states"], state["grid"]) == (7, [[-1000, 999], None])
+    assert answer(viewer, f"/api/nearby/{marks.id}?x=0&y=0") == {"cell": ["200", "200"]}
+    for x, y, expected in ((200, 200, 2), (201, 200, 0), (900, -(10**30), 5), (10**304, 0, 0)):
+        assert answer(viewer, f"/api/cell/{marks.id}?x={x}&y={y}") == {"state": expected}
+    body = get(viewer, f"/api/picture/{marks.id}?x=-50&y=-50&scale=100&width=5&height=5")[2]
+    (_, background), (_, speck) = counts = sorted(Image.open(BytesIO(body)).convert("RGB").getcolors())[::-1]
+    assert [count for count, _ in counts] == [16, 9]
+    assert state["backdrops"]["plain"]["background"] == f"#{bytes(background).hex()}"
+    assert speck[2] > 100 > 20 > max(speck[:2])
+
+
+def test_a_flashing_rule_keeps_its_parity(store, viewer):
+    store.import_pattern(Pattern(soup(1, 8), "B03/S23", generation=1), "odd")
+    for revision in ("odd@2", "odd@5", "odd@4", "odd@4@7"):
+        assert answer(viewer, f"/api/state?rev={revision}")["id"] == store.show(revision).id
+
+
 def test_refs_are_sent_again_only_after_a_change(store, viewer):
     first = answer(viewer, "/api/refs")
     assert [ref["name"] for ref in first["refs"]] == ["glider", "seeds"]
