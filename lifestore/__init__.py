@@ -34,10 +34,13 @@ _MODULES = {
     "ENGINES": "engine.steppers",
     "Edit": "history.edits",
     "Evolved": "runs.reports",
+    "Found": "finding.results",
     "FsckReport": "upkeep.fsck",
     "GcReport": "upkeep.gc",
     "Generation": "model",
     "Grid": "rules",
+    "Match": "finding.results",
+    "Matches": "finding.results",
     "Pattern": "pattern",
     "PatternWarning": "pattern",
     "Problem": "upkeep.survey",
@@ -58,6 +61,7 @@ if TYPE_CHECKING:
     from .diff import Diff
     from .engine.context import computing
     from .engine.steppers import ENGINES
+    from .finding.results import Found, Match, Matches
     from .history.edits import Edit
     from .history.refs import ReflogEntry
     from .model import Generation, Progress
@@ -93,6 +97,7 @@ __all__ = [
     "Edit",
     "Evolved",
     "FormatError",
+    "Found",
     "FsckReport",
     "GcReport",
     "Generation",
@@ -100,6 +105,8 @@ __all__ = [
     "InputError",
     "LifestoreError",
     "LimitError",
+    "Match",
+    "Matches",
     "NotFoundError",
     "Pattern",
     "PatternWarning",

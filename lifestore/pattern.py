@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
 
     from .engine.edges import EdgeSource
+    from .finding.needles import Options, State
+    from .finding.results import Found, Matches
     from .formats.document import Document
 
 Region = tuple[int, int, int, int]
@@ -234,6 +236,78 @@ class Pattern:
     def __bool__(self) -> bool:
         return bool(self._root)
 
+    # Finding
+
+    def find(
+        self,
+        needle: Pattern,
+        *,
+        border: int | None = None,
+        mask: Pattern | None = None,
+        orientations: str | Iterable[str] | None = None,
+        phases: int | None = None,
+        region: Region | None = None,
+        limit: int = 10_000,
+    ) -> Matches:
+        """Counts the copies of a needle, and lists the first `limit` of them.
+
+        By default a copy may be in any orientation that the rule allows and any phase of the needle's period,
+        and has a dead `border` of one cell. A `mask` gives the cells that must be dead, in place of that.
+        """
+        from .finding.matching import find
+
+        return find(
+            self._state(self),
+            self._state(needle),
+            _options(border, mask, orientations, phases, region),
+            limit,
+        )
+
+    def substitute(
+        self,
+        old: Pattern,
+        new: Pattern,
+        *,
+        border: int | None = None,
+        mask: Pattern | None = None,
+        orientations: str | Iterable[str] | None = None,
+        phases: int | None = None,
+        region: Region | None = None,
+    ) -> Pattern:
+        """With `new` for each match of `old`, moved, turned and evolved just as `old` was to fit there.
+
+        All the matches are cleared before any new cell is drawn. The options are those of `find`.
+        """
+        return self._substituted(old, new, _options(border, mask, orientations, phases, region))[0]
+
+    def _substituted(self, old: Pattern, new: Pattern, options: Options) -> tuple[Pattern, int]:
+        from .finding.substitution import substitute
+
+        layers, count = substitute(self._state(self), self._state(old), self._state(new).planes, options)
+        return self._with_planes(layers), count
+
+    def _state(self, other: Pattern) -> State:
+        from .finding.needles import State
+
+        return State(self._planes_of(_checked(other)), self._rule, other._generation)
+
+    def components(self, distance: int = 1, *, limit: int = 10_000) -> Found[Pattern]:
+        """Counts the connected components, and lists up to `limit` of them, each where it is.
+
+        Two cells connect if neither their x nor their y differ by more than the `distance`.
+        """
+        from .finding.grouping import components
+        from .finding.results import Found
+
+        count, listed = components(self._planes, distance, limit)
+        return Found(count, tuple(map(self._with_planes, listed)))
+
+    def digest(self, *, ignore_orientation: bool = False) -> str:
+        """64 hex digits for the cells and their states, wherever they are. No release will change them."""
+        from .finding.digests import digest
+
+        return digest(self._planes, ignore_orientation)
+
     # Making others
 
     @classmethod
@@ -382,6 +456,28 @@ def _engine() -> Any:
     from .engine import one_off
 
     return one_off
+
+
+def _checked(pattern: Pattern) -> Pattern:
+    if not isinstance(pattern, Pattern):
+        raise InputError(
+            f"a Pattern is needed, not a {type(pattern).__name__}", "get one from Pattern.read(name)"
+        )
+    return pattern
+
+
+def _options(
+    border: int | None,
+    mask: Pattern | None,
+    orientations: str | Iterable[str] | None,
+    phases: int | None,
+    region: Region | None,
+) -> Options:
+    from .finding.needles import checked_options
+
+    return checked_options(
+        border, None if mask is None else _checked(mask)._live, orientations, phases, region
+    )
 
 
 def _warn(doubts: list[str]) -> None:

@@ -1,0 +1,1 @@
+"""What a state holds: copies of a pattern, components, and another state moved. All of it works on planes."""

@@ -1,0 +1,133 @@
+"""Finds a needle in a state. Its places are a tree of marks, so there may be any number of them."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from ..engine.context import Context, new_context
+from ..engine.watch import Task
+from ..errors import InputError
+from ..model.states import grid_box
+from ..rules import Rule, parity
+from ..rules.life_like import Marked, TwoStates
+from ..rules.isotropy import is_symmetric
+from ..tree import planes, regions
+from ..tree.cells import Cell
+from ..tree.combine import difference, union
+from ..tree.forests.roots import Root
+from ..tree.geometry import Box, bounding_box
+from ..tree.node import Node
+from ..tree.planes import Planes
+from ..tree.reading_order import in_reading_order
+from ..tree.stencils import ONE_CELL, Stencils, tiles_of
+from . import seams
+from .needles import Options, State, Variant, phases_of, variants_of
+from .orientations import SYMMETRIES, each
+from .results import Match, Matches, checked_limit
+
+
+class Hit(NamedTuple):
+    """The matches of one variant. Each is marked at its `anchor`, the variant's first live cell."""
+
+    variant: Variant
+    anchor: Cell
+    marks: Root
+
+
+def _unmarked(state: State) -> State:
+    live = difference(state.planes[0], state.planes[1])
+    return State(
+        planes.painted(live, 1), Rule._of(TwoStates(state.rule.table), state.rule.grid), state.generation
+    )
+
+
+def _box_of(root: Node) -> Box:
+    box = bounding_box(root)
+    assert box
+    return box
+
+
+def _first_cell(root: Node) -> Cell:
+    box = _box_of(root)
+    return _box_of(regions.crop(root, box._replace(ymax=box.ymin)))[:2]
+
+
+def _room(outer: Box, inner: Box, anchor: Cell) -> Box:
+    """Where the anchor can be while the inner box, which moves with it, is inside the outer."""
+    return seams.moved_box(Box(*(a - b for a, b in zip(outer, inner, strict=True))), *anchor)
+
+
+class Search:
+    def __init__(self, state: State, needle: State, options: Options, context: Context) -> None:
+        if not needle.planes[0]:
+            raise InputError("the pattern to look for has no live cells", "give it at least one")
+        tiles_of(needle.planes[0], (0, 0))  # One that is too large is refused before it is evolved.
+        self.stencils = Stencils(context.poll, context.resources.memory)
+        if isinstance(state.rule._family, Marked) and not any(needle.planes[1:]):
+            state, needle = _unmarked(state), _unmarked(needle)
+        self._state, self._options = state, options
+        self.orientations = options.orientations or tuple(
+            name for name, symmetry in SYMMETRIES.items() if is_symmetric(state.rule, symmetry)
+        )
+        phases = dict(enumerate(phases_of(needle, options.phases, self.stencils)))
+        self.phases = len(phases)
+        # Under an alternating rule, a phase shows only in every other generation.
+        lag = state.generation - needle.generation
+        phases = {n: phase for n, phase in phases.items() if not parity(state.rule, lag - n)} or phases
+        self._variants = list(variants_of(phases, self.orientations, options, self.stencils))
+
+    def hits(self, task: Task) -> Iterator[Hit]:
+        stencils, cells, region = self.stencils, self._state.planes, self._options.region
+        windows = [_box_of(union(variant.planes[0], variant.dead)) for variant in self._variants]
+        margin = max(max(window.width, window.height) for window in windows)
+        seen = each(cells, lambda plane: seams.unrolled(plane, self._state.rule, margin))
+        live = cells[0]
+        if region:
+            around = seams.widened(region, margin)
+            live, seen = regions.crop(live, region), each(seen, lambda plane: regions.crop(plane, around))
+        everywhere, sources = stencils.load(live), list(map(stencils.load, seen))
+        earlier: dict[Planes, list[Root]] = {}
+        for done, (variant, window) in enumerate(zip(self._variants, windows, strict=True)):
+            task.share, anchor = done / len(windows), _first_cell(variant.planes[0])
+            if (allowed := self._allowed(live, variant, window, anchor)) is None:
+                continue
+            marks = everywhere if allowed is live else stencils.load(allowed)
+            for index, (wanted, source) in enumerate(zip(variant.planes, sources, strict=True)):
+                if marks.id and (wanted or source.id):
+                    dead = difference(variant.planes[0], wanted) if index else variant.dead
+                    marks = stencils.matching(marks, source, tiles_of(wanted, anchor), tiles_of(dead, anchor))
+            # The same cells may match twice, with a mask that is less symmetric than they are.
+            for others in earlier.setdefault(variant.planes, []):
+                marks = stencils.matching(marks, others, {}, {(0, 0): ONE_CELL})
+            if marks.id:
+                earlier[variant.planes].append(marks)
+                yield Hit(variant, anchor, marks)
+
+    def _allowed(self, live: Node, variant: Variant, window: Box, anchor: Cell) -> Node | None:
+        """The live cells at which the region and the grid leave room for the variant."""
+        rule, rooms = self._state.rule, []
+        if self._options.region:
+            rooms.append(_room(self._options.region, _box_of(variant.planes[0]), anchor))
+        if rule.grid and rule.grid.topology != "plane":
+            room = _room(grid_box(rule, window), window, anchor)
+            if room.width < 1 or room.height < 1:
+                return None
+            if not seams.is_torus(rule):
+                rooms.append(room)
+        for room in rooms:
+            live = regions.crop(live, room)
+        return live
+
+
+def find(state: State, needle: State, options: Options, limit: int) -> Matches:
+    limit, context = checked_limit(limit), new_context()
+    with context.watch.task(Task("searching")) as task:
+        search = Search(state, needle, options, context)
+        hits = list(search.hits(task))
+        count, listed = sum(hit.marks.measure()[0] for hit in hits), []
+        places = in_reading_order([(hit.marks, -hit.anchor[0], -hit.anchor[1]) for hit in hits])
+        for x, y, index in islice(places, limit):
+            listed.append(Match(x, y, hits[index].variant.orientation, hits[index].variant.phase))
+            if len(listed) % 1024 == 0:
+                context.poll()
+    return Matches(count, tuple(listed), search.orientations, search.phases)
