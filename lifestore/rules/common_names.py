@@ -36,10 +36,28 @@ COMMON_NAMES = {
 
 # A rule table of the same name comes before these, as it does in Golly.
 MORE_NAMES = {
+    "banners": "2367/3457/5",
+    "bloomerang": "234/34678/24",
     "briansbrain": "/2/3",
+    "caterpillars": "124567/378/4",
+    "cooties": "23/2/8",
+    "fireworks": "2/13/21",
+    "frogs": "12/34/3",
+    "lava": "12345/45678/8",
+    "lines": "012345/458/3",
     "starwars": "345/2/4",
+    "sticks": "3456/2/6",
+    "transers": "345/26/5",
+    "xtasy": "1456/2356/16",
     "bosco": "R5,C0,M1,S34..58,B34..45,NM",
     "boscosrule": "R5,C0,M1,S34..58,B34..45,NM",
+    "bugs": "R5,C0,M1,S34..58,B34..45,NM",
+    "bugsmovie": "R10,C0,M1,S123..212,B123..170,NM",
+    "globe": "R8,C0,M1,S164..224,B74..252,NM",
+    "majority": "R4,C0,M1,S41..81,B41..80,NM",
+    "majorly": "R7,C0,M1,S113..225,B113..224,NM",
+    "modernart": "R10,C255,M1,S2..3,B3..3,NM",
+    "waffle": "R7,C0,M1,S100..200,B75..170,NM",
 }
 
 

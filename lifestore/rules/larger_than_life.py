@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import chain, groupby
 from typing import Self
 
-from .family import Family
+from .family import Colour, Family, gradient
 from .shapes import CUSTOM, GAUSSIAN, LETTERS, MAX_GAUSSIAN_RANGE, WEIGHTED, Row, letter_of, shape
 from .words import pack_words, split, split_counted, unpack_words
 
@@ -14,6 +14,7 @@ Intervals = list[tuple[int, int]]
 """Each is its lowest and its highest sum."""
 
 MAX_RANGE = 500
+MAX_INTERVALS = 10_000
 
 
 class LargerThanLife(Family):
@@ -32,6 +33,8 @@ class LargerThanLife(Family):
         survivals: Intervals,
         state_weights: bytes | None = None,
     ) -> None:
+        if max(len(births), len(survivals)) > MAX_INTERVALS:
+            raise ValueError(f"S and B can each list up to {MAX_INTERVALS:,} counts or spans of counts")
         self.states, self.range = states, len(rows) // 2
         usual = b"\0\1".ljust(states, b"\0")
         self.state_weights = state_weights or usual
@@ -81,6 +84,10 @@ class LargerThanLife(Family):
         if self._has_b0 and not (parity and self.alternates):
             births, survivals = _others(births, most), _others(survivals, most)
         return list(births), shifted(survivals, 0 if self._is_weighted else 1)
+
+    @property
+    def colours(self) -> tuple[Colour, ...]:
+        return gradient((255, 255, 0), (255, 0, 0), self.states - 1) if self.states > 2 else ()
 
     @cached_property
     def name(self) -> str:

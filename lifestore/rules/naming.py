@@ -70,7 +70,7 @@ def _isotropic(table: int) -> str | None:
 
 
 def _map(table: int) -> str:
-    # The short hexagonal form is avoided, as its order of bits is not documented.
+    # The short hexagonal form is avoided, as Golly has two orders for its bits.
     live = {cells for cells in map_order(VON_NEUMANN) if table >> cells & 1}
     return _map_on(table, VON_NEUMANN if widen(live, VON_NEUMANN) == table else MOORE)
 

@@ -28,6 +28,14 @@ _FORMS = (
     rf"(?P<survival>{_HALF})[/_]b?(?P<birth>{_HALF})",
     rf"(?P<birth>{_HALF})[/_]s(?P<survival>{_HALF})",
 )
+_STATES = "(?P<states>[0-9]+)(?P<suffix>[hv]?)"
+_GENERATIONS = (
+    rf"(?P<counts>[^/_]*[/_][^/_]*)[/_][cg]?{_STATES}",
+    rf"(?P<counts>[bs].*?)[/_]?g{_STATES}",
+    r"g(?P<states>[0-9]+)[/_]?(?P<counts>[bs].*)(?P<suffix>)",
+)
+_MAP = re.compile(r"(?ai)MAP([A-Z0-9+/]{86}|[A-Z0-9+/]{22}|[A-Z0-9+/]{6})(?:==)?(?:/([0-9]+))?")
+_MARKED = re.compile("(?ai)(.+?)(?:history|super)|historylife")
 
 
 def misspelt(name: str, cause: str = "") -> RuleError:
@@ -44,9 +52,12 @@ def parse_life_like(name: str) -> Family:
 
 
 def _life_like(name: str) -> Family:
-    marked = re.fullmatch(r"(?i)(.+?)(history|super)|(history)life", name)
-    base = (marked[1] or "life") if marked else name
-    table, neighbours, states = _map(base) if base[:3].upper() == "MAP" else _spelt_out(base)
+    # A MAP string may happen to end in "Super".
+    marked = None if _MAP.fullmatch(name) else _MARKED.fullmatch(name)
+    base = (marked[1] or "life").rstrip() if marked else name
+    if marked and re.fullmatch("(?ai)life[hv]", base):
+        base = "B3/S23" + base[-1]
+    table, neighbours, states = (_map if base[:3].upper() == "MAP" else _spelt_out)(base, name)
     if marked and states == 2:
         return (Super if name.lower().endswith("super") else History)(table, neighbours)
     if marked:
@@ -54,29 +65,27 @@ def _life_like(name: str) -> Family:
     return TwoStates(table) if states == 2 else Generations(table, states)
 
 
-def _map(name: str) -> tuple[int, int, int]:
+def _map(base: str, name: str) -> tuple[int, int, int]:
     """The table, the neighbours, and the number of states."""
-    match = re.fullmatch(
-        r"([A-Za-z0-9+/]{86}|[A-Za-z0-9+/]{22}|[A-Za-z0-9+/]{6})(?:==)?(?:/([0-9]+))?", name[3:]
-    )
-    if not match:
+    if not (match := _MAP.fullmatch(base)):
         raise misspelt(name, "MAP takes 86, 22 or 6 base64 characters")
     neighbours = {86: MOORE, 22: HEXAGONAL, 6: VON_NEUMANN}[len(match[1])]
     bits = "".join(f"{byte:08b}" for byte in a2b_base64(match[1] + "=="))
-    live = {cells for cells, bit in zip(map_order(neighbours), bits, strict=True) if bit == "1"}
-    return widen(live, neighbours), neighbours, int(match[2] or 2)
+    states = int(match[2] or 2)
+    order = map_order(neighbours, of_two_states=states == 2 and base == name)
+    live = {cells for cells, bit in zip(order, bits, strict=True) if bit == "1"}
+    return widen(live, neighbours), neighbours, states
 
 
-def _spelt_out(name: str) -> tuple[int, int, int]:
-    text = re.sub(r" */ *", "/", COMMON_NAMES.get(word_of(name), name).lower())
+def _spelt_out(base: str, name: str) -> tuple[int, int, int]:
+    text = re.sub(r" */ *", "/", COMMON_NAMES.get(word_of(base), base).lower())
     if re.fullmatch(r"w[0-9]{1,3}", text) and int(text[1:]) < 256:
         if int(text[1:]) % 2:
             raise misspelt(name, "Wolfram's number has to be even")
         return wolfram(int(text[1:])), MOORE, 2
+    text, states = _without_states(text)
     neighbours = {"h": HEXAGONAL, "v": VON_NEUMANN}.get(text[-1:], MOORE)
-    counts, states = text if neighbours == MOORE else text[:-1], 2
-    if generations := re.fullmatch(r"([^/]*/[^/]*)/[cg]?([0-9]+)", counts):
-        counts, states = generations[1], int(generations[2])
+    counts = text if neighbours == MOORE else text[:-1]
     for form in _FORMS:
         if match := re.fullmatch(form, counts):
             birth, survival = (_half(match[half] or "", neighbours, name) for half in ("birth", "survival"))
@@ -84,6 +93,15 @@ def _spelt_out(name: str) -> tuple[int, int, int]:
     if match := re.fullmatch(rf"({_HALF})([bs])({_HALF})", counts):
         raise _unmarked_half(name, match[1], match[2], match[3], text[len(counts) :].upper())
     raise misspelt(name)
+
+
+def _without_states(text: str) -> tuple[str, int]:
+    """A rule less the part that Generations adds, and the number of states."""
+    if "g" in text or text.count("/") + text.count("_") > 1:
+        for form in _GENERATIONS:
+            if match := re.fullmatch(form, text):
+                return match["counts"] + match["suffix"], int(match["states"])
+    return text, 2
 
 
 def _unmarked_half(name: str, before: str, mark: str, after: str, suffix: str) -> RuleError:

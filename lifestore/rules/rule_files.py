@@ -11,7 +11,7 @@ from .sections import LineError, Section
 from .table_section import read_table
 from .tree_section import read_tree
 
-MAX_FILE_BYTES = 64 << 20
+MAX_FILE_BYTES = 32 << 20
 
 _NUMBER = r"([-+]?[0-9]{1,10})(?![0-9])[ \t]*"
 _COLOURS = re.compile(f"{_NUMBER * 4}(?:{_NUMBER * 2})?")

@@ -13,7 +13,7 @@ from .words import pack_words, unpack_words
 Node = tuple[int, ...]
 """For each state, a node of the level below by its place there. In the lowest level, a new state."""
 
-MAX_BRANCHES = 1 << 23
+MAX_BRANCHES = 4_000_000
 """Nodes times states."""
 ORDERS = {MOORE: (0, 2, 6, 8, 1, 3, 5, 7, 4), VON_NEUMANN: (1, 3, 5, 7, 4)}
 

@@ -1,6 +1,7 @@
 """Reads the @TABLE section of a .rule file."""
 
 import re
+from itertools import islice
 
 from ..errors import excerpt
 from .sections import LineError, Section, number_in
@@ -16,7 +17,9 @@ _WORD = re.compile(r"[^, \t]+")
 def read_table(section: Section) -> TransitionList:
     settings: dict[str, tuple[int, str]] = {}
     reader = None
-    for line, text in section.lines():
+    if len(lines := list(islice(section.lines(), MAX_TRANSITIONS + 1))) > MAX_TRANSITIONS:
+        raise LineError(lines[-1][0], f"the table is past the limit of {MAX_TRANSITIONS:,} lines")
+    for line, text in lines:
         if setting := _SETTING.match(text):
             key, value = setting[1].lower(), setting[2]
             # As in Golly, the last symmetries are those of the whole table.
@@ -79,13 +82,13 @@ class _Reader:
         words = re.findall(r"[^={}, \t]+", text)
         if len(words) < 2 or words[0] != re.findall(r"[^= \t]+", text)[0]:
             raise LineError(line, f"the variable {excerpt(text)} is malformed", "write it like var a={0,1,2}")
-        states = b"".join([self._field(line, word)[0] for word in dict.fromkeys(words[1:])])
-        self._fields[words[0]] = bytes(dict.fromkeys(states)), 0
+        states = b""
+        for word in dict.fromkeys(words[1:]):
+            states += self._field(line, word)[0].translate(None, states)
+        self._fields[words[0]] = states, 0
         self._variables.add(words[0])
 
     def add_transition(self, line: int, text: str) -> None:
-        if len(self.transitions) == MAX_TRANSITIONS:
-            raise LineError(line, f"the table is past the limit of {MAX_TRANSITIONS:,} transitions")
         width = len(self.neighbourhood.cells) + 1
         is_digits = self.states <= 10 and not self._variables and "," not in text and text[:2].isdigit()
         # Golly passes over whatever follows the output.

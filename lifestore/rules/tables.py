@@ -79,10 +79,10 @@ def _images(cells: int) -> int:
     return images
 
 
-def map_order(neighbours: int) -> list[int]:
+def map_order(neighbours: int, of_two_states: bool = False) -> list[int]:
     """The neighbourhoods of these neighbours and the centre, in the order that a MAP string lists them."""
-    if neighbours == HEXAGONAL:
-        # Golly's help does not give this order. It is the one that bgolly 3.3 runs.
+    if neighbours == HEXAGONAL and of_two_states:
+        # Golly's help does not give this order. Only its algorithms for two states use it.
         digits = (N, NW, E, CENTRE, W, SE, S)
         return [sum(cell for bit, cell in enumerate(digits) if index >> bit & 1) for index in range(128)]
     return [cells for cells in range(512) if not cells & ~(neighbours | CENTRE)]

@@ -1,7 +1,7 @@
 """A rule table's transitions as a list, of which the first that matches counts: Golly's @TABLE."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import chain, product
 from math import factorial, prod
 from operator import itemgetter
@@ -19,13 +19,14 @@ Bound variables take their states in the order listed, and number 1 changes most
 Transition = tuple[Field, ...]
 """The centre, its neighbours, and the output."""
 
-MAX_TRANSITIONS = 1 << 19
+MAX_TRANSITIONS = 400_000
 MAX_EXPANDED = 1 << 22
 MAX_EXPANDED_STATES = 1 << 27
 """Expanded transitions times states. The lookup takes 9 bits for each."""
 BORN_OF_NOTHING = "a cell is born with no live cell near it, which would fill the grid"
 
 _BINDING_BITS = 3
+_binding = itemgetter(1)
 _DIGITS = [bytes(b"01"[byte >> bit & 1] for byte in range(256)) for bit in range(8)]
 
 
@@ -52,7 +53,9 @@ class TransitionList:
         room = limit = min(MAX_EXPANDED, MAX_EXPANDED_STATES // self.states)
         for index, transition in enumerate(self.transitions):
             ring = transition[1:-1]
-            if self.symmetry == "permute":
+            if self.symmetry == "none":
+                count = 1
+            elif self.symmetry == "permute":
                 count = factorial(len(ring)) // prod([factorial(ring.count(field)) for field in set(ring)])
             else:
                 count = _arranger(tuple(map(ring.index, ring)), self.symmetry)[0]
@@ -72,13 +75,14 @@ class TransitionList:
                 return
 
     def encode(self) -> bytes:
+        fields = list(chain.from_iterable(self.transitions))
         lists: dict[bytes, int] = {}
-        words = [
-            lists.setdefault(states, len(lists)) << _BINDING_BITS | binding
-            for states, binding in chain.from_iterable(self.transitions)
-        ]
+        words = {
+            (states, binding): lists.setdefault(states, len(lists)) << _BINDING_BITS | binding
+            for states, binding in dict.fromkeys(fields)
+        }
         listed = b"".join([bytes([len(states) - 1]) + states for states in lists])
-        return pack_words([len(listed)]) + listed + pack_words(words)
+        return pack_words([len(listed)]) + listed + pack_words(map(words.__getitem__, fields))
 
     @classmethod
     def decode(cls, states: int, neighbourhood: Neighbourhood, symmetry: str, data: bytes) -> Self:
@@ -98,8 +102,8 @@ class TransitionList:
         fields = {word: (lists[word >> _BINDING_BITS], word % (1 << _BINDING_BITS)) for word in set(words)}
         transitions = list(zip(*[map(fields.__getitem__, words)] * width, strict=True))
         for transition in transitions:
-            bound = {field for field in transition if field[1]}
-            if len(bound) != len({binding for _, binding in bound}):
+            bound = set(filter(_binding, transition))
+            if len(bound) != len(set(map(_binding, bound))):
                 raise ValueError("a bound variable has two lists of states")
             if len(transition[-1][0]) > 1 and transition[-1] not in bound.intersection(transition[:-1]):
                 raise ValueError("an output is neither a state nor a bound variable")
@@ -129,8 +133,9 @@ class TransitionList:
             if self.symmetry == "permute":
                 ring.sort()  # which leaves few shapes to arrange
             count, arrange = _arranger(tuple(map(ring.index, ring)), self.symmetry)
-            inputs = [as_set[states] for states, _ in (*ring, centre)]
-            places = [(place, binding - 1) for place, (_, binding) in enumerate((*ring, centre)) if binding]
+            fields = [*ring, centre]
+            inputs = [as_set[states] for states, _ in fields]
+            places = [(place, binding - 1) for place, (_, binding) in enumerate(fields) if binding]
             for values in product(*_bound(transition)):
                 for place, variable in places:
                     inputs[place] = single[values[variable]]
@@ -162,8 +167,7 @@ class TransitionList:
 
 def _bound(transition: Transition) -> list[bytes]:
     """The states of each bound variable, from number 1."""
-    bound = {binding: states for states, binding in transition if binding}
-    return [bound[binding] for binding in sorted(bound)]
+    return [states for states, _ in sorted(set(filter(_binding, transition)), key=_binding)]
 
 
 def _canonical(transition: Transition, symmetry: str) -> Transition:
@@ -172,6 +176,8 @@ def _canonical(transition: Transition, symmetry: str) -> Transition:
     Order counts only if a symmetry lets the output's variable match in two ways, and then only for that
     variable and those that change more slowly.
     """
+    if not any(map(_binding, transition)):
+        return tuple(map(_free, transition))
     bindings = [binding for states, binding in transition if binding and len(states) > 1]
     bound = [binding for binding in dict.fromkeys(bindings) if bindings.count(binding) > 1]
     output = transition[-1][1]
@@ -180,18 +186,20 @@ def _canonical(transition: Transition, symmetry: str) -> Transition:
     numbers = {binding: number for number, binding in enumerate(dict.fromkeys(ordered + bound), 1)}
     return tuple(
         [
-            (states if binding in ordered else _sorted(states), numbers.get(binding, 0) * (len(states) > 1))
-            for states, binding in transition
+            ((field if field[1] in ordered else _free(field))[0], numbers[field[1]])
+            if field[1] in numbers and len(field[0]) > 1
+            else _free(field)
+            for field in transition
         ]
     )
 
 
 @lru_cache(1024)
-def _sorted(states: bytes) -> bytes:
-    return bytes(sorted(states))
+def _free(field: Field) -> Field:
+    return bytes(sorted(field[0])), 0
 
 
-@lru_cache(1024)
+@cache
 def _arranger(ring: tuple[int, ...], symmetry: str) -> "tuple[int, itemgetter[tuple[int, ...]]]":
     """How many images a ring has, and what picks all their cells from the ring followed by the centre."""
     found = images(ring, symmetry)
