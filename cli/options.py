@@ -44,7 +44,7 @@ class Parsed(click.ParamType):  # type: ignore[type-arg]  # Generic only in the 
             self.fail(f"{error.message}; {error.hint}", param, ctx)
 
 
-def _numbers(text: str, form: str) -> tuple[int, ...]:
+def numbers(text: str, form: str) -> tuple[int, ...]:
     parts = text.split(",")
     if any(part.startswith("0") and part[1:2].isdigit() for part in parts[1:]):
         raise lifestore.InputError(f"{text[:60]!r} has a comma inside a number", "write 1000 or 1_000")
@@ -54,7 +54,7 @@ def _numbers(text: str, form: str) -> tuple[int, ...]:
 
 
 def _region(text: str) -> lifestore.Box:
-    region = lifestore.Box(*_numbers(text, "XMIN,YMIN,XMAX,YMAX"))
+    region = lifestore.Box(*numbers(text, "XMIN,YMIN,XMAX,YMAX"))
     if region.width < 1 or region.height < 1:
         raise lifestore.InputError("the region ends before it starts", "write it as XMIN,YMIN,XMAX,YMAX")
     return region
@@ -74,7 +74,7 @@ def _rule_folders(ctx: click.Context, param: click.Parameter, given: tuple[str, 
 NUMBER = Parsed("n", lifestore.parse_number)
 SIZE = Parsed("size", lifestore.parse_size)
 DURATION = Parsed("time", lifestore.parse_duration)
-POINT = Parsed("x,y", lambda text: _numbers(text, "X,Y"))
+POINT = Parsed("x,y", lambda text: numbers(text, "X,Y"))
 REGION = Parsed("xmin,ymin,xmax,ymax", _region)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")

@@ -2,28 +2,40 @@ import re
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import click
 
 import lifestore
-from lifestore import Edit, Pattern
+from lifestore import Edit, Pattern, Rule
 
-from ..options import POINT, REGION, Parsed, json_option, mention_checkpoint, open_store
+from ..options import (
+    NUMBER,
+    POINT,
+    REGION,
+    Parsed,
+    chosen_rule,
+    json_option,
+    mention_checkpoint,
+    numbers,
+    open_store,
+    rule_options,
+)
 from ..output import note, print_json, summary
 from ..progress import progress_shown
 
 _MODES = ["or", "xor", "and", "subtract"]
 _ANGLES = ["90", "180", "270"]
 _CHANGES: dict[str, Callable[[Edit, Any], Edit]] = {
-    "set": Edit.set,
+    "change_state": lambda edit, states: edit.change_state(*states),
     "clear": Edit.clear,
     "crop": Edit.crop,
     "shift": lambda edit, distance: edit.shift(*distance),
     "rotate": lambda edit, angle: edit.rotate(int(angle)),
     "flip": Edit.flip,
-    "rule": Edit.rule,
 }
+_FOLLOWS = {"at": "place", "orient": "place", "mode": "place", "state": "set"}
 
 
 @dataclass
@@ -35,23 +47,59 @@ class _Placement:
     at: tuple[int, int] | None = None
     mode: Any = None
 
-    def added_to(self, edit: Edit, store: lifestore.Store) -> Edit:
-        return edit.place(self._load(store), at=self.at, orient=self.orientations, mode=self.mode or "or")
+    def edit_of(self, cells: Pattern, store: lifestore.Store, folders: tuple[str, ...]) -> Edit:
+        placed = self._load(cells.rule, store, folders)
+        if cells.rule.states == 2 and placed.rule.family in ("History", "Super"):
+            placed = placed.replace(rule=Rule(placed.rule.table))  # Now, so that --at goes by the live cells.
+        return Edit().place(placed, at=self.at, orient=self.orientations, mode=self.mode or "or")
 
-    def _load(self, store: lifestore.Store) -> Pattern:
+    def _load(self, rule: Rule, store: lifestore.Store, folders: tuple[str, ...]) -> Pattern:
         if self.source == "-":
-            return Pattern.read(sys.stdin.buffer)
+            return _read(sys.stdin.buffer.read(), rule, folders)
         name = re.split("[~@]", self.source)[0]
         if name in store.refs() or name in store.refs(tracking=True):
             return store.pattern(self.source)
         try:
-            return Pattern.read(self.source)
+            return _read(self.source, rule, folders)
         except lifestore.NotFoundError as error:
             if re.fullmatch("[0-9a-fA-F]{4,64}", name) or name not in ("", self.source):
                 return store.pattern(self.source)
             raise lifestore.NotFoundError(
                 error.message.replace("no file", "no ref, file", 1), error.hint
             ) from None
+
+
+@dataclass
+class _Setting:
+    """A `--set`, and the `--state` that follows it."""
+
+    region: lifestore.Box
+    state: int | None = None
+
+
+def _table_name(rule: Rule) -> str | None:
+    return str(rule).partition(":")[0] if rule.family == "rule table" else None
+
+
+def _read(source: str | bytes, rule: Rule, folders: tuple[str, ...]) -> Pattern:
+    """A pattern to join one of this rule, whose table serves if the source names it and no file has it."""
+    try:
+        return Pattern.read(source, keep_states=True, rule_folders=folders)
+    except lifestore.RuleError as error:
+        if not (name := _table_name(rule)) or f"unknown rule {name!r}" not in error.message:
+            raise
+        return Pattern.read(source, Pattern(rule=rule).replace(rule=name).rule)
+
+
+def _new_rule(text: str, rule: Rule, folders: tuple[str, ...]) -> Rule:
+    """The name of the ref's own table means that table, unless a folder that the user named has one."""
+    name = text.partition(":")[0].strip()
+    try:
+        if name == _table_name(rule) and not any(Path(folder, f"{name}.rule").exists() for folder in folders):
+            return Pattern(rule=rule).replace(rule=text).rule
+        return chosen_rule(text, folders)
+    except lifestore.RuleError as error:
+        raise click.BadParameter(f"{error.message}; {error.hint}", param_hint="'--rule'") from None
 
 
 def _area(text: str) -> Any:
@@ -74,14 +122,16 @@ def _steps(order: list[str], values: dict[str, tuple[Any, ...]]) -> list[tuple[s
     remaining = {name: iter(given) for name, given in values.items()}
     steps: list[tuple[str, Any]] = []
     for name, value in [(name, next(remaining[name])) for name in order if name in values]:
-        if name == "place" or name in _CHANGES:
-            steps.append((name, _Placement(value) if name == "place" else value))
-        elif not steps or steps[-1][0] != "place":
-            raise click.UsageError(f"--{name} has to follow the --place that it is for.")
+        if not (leader := _FOLLOWS.get(name)):
+            steps.append(
+                (name, _Placement(value) if name == "place" else _Setting(value) if name == "set" else value)
+            )
+        elif not steps or steps[-1][0] != leader:
+            raise click.UsageError(f"--{name} has to follow the --{leader} that it is for.")
         elif name == "orient":
             steps[-1][1].orientations.append(value)
         elif getattr(steps[-1][1], name) is not None:
-            raise click.UsageError(f"One --place takes one --{name}. Repeat the --place as well.")
+            raise click.UsageError(f"One --{leader} takes one --{name}. Repeat the --{leader} as well.")
         else:
             setattr(steps[-1][1], name, value)
     if not steps:
@@ -108,6 +158,13 @@ def _steps(order: list[str], values: dict[str, tuple[Any, ...]]) -> list[tuple[s
     help="After --place: how it combines. Default: or.",
 )
 @click.option("--set", multiple=True, type=_AREA, help="Make a cell or a rectangle live.")
+@click.option("--state", multiple=True, type=NUMBER, help="After --set: the state to give it. Default: 1.")
+@click.option(
+    "--change-state",
+    multiple=True,
+    type=Parsed("old,new", lambda text: numbers(text, "OLD,NEW")),
+    help="Put all the cells of one state in another.",
+)
 @click.option("--clear", multiple=True, type=_AREA, help="Make a cell or a rectangle dead.")
 @click.option("--crop", multiple=True, type=REGION, help="Keep only this rectangle.")
 @click.option("--shift", multiple=True, type=POINT, metavar="DX,DY", help="Move everything right and down.")
@@ -115,17 +172,28 @@ def _steps(order: list[str], values: dict[str, tuple[Any, ...]]) -> list[tuple[s
 @click.option(
     "--flip", multiple=True, type=click.Choice("xy"), help="Swap left and right (x), or top and bottom (y)."
 )
-@click.option("--rule", multiple=True, type=Parsed("rule", lifestore.Rule.parse), help="Change the rule.")
+@click.option(
+    "--rule", multiple=True, metavar="RULE", help="Change the rule or grid: a name, or a .rule file."
+)
+@rule_options
 @click.option("--as", "new_ref", metavar="NEW", help="Leave REF alone, and start this ref from it.")
 @click.option("-m", "--message", default="", help="A message for the new generation.")
 @json_option
-def command(ref: str, new_ref: str | None, message: str, as_json: bool, **changes: tuple[Any, ...]) -> None:
-    """Place, clear, move and turn cells.
+def command(
+    ref: str,
+    new_ref: str | None,
+    message: str,
+    rule_folders: tuple[str, ...],
+    as_json: bool,
+    **changes: tuple[Any, ...],
+) -> None:
+    """Place, set, move and turn cells, or change the rule.
 
     \b
       lifestore edit gun@10^6 --as hit --place glider --at -20,-30
       lifestore edit soup --clear 0,0,99,99 --set 50,50
       lifestore edit ship --rotate 90 --shift 1e6,0 --rule HighLife
+      lifestore edit gun --rule LifeHistory:T200,200 --set 0,0,9,0 --state 4
 
     Changes apply in the order typed, and together make one generation with the same number.
     x grows right and y grows down, and a rectangle includes its bounds.
@@ -137,10 +205,18 @@ def command(ref: str, new_ref: str | None, message: str, as_json: bool, **change
         mention_checkpoint(store, ref)
 
     def change(original: Pattern) -> Pattern:
-        edit = Edit()  # Made only now, so that a wrong ref is refused before a large file is read.
+        cells = original
         for name, value in steps:
-            edit = value.added_to(edit, store) if name == "place" else _CHANGES[name](edit, value)
-        if (cells := edit(original)) == original:
+            if name == "place":
+                edit = value.edit_of(cells, store, rule_folders)
+            elif name == "set":
+                edit = Edit().set(value.region, 1 if value.state is None else value.state)
+            elif name == "rule":
+                edit = Edit().rule(_new_rule(value, cells.rule, rule_folders))
+            else:
+                edit = _CHANGES[name](Edit(), value)
+            cells = edit(cells)
+        if cells == original:
             note("the edit leaves the cells and the rule as they were")
         return cells
 

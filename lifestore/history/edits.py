@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import operator
-import re
 import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -47,6 +46,9 @@ def _run_alike(first: Rule, second: Rule) -> bool:
 
 
 def _place(cells: Pattern, placed: Pattern, mode: Mode) -> Pattern:
+    # What only selects cells may have states that this rule lacks.
+    is_mask = mode in ("and", "subtract") and not isinstance(placed.rule._family, Marked)
+    result: Pattern = _MODES[mode](cells, placed if is_mask else placed.replace(rule=cells.rule))
     if placed.rule != LIFE and not _run_alike(placed.rule, cells.rule):
         is_namesake = placed.rule._family.name == cells.rule._family.name
         made_for = "another table of the same name" if is_namesake else placed.rule
@@ -56,9 +58,6 @@ def _place(cells: Pattern, placed: Pattern, mode: Mode) -> Pattern:
             f"a pattern of generation {placed.generation:,} is placed in generation {cells.generation:,}, "
             f"and will run differently: {cells.rule} shows odd generations inverted"
         )
-    # What only selects cells may have states that this rule lacks.
-    is_mask = mode in ("and", "subtract") and not isinstance(placed.rule._family, Marked)
-    result: Pattern = _MODES[mode](cells, placed if is_mask else placed.replace(rule=cells.rule))
     return result
 
 
@@ -177,7 +176,9 @@ class Edit:
         try:
             parsed = Rule.parse(rule)
         except RuleError:
-            if not isinstance(rule, str) or not re.fullmatch(r"[^/:]+(:.*)?", rule):
+            from ..rules.rule_table import is_table_name
+
+            if not isinstance(rule, str) or not is_table_name(rule.partition(":")[0]):
                 raise
             return self._then("rule", rule)
         return self._then("rule", rule if parsed.family == "rule table" else parsed)

@@ -1,13 +1,17 @@
 """What a rule asks of a state's cells, and what becomes of them under another rule."""
 
+from typing import TYPE_CHECKING, cast
+
 from ..errors import InputError
 from ..rules import Rule
-from ..rules.grids import parse_grid
 from ..rules.life_like import History, Marked, TwoStates
 from ..tree import planes
 from ..tree.combine import difference
 from ..tree.geometry import Box, bounding_box
 from ..tree.node import Node, empty
+
+if TYPE_CHECKING:
+    from ..rules.rule_table import RuleTable
 
 BOUNDARY_STATE = 6
 _SUPER_AS_HISTORY = {7: 3, 8: 4, 10: 2, 12: 2}
@@ -57,9 +61,9 @@ def check_state(state: int, rule: Rule) -> int:
 def rule_in_place_of(old: Rule, new: str | Rule) -> Rule:
     """A rule table's own name means that table, since its file may be gone, or another's by now."""
     if isinstance(new, str) and old.family == "rule table":
-        name, _, suffix = new.partition(":")
-        if name.strip() == old._family.name:
-            return Rule._of(old._family, parse_grid(suffix))
+        from ..rules.parsing import parse
+
+        return Rule._of(*parse(new, own={old._family.name: lambda: cast("RuleTable", old._family)}))
     return Rule.parse(new)
 
 

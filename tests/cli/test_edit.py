@@ -2,7 +2,7 @@ import pytest
 from support import contents, naive
 from support.patterns import GLIDER, moved
 
-from lifestore import Pattern, Rule
+from lifestore import Edit, Pattern, Rule
 
 BLOCK = {(0, 0), (1, 0), (0, 1), (1, 1)}
 
@@ -56,6 +56,46 @@ def test_placing_from_a_file_an_id_and_standard_input(cli, store, tmp_path):
     assert store.pattern("g") == Pattern([(50, 50), (3, 4), (7, 7), (0, 0), (1, 0)])
 
 
+def test_into_a_history_on_a_grid_and_back(cli, store, tmp_path):
+    first = store.import_pattern("glider", "g")
+    header = "x = 3, y = 1, rule = LifeHistory\n"
+    (tmp_path / "marks.rle").write_text(f"{header}D.B!")
+    options = "--rule LifeHistory:T30,30 --set 5,5,6,5 --state 4 --place marks.rle --at 7,7 --orient 90"
+    assert cli("edit", "g", *options.split(), "--change-state", "2,4").stderr == ""
+    marks = dict.fromkeys([(5, 5), (6, 5), (7, 7), (7, 9)], 4)
+    assert store.pattern("g") == Pattern(dict.fromkeys(GLIDER, 1) | marks, "LifeHistory:T30,30")
+    assert "marks were dropped" in cli("edit", "g", "--rule", "Life").stderr
+    assert store.show("g").root == first.root
+    assert (
+        "marks were dropped" in cli("edit", "g", "--place", "-", "--at", "9,9", input=f"{header}DBC!").stderr
+    )
+    assert set(store.pattern("g")) == GLIDER | {(9, 9)}
+
+
+def test_a_ref_keeps_its_table_when_the_file_is_gone(cli, store, tmp_path):
+    def table(folder, outcome):
+        (path := tmp_path / folder / "Fading.rule").parent.mkdir()
+        header = "@RULE Fading\n@TABLE\nn_states:3\nneighborhood:vonNeumann\nsymmetries:none\n"
+        path.write_text(f"{header}2,0,0,0,0,{outcome}\n")
+        return Rule.read(path)
+
+    old, new = table("old", 0), table("new", 1)
+    store.import_pattern(Pattern({(0, 0): 2}, old), "p")
+    cli(
+        "edit", "p", "--rule", "Fading:T50,50", "--place", "-", "--at", "5,5", input="x=1,y=1,rule=Fading\nB!"
+    )
+    assert store.pattern("p") == Pattern(
+        {(0, 0): 2, (5, 5): 2}, Rule.parse("Fading:T50,50", folders=[tmp_path / "old"])
+    )
+    assert store.edit("p", Edit().rule("Fading")).rule == old
+    cli.env["LIFESTORE_RULES"] = str(tmp_path / "new")
+    cli("edit", "p", "--as", "by-variable", "--rule", "Fading")
+    cli("edit", "p", "--as", "by-folder", "--rule", "Fading", "--rules", "old")
+    cli("edit", "p", "--as", "by-path", "--rule", "new/Fading.rule")
+    assert [store.show(ref).rule for ref in ("by-variable", "by-folder", "by-path")] == [new, old, new]
+    assert "another table of that name" in cli("diff", "p", "by-path").stderr
+
+
 def test_huge_states_are_edited_as_trees(cli, store):
     store.import_pattern(Pattern(), "g")
     options = "--set 1,1,1e100,1e100 --clear 1,1,1e50,1e50 --rotate 180 --shift -1,-1"
@@ -72,7 +112,12 @@ def test_huge_states_are_edited_as_trees(cli, store):
         ("g --set 1,000,2,000", 2, "comma inside a number"),
         ("g --set 1.5,2", 2, "not a whole number"),
         ("g --crop 5,5,0,0", 2, "ends before it starts"),
-        ("g --rule B0/S", 2, "B0 rules"),
+        ("g --rule B9/S", 2, "only 8 neighbours"),
+        ("g --state 2", 2, "has to follow the --set"),
+        ("g --set 0,0 --state 2", 1, "B3/S23 has no state 2"),
+        ("g --rule /2/3 --set 0,0 --state 2 --rule Life", 1, "--change-state"),
+        ("g --rule Life:T4,4", 1, "4 cells outside the grid of B3/S23:T4,4\nhint: add --shift -1,-1 to"),
+        ("g --rule Life:T0,2", 1, "add --crop 0,-1,2,0 to drop them"),
         ("g --set 0,0 --place glidr", 1, "no ref, file, built-in pattern or apgcode 'glidr'"),
         ("g --shift 1e300,0", 1, "10^300"),
         ("g@4 --set 0,0", 1, "--as"),
