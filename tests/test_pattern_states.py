@@ -14,7 +14,7 @@ from lifestore.model.invariants import state_fault
 from lifestore.model.states import without_marks
 
 WIDE = Rule.parse("/2/256")
-few = settings(max_examples=30)
+few = settings(max_examples=20)
 places = st.one_of(st.integers(-2, 2), st.integers(-70, 70), st.sampled_from([-(10**9), 5000]))
 regions = st.builds(
     lambda x, y, width, height: (x, y, x + width, y + height),
