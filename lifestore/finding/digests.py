@@ -2,9 +2,11 @@
 
 from blake3 import blake3
 
-from ..tree.geometry import bounding_box
+from ..tree.geometry import Box, bounding_box
+from ..tree.node import Node
 from ..tree.planes import Planes
-from .orientations import SYMMETRIES, moved, turned
+from ..tree.regions import crop
+from .orientations import SYMMETRIES, Orientation, moved, turned
 
 
 def at_origin(layers: Planes) -> Planes:
@@ -17,7 +19,28 @@ def _digest(layers: Planes) -> str:
     return blake3(b"lifestore digest" + roots).hexdigest()
 
 
+def _first_orientations(live: Node) -> list[Orientation]:
+    """Those that make it least high, and then start its top row furthest left. This turns no tree."""
+    if not (box := bounding_box(live)):
+        return ["identity"]
+    left, top, right, bottom = box
+    edges = (
+        (left, top, left, bottom),
+        (left, top, right, top),
+        (right, top, right, bottom),
+        (left, bottom, right, bottom),
+    )
+    spans = [span for edge in edges if (span := bounding_box(crop(live, Box(*edge))))]
+
+    def rank(orientation: Orientation) -> tuple[int, int]:
+        whole, *parts = map(SYMMETRIES[orientation].move_box, [box, *spans])
+        return whole.height, min(part.xmin for part in parts if part.ymin == whole.ymin) - whole.xmin
+
+    best = min(map(rank, SYMMETRIES))
+    return [orientation for orientation in SYMMETRIES if rank(orientation) == best]
+
+
 def digest(layers: Planes, ignore_orientation: bool) -> str:
     if not ignore_orientation:
         return _digest(layers)
-    return min(map(_digest, {turned(layers, orientation) for orientation in SYMMETRIES}))
+    return min(_digest(turned(layers, orientation)) for orientation in _first_orientations(layers[0]))

@@ -6,7 +6,6 @@ from ..engine.context import new_context
 from ..engine.watch import Task
 from ..errors import InputError, LimitError
 from ..model.arguments import checked_integer
-from ..tree import planes
 from ..tree.components import Connections
 from ..tree.geometry import bounding_box
 from ..tree.planes import Planes
@@ -26,10 +25,6 @@ def components(layers: Planes, distance: int, limit: int) -> tuple[int, list[Pla
     with context.watch.task(Task("connecting")):
         # Two cells are within the distance just when squares of that width, drawn from each, touch.
         squares = Stencils(context.poll, context.resources.memory).spread(layers[0], distance)
-        connections, found = Connections(squares, context.poll), []
-        for cells in islice(connections, limit):
-            context.poll()
-            found.append(
-                planes.inside(layers, cells) if distance > 1 or any(layers[1:]) else (cells, *layers[1:])
-            )
+        connections = Connections(squares, context.poll)
+        found = list(islice(connections.parts_of(layers), limit))
     return connections.count, sorted(found, key=lambda part: (bounding_box(part[0]) or ())[1::-1])

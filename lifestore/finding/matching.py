@@ -9,8 +9,8 @@ from ..engine.watch import Task
 from ..errors import InputError
 from ..model.states import grid_box
 from ..rules import Rule, parity
-from ..rules.life_like import Marked, TwoStates
 from ..rules.isotropy import is_symmetric
+from ..rules.life_like import Marked, TwoStates
 from ..tree import planes, regions
 from ..tree.cells import Cell
 from ..tree.combine import difference, union

@@ -1,6 +1,7 @@
 """What is looked for: a needle in each of its orientations and phases, with the cells that must be dead."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from ..engine import one_off
@@ -20,8 +21,8 @@ MAX_BORDER = 1000
 MAX_PHASES = 10_000
 MAX_PERIOD = 1000
 """How far ahead a needle is followed, to see whether it comes back."""
-_MAX_CELL_STEPS = 2_000_000
-_GROWTH_FACTOR, _GROWTH_MARGIN = 10, 500
+_STRIDE = 32
+_GROWTH_FACTOR, _GROWTH_MARGIN = 10, 10_000
 
 
 class State(NamedTuple):
@@ -74,34 +75,47 @@ def checked_options(
     return Options(border, empty(1) if mask is None else mask, names, phases, box)
 
 
-def futures(start: State, stencils: Stencils) -> Iterator[Planes]:
+def futures(start: State, stencils: Stencils, stride: int = 1) -> Iterator[Planes]:
     """A pattern by itself on the unbounded plane, from now on."""
     rule = Rule._of(start.rule._family)
     root, generation = planes.root_of(start.planes, rule.states), start.generation
     while True:
         stencils.poll()
         yield planes.planes_of(root, rule.states)
-        root, generation = root and one_off.evolved(root, rule, generation, 1, None), generation + 1
+        root, generation = root and one_off.evolved(root, rule, generation, stride, None), generation + stride
+
+
+def _outline(layers: Planes) -> tuple[int, ...]:
+    box = bounding_box(layers[0])
+    return (layers[0].population, box.width, box.height) if box else ()
+
+
+def _may_come_back(needle: State, first: list[Planes], stencils: Stencils) -> bool:
+    """If it does, then in strides as long as its first phases are many, it lands on one of them."""
+    outlines, most = set(map(_outline, first)), _GROWTH_FACTOR * needle.planes[0].population + _GROWTH_MARGIN
+    for layers in islice(futures(needle, stencils, len(first)), 1, MAX_PERIOD // len(first) + 2):
+        if layers[0].population > most:
+            break
+        if _outline(layers) in outlines:
+            return True
+    return False
 
 
 def phases_of(needle: State, count: int | None, stencils: Stencils) -> list[Planes]:
     """So many, or by default those of one period. A needle that does not come back has only its first."""
     found: list[Planes] = []
-    start, seen = at_origin(needle.planes), set()
-    population = start[0].population
-    reach = min(MAX_PERIOD, _MAX_CELL_STEPS // population)
-    for steps, layers in enumerate(futures(needle, stencils)):
-        size, is_odd = layers[0].population, parity(needle.rule, steps)
-        if steps and size == population and not is_odd and at_origin(layers) == start:
+    start, outline, seen = at_origin(needle.planes), _outline(needle.planes), set()
+    for steps, layers in enumerate(islice(futures(needle, stencils), count or MAX_PERIOD + 1)):
+        is_odd = parity(needle.rule, steps)
+        if steps and not is_odd and _outline(layers) == outline and at_origin(layers) == start:
             return found
-        is_hopeless = (layers, is_odd) in seen or size > _GROWTH_FACTOR * population + _GROWTH_MARGIN
-        if not size or (count is None and (is_hopeless or steps == reach)):
+        if not layers[0] or (layers, is_odd) in seen:
+            break
+        if not count and steps == _STRIDE and not _may_come_back(needle, found, stencils):
             break
         found.append(layers)
         seen.add((layers, is_odd))
-        if len(found) == count:
-            break
-    return found if count else [needle.planes]
+    return found if count else found[:1]
 
 
 def variants_of(

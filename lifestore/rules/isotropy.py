@@ -4,10 +4,12 @@ import random
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from itertools import product
-from typing import Any
 
+from .larger_than_life import LargerThanLife
 from .life_like import LifeLike, Marked
+from .lookups import Transitions, Tree
 from .rule import Rule
+from .rule_table import RuleTable
 
 _TRIALS = 5000
 
@@ -27,10 +29,10 @@ def is_symmetric(rule: Rule, symmetry: tuple[bool, bool, bool]) -> bool:
         x, y = (y, x) if transpose else (x, y)
         return -x if mirror_x else x, -y if mirror_y else y
 
-    family: Any = rule._family
+    family = rule._family
     if not any(symmetry):
         return True
-    if hasattr(family, "runs"):
+    if isinstance(family, LargerThanLife):
         weights = {(x, y): weight for y, first, last, weight in family.runs for x in range(first, last + 1)}
         return all(weights.get(image(*cell), 0) == weight for cell, weight in weights.items())
     places = [3 * y + x + 4 for x, y in (image(cell % 3 - 1, cell // 3 - 1) for cell in range(9))]
@@ -48,16 +50,20 @@ def is_symmetric(rule: Rule, symmetry: tuple[bool, bool, bool]) -> bool:
 @lru_cache(maxsize=1)
 def _outcomes(rule: Rule) -> tuple[Callable[[Nine], int], list[tuple[Nine, int]]]:
     """A rule table as a function, and the neighbourhoods to try with what it makes of them."""
-    family: Any = rule._family
-    read = _of_tree if hasattr(family.lookup, "nodes") else _of_table
-    outcome, samples = read(family.lookup, rule.states, random.Random(0))
+    assert isinstance(rule._family, RuleTable)
+    lookup, rng = rule._family.lookup, random.Random(0)
+    outcome, samples = (
+        _of_tree(lookup, rule.states, rng)
+        if isinstance(lookup, Tree)
+        else _of_table(lookup, rule.states, rng)
+    )
     cases = product(range(rule.states), repeat=9) if rule.states == 2 else samples
     return outcome, [(nine, outcome(nine)) for nine in cases]
 
 
-def _of_tree(tree: Any, states: int, rng: random.Random) -> tuple[Callable[[Nine], int], Iterator[Nine]]:
+def _of_tree(tree: Tree, states: int, rng: random.Random) -> tuple[Callable[[Nine], int], Iterator[Nine]]:
     def outcome(nine: Nine) -> int:
-        at: int = tree.root
+        at = tree.root
         for cell in tree.order:
             at = tree.nodes[at + nine[cell]]
         return at
@@ -80,7 +86,9 @@ def _of_tree(tree: Any, states: int, rng: random.Random) -> tuple[Callable[[Nine
     return outcome, samples()
 
 
-def _of_table(table: Any, states: int, rng: random.Random) -> tuple[Callable[[Nine], int], Iterator[Nine]]:
+def _of_table(
+    table: Transitions, states: int, rng: random.Random
+) -> tuple[Callable[[Nine], int], Iterator[Nine]]:
     size = 8 * table.words
     rows = [table.masks[row * size : (row + 1) * size] for row in range(9 * states)]
     masks = [int.from_bytes(row, "little") for row in rows]
@@ -89,7 +97,7 @@ def _of_table(table: Any, states: int, rng: random.Random) -> tuple[Callable[[Ni
         matches = -1
         for cell, state in enumerate(nine):
             matches &= masks[cell * states + state]
-        return int(table.outputs[(matches & -matches).bit_length() - 1]) if matches else nine[4]
+        return table.outputs[(matches & -matches).bit_length() - 1] if matches else nine[4]
 
     def samples() -> Iterator[Nine]:
         count = max(masks).bit_length()

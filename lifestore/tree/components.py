@@ -6,16 +6,20 @@ meet across an edge. A piece that reaches no edge is a whole component, and is o
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from itertools import dropwhile
 from typing import NamedTuple
 
 from ..errors import LimitError
-from .geometry import as_root, side
+from .combine import intersection
+from .geometry import as_root, pad, side
 from .node import Node, empty, from_tiles, join
 from .pieces import pieces_of
+from .planes import Planes
 
 MAX_RUNS = 1_000_000
 
 _LEFT, _TOP, _RIGHT, _BOTTOM = range(4)
+_CENTRE, _NO_CELLS = 4, empty(1)
 _COLUMNS, _ROWS = ((0, 3, 6), (1, 4, 7), (2, 5, 8)), ((0, 1, 2), (3, 4, 5), (6, 7, 8))
 
 _Run = tuple[int, int, int]
@@ -157,24 +161,30 @@ class Connections:
                 self._built[node, pieces] = join(kept)
         return self._built[node, pieces]
 
-    def __iter__(self) -> Iterator[Node]:
-        """The root of each component, in a fixed order."""
-        for piece in self._on_edges:
-            yield as_root(self._cells(self._root, frozenset([piece])))
-        stack: list[tuple[Node, tuple[int, ...]]] = [(self._root, ())] if self._root else []
+    def parts_of(self, layers: Planes) -> Iterator[Planes]:
+        """What each component covers of some planes, in a fixed order."""
+        if not self._root:
+            return
+        stack: list[tuple[Node, Planes, tuple[int, ...]]]
+        stack = [(self._root, tuple(pad(plane, self._root.level) for plane in layers), ())]
         while stack:
-            node, path = stack.pop()
+            node, below, path = stack.pop()
             summary = self._summaries[node]
-            for piece in summary.whole:
-                yield _placed(self._cells(node, frozenset([piece])), path)
+            for piece in summary.whole + ([] if path else self._on_edges):
+                self._poll()
+                cells = self._cells(node, frozenset([piece]))
+                parts = (cells if plane == node else plane and intersection(plane, cells) for plane in below)
+                yield tuple(_placed(pad(part, node.level), path) if part else _NO_CELLS for part in parts)
             if summary.inside > len(summary.whole):
-                children = reversed(list(enumerate(node.children)))
-                stack += [(child, (index, *path)) for index, child in children if self._summary(child).inside]
+                theirs = list(zip(*(plane.children for plane in below), strict=True))
+                for index, child in reversed(list(enumerate(node.children))):
+                    if self._summary(child).inside:
+                        stack.append((child, theirs[index], (*path, index)))
 
 
 def _placed(node: Node, path: tuple[int, ...]) -> Node:
-    """The root that has only this node. The path is its place in each of its ancestors, from the lowest."""
-    for index in path:
+    """The root that has only this node. The path is the children that lead to it."""
+    for index in reversed(list(dropwhile(_CENTRE.__eq__, path))):
         children = [empty(node.level)] * 9
         children[index] = node
         node = join(children)
