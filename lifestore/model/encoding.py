@@ -22,10 +22,10 @@ from .states import check_on_grid, measure
 
 T = TypeVar("T")
 RuleSource = Callable[[bytes], Rule]
-"""Gives the rule of a record of its own, by its hash."""
+"""Gives the rule that a field stands for."""
 
 NEWEST_FORMAT = 2
-MAX_RULE_BYTES = 2**24
+MAX_RULE_BYTES = 30 << 20  # So that one fits a bundle's block.
 _MAX_INLINE_RULE_BYTES = 200
 _BY_HASH = b"\0"
 _CELLS_IN_THE_LARGEST_NODE = side(MAX_LEVEL) ** 2
@@ -89,9 +89,9 @@ def rule_field(rule: Rule) -> bytes:
     return _BY_HASH + digest if (digest := rule_hash(rule)) else rule.encode()
 
 
-def _rule_of_field(field: bytes, rules: RuleSource) -> Rule:
+def rule_of_field(field: bytes, by_hash: Callable[[bytes], Rule]) -> Rule:
     if field.startswith(_BY_HASH):
-        return rules(_hash(field[1:]))
+        return by_hash(_hash(field[1:]))
     if rule_hash(rule := _rule(field)):
         raise ValueError("it spells out a rule that needs a record of its own")
     return rule
@@ -99,7 +99,7 @@ def _rule_of_field(field: bytes, rules: RuleSource) -> Rule:
 
 def decode_rule_record(data: bytes) -> Rule:
     if len(data) > MAX_RULE_BYTES:
-        raise ValueError("it is past the limit of 16 MiB")
+        raise ValueError("it is past the limit of 30 MiB")
     if not rule_hash(rule := _rule(data)):
         raise ValueError("it is too short for a record of its own")
     return rule
@@ -123,7 +123,7 @@ def new_generation(
     population, box = measure(root, rule)
     check_on_grid(box, rule)
     if len(rule.encode()) > MAX_RULE_BYTES:
-        raise LimitError(f"the rule {rule} is past a store's limit of 16 MiB", "use a smaller table")
+        raise LimitError(f"the rule {rule} is past a store's limit of 30 MiB", "use a smaller table")
     check_limit(number, "the generation")
     check_limit(max(map(abs, box or (0,))), "a live cell's coordinate")
     unnamed = Generation(
@@ -169,7 +169,7 @@ def decode_generation(data: bytes, rules: RuleSource) -> Generation:
     return Generation(
         blake3(data).hexdigest(),
         _one_of(_KINDS, kind, "kind"),
-        _rule_of_field(rule, rules),
+        rules(rule),
         _hash(root).hex(),
         integer(level, 1, MAX_LEVEL),
         integer(number),
@@ -222,7 +222,7 @@ def encode_edge(edge: Edge) -> tuple[bytes, bytes]:
 def decode_edge(name: bytes, data: bytes, rules: RuleSource) -> Edge:
     is_odd = (fields := unpack(name))[4:] == [b"\1"]
     rule_bytes, level_field, start, steps = fields[:4] if is_odd else known_fields(name, 4)
-    rule = _rule_of_field(rule_bytes, rules)
+    rule = rules(rule_bytes)
     if is_odd and not parity(rule, 1):
         raise ValueError("an edge has a parity, and its rule does not alternate")
     end, cost, whole, commit = known_fields(data, 4)

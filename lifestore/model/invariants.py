@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import lru_cache
 
+from ..errors import RuleError
 from ..rules import Rule, is_plain
 from ..tree.geometry import MAX_LEVEL, as_root, bounding_box
 from ..tree.node import Node, count_cells
@@ -19,6 +20,14 @@ def node_fault(node: Node) -> str | None:
         return "is of no valid level, or empty"
     counted = count_cells(node.body) if node.level == 1 else sum(child.population for child in node.children)
     return None if counted == node.population else "has the wrong population"
+
+
+def _rule_fault(rule: Rule) -> str | None:
+    try:
+        rule._family.check()
+    except RuleError as error:
+        return f"has a bad rule: {error.message}"
+    return None
 
 
 def state_fault(root: Node, rule: Rule, stacks: StackChecker | None = None) -> str | None:
@@ -45,7 +54,7 @@ class EdgeChecker:
 
     def _level_and_fault(self, rule: Rule, level: int, digest: bytes) -> tuple[int, str | None]:
         root = as_root(self._node(level, digest))
-        return root.level, state_fault(root, rule, self._stacks)
+        return root.level, _rule_fault(rule) or state_fault(root, rule, self._stacks)
 
     def fault(self, edge: Edge) -> str | None:
         if is_plain(edge.rule):
@@ -60,7 +69,7 @@ class EdgeChecker:
 def generation_fault(
     generation: Generation, root: Node, parent: Generation | None, stacks: StackChecker
 ) -> str | None:
-    if fault := state_fault(root, generation.rule, stacks):
+    if fault := _rule_fault(generation.rule) or state_fault(root, generation.rule, stacks):
         return fault
     population, box = measure(root, generation.rule)
     if generation.population != population:

@@ -36,6 +36,9 @@ class Family(ABC):
         """Of states 1 and up, as Golly shows them. With none, a picture uses its own."""
         return gradient((255, 0, 0), (255, 255, 0), self.states - 1) if self.states > 2 else ()
 
+    def check(self) -> None:  # noqa: B027
+        """Raises RuleError if what decoding passes over is malformed."""
+
     @abstractmethod
     def encode(self) -> bytes: ...
 

@@ -159,7 +159,7 @@ class Snapshot:
 
     def __init__(self, transaction: "lmdb.Transaction[bytes]", rules: dict[bytes, Rule]) -> None:
         self._transaction = transaction
-        self.checked_rules = rules
+        self._checked_rules = rules
         """By their hashes. The snapshots of one database share them, as a table is slow to check."""
         self.get: Callable[[bytes], bytes | None] = transaction.get
 
@@ -186,17 +186,19 @@ class Snapshot:
     def state(self) -> State:
         return read_state(self.get(STATE))
 
-    def rule(self, digest: bytes) -> Rule:
-        """One that has a record of its own."""
-        key, rule = RULE + digest, self.checked_rules.get(digest)
+    def rule(self, field: bytes) -> Rule:
+        return encoding.rule_of_field(field, self._recorded_rule)
+
+    def _recorded_rule(self, digest: bytes) -> Rule:
+        key, rule = RULE + digest, self._checked_rules.get(digest)
         if rule is None or not self._transaction.cursor().set_key(key):
-            rule = self.checked_rules[digest] = read_rule(key, self.get(key))
+            rule = self._checked_rules[digest] = read_rule(key, self.get(key))
         return rule
 
     def lacks_rule(self, rule: Rule) -> bool:
         """Whether it needs a record of its own, and that is missing or damaged."""
         try:
-            return bool((digest := encoding.rule_hash(rule)) and not self.rule(digest))
+            return bool((digest := encoding.rule_hash(rule)) and not self._recorded_rule(digest))
         except DamageError:
             return True
 

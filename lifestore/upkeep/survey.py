@@ -10,7 +10,7 @@ from typing import Any
 from ..errors import DamageError
 from ..model import Edge, Generation, Move, Ref, invariants
 from ..model.ancestry import Ancestry
-from ..model.encoding import format_of
+from ..model.encoding import format_of, rule_of_field
 from ..model.stacks import StackChecker
 from ..rules import LIFE, Rule
 from ..storage import records
@@ -39,9 +39,9 @@ def root_key(generation: Generation) -> bytes:
     return node_key(generation.level, bytes.fromhex(generation.root))
 
 
-def stand_in_rule(_: bytes) -> Rule:
-    """Lets the rest of a record be read without its rule's own."""
-    return LIFE
+def stand_in_rule(field: bytes) -> Rule:
+    """Lets the rest of a record be read without that of its rule."""
+    return rule_of_field(field, lambda _: LIFE)
 
 
 class Survey:

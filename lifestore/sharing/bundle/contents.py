@@ -1,18 +1,26 @@
 """The front of a bundle, which says what it holds: rules, counts, bases, refs and generations."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import NamedTuple
 
 from blake3 import blake3
 
-from ...errors import InputError
+from ...errors import InputError, LimitError
 from ...model import Generation, Ref, check_name
-from ...model.encoding import TooNew, decode_generation, decode_ref, decode_rule_record, format_of
+from ...model.encoding import (
+    TooNew,
+    decode_generation,
+    decode_ref,
+    decode_rule_record,
+    format_of,
+    rule_of_field,
+)
 from ...model.fields import integer, unpack
 from ...rules import Rule
 from ..reports import Bundle
 from .blocks import Block, BlockReader, Kind, items_of, refusing
+
+# A few bytes can name a neighbourhood of a million cells, which takes time and memory to spell out.
+_MAX_NEIGHBOURS = 20_000_000
 
 
 class Counts(NamedTuple):
@@ -35,20 +43,12 @@ def arrived_name(name: str) -> str:
         raise ValueError(error.message) from None
 
 
-@contextmanager
-def _decoding(what: str) -> Iterator[None]:
-    try:
-        yield
-    except TooNew as error:
-        raise TooNew(f"this release cannot read {what} ({error})") from None
-    except ValueError as error:
-        raise ValueError(f"{what} is malformed ({error})") from None
-
-
 class Contents:
     def __init__(self, version: int) -> None:
-        self._version = version
+        self._version, self._neighbours = version, 0
+        self._recorded_rules: dict[bytes, bytes] = {}
         self._rules: dict[bytes, Rule] = {}
+        """Those that are in use, by their fields."""
         self.bases: list[str] = []
         self.refs: dict[str, Ref] = {}
         self.generations: dict[str, bytes] = {}
@@ -78,10 +78,9 @@ class Contents:
                 self._add_generation(item)
 
     def _add_rule(self, item: bytes) -> None:
-        if (digest := blake3(item).digest()) <= next(reversed(self._rules), b""):
+        if (digest := blake3(item).digest()) <= next(reversed(self._recorded_rules), b""):
             raise ValueError("its rules are repeated or out of order")
-        with _decoding(f"rule {digest[:6].hex()}"):
-            self._rules[digest] = decode_rule_record(item)
+        self._recorded_rules[digest] = item
 
     def _add_base(self, item: bytes) -> None:
         if len(item) != 32 or (self.bases and item.hex() <= self.bases[-1]):
@@ -100,20 +99,32 @@ class Contents:
             raise ValueError(f"it has generation {id[:12]} twice")
         self.generations[id] = item
 
-    def rule(self, digest: bytes) -> Rule:
-        if digest not in self._rules:
+    def _recorded_rule(self, digest: bytes) -> Rule:
+        if digest not in self._recorded_rules:
             raise ValueError(f"rule {digest[:6].hex()} is missing")
-        return self._rules[digest]
+        return decode_rule_record(self._recorded_rules[digest])
 
-    def check_format(self, rule: Rule) -> None:
-        if format_of(rule) > self._version:
-            raise ValueError(f"format {self._version} cannot hold the rule {rule}")
+    def rule(self, field: bytes) -> Rule:
+        if field not in self._rules:
+            rule = rule_of_field(field, self._recorded_rule)
+            if format_of(rule) > self._version:
+                raise ValueError(f"format {self._version} cannot hold its rule")
+            self._neighbours += (2 * rule._family.range + 1) ** 2
+            if self._neighbours > _MAX_NEIGHBOURS:
+                raise LimitError(
+                    f"the neighbourhoods of a bundle's rules pass the limit of {_MAX_NEIGHBOURS:,} cells",
+                    "have the refs sent a few at a time; no ref was moved",
+                )
+            self._rules[field] = rule
+        return self._rules[field]
 
     def generation(self, id: str) -> Generation:
-        with _decoding(f"generation {id[:12]}"):
-            generation = decode_generation(self.generations[id], self.rule)
-            self.check_format(generation.rule)
-        return generation
+        try:
+            return decode_generation(self.generations[id], self.rule)
+        except TooNew as error:
+            raise TooNew(f"this release cannot read generation {id[:12]} ({error})") from None
+        except ValueError as error:
+            raise ValueError(f"generation {id[:12]} is malformed ({error})") from None
 
     def check(self) -> None:
         if self.counts.generations != len(self.generations):

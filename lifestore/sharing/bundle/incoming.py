@@ -47,7 +47,6 @@ def _batches(items: Iterable[T]) -> Iterator[list[T]]:
 def _edge(item: bytes, contents: Contents) -> Edge:
     name, end, whole = fields(item, 3, "an edge")
     edge = decode_edge(name, pack(end, 0, whole, 0), contents.rule)
-    contents.check_format(edge.rule)
     return edge._replace(cost=_WHOLE_EDGE_COST if edge.whole else _EDGE_COST_PER_LEVEL * edge.level)
 
 

@@ -1,5 +1,6 @@
 """Choosing what to send: the generations, edges and nodes that the other side lacks."""
 
+from collections import defaultdict
 from collections.abc import Collection, Container, Iterable, Mapping
 from typing import NamedTuple, Self
 
@@ -59,6 +60,20 @@ def _root(generation: Generation) -> tuple[int, bytes]:
     return generation.level, bytes.fromhex(generation.root)
 
 
+def _states(snapshot: Snapshot, ids: Iterable[str], version: int) -> dict[tuple[int, bytes], str]:
+    """A generation of each root, of those whose whole histories fit a format."""
+    roots, children, too_new = {}, defaultdict(list), []
+    for generation in map(snapshot.generation, sorted(ids)):
+        roots[generation.id] = _root(generation)
+        children[generation.parent].append(generation.id)
+        if format_of(generation.rule) > version:
+            too_new.append(generation.id)
+    while too_new:
+        roots.pop(id := too_new.pop(), None)
+        too_new += children.pop(id, ())
+    return {root: id for id, root in roots.items()}
+
+
 def _ends(edge: Edge, label: int) -> list[tuple[int, bytes, int]]:
     return [(edge.level, edge.start, label), (edge.level - 1, edge.end, label)]
 
@@ -98,8 +113,7 @@ class Selection:
         roots = [(*root, _FOR_HISTORY) for root in new_roots]
         if new_roots:
             self.bases.update(id for id in held.similar if id in held.generations)
-            others, version = map(snapshot.generation, sorted(held.generations)), self.format
-            same_states = {_root(each): each.id for each in others if format_of(each.rule) <= version}
+            same_states = _states(snapshot, held.generations, self.format)
             self.bases.update(same_states[root] for root in new_roots & same_states.keys())
         if held.edges is not None:
             roots += self._choose_edges(snapshot, heads, held.edges, held.generations)

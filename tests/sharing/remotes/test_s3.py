@@ -10,6 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from support import Cli, contents
+from support.families import fill_families
 from support.servers import (
     BUCKET,
     Relay,
@@ -104,6 +105,22 @@ def test_a_bucket_is_a_few_files_that_clone_over_s3_and_http(url, endpoint, stor
                 assert (ids(clone), clone.runs()) == (ids(store), store.runs())
                 assert edge_count(clone) == edge_count(store) > 0
                 assert is_clean(clone, recompute=True)
+
+
+def test_a_bucket_goes_to_format_2_with_its_first_table(url, endpoint, store, tmp_path):
+    def first_line():
+        index = s3_client(endpoint).get(files_of(endpoint, url)["lifestore-index"]["path"])
+        return bytes(index.bytes()).partition(b"\n")[0]
+
+    fill_families(store).import_pattern("glider")
+    sharing.push(store, url, "glider", edges=True)
+    assert first_line() == b"lifestore bucket 1"
+    sharing.push(store, url, edges=True)
+    assert first_line() == b"lifestore bucket 2"
+    sharing.clone(url, tmp_path / "clone", edges=True)
+    with Store.open(tmp_path / "clone") as clone:
+        assert (ids(clone), edge_count(clone)) == (ids(store), edge_count(store))
+        assert clone.pattern("table@20") == store.pattern("table@20")
 
 
 def test_only_what_is_missing_is_pushed(url, endpoint, store):
