@@ -80,7 +80,7 @@ class _Reader:
 
     def add_variable(self, line: int, text: str) -> None:
         words = re.findall(r"[^={}, \t]+", text)
-        if len(words) < 2 or words[0] != re.findall(r"[^= \t]+", text)[0]:
+        if len(words) < 2 or not text.lstrip().startswith(words[0]):
             raise LineError(line, f"the variable {excerpt(text)} is malformed", "write it like var a={0,1,2}")
         states = b""
         for word in dict.fromkeys(words[1:]):
