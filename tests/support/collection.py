@@ -15,20 +15,21 @@ from support.oracle import GOLLY_RULES, WITHOUT_MACROCELL, Golly, Tree
 from support.patterns import with_doubts
 
 STEPS = 100
+LAST_STEPS = 1  # Which bgolly takes again, from the files that we write.
 SUFFIXES = (".rle", ".mc", ".lif", ".mcl", ".gz")
-MOST_TO_LIST = 30_000  # Of more cells than these, the trees are compared.
+MOST_TO_LIST = 10_000  # Of more cells than these, the trees are compared.
 
 
-def pattern_files(collection, scratch):
+def pattern_files(paths, scratch):
     """Those in zips too, which are unpacked beside their rule tables."""
-    for path in sorted(collection.rglob("*")):
+    for path in sorted(paths):
         if path.suffix == ".zip":
             with zipfile.ZipFile(path) as archive:
                 (folder := scratch / path.stem).mkdir()
                 for member in archive.infolist():
                     if not member.is_dir() and "__MACOSX" not in member.filename:
                         (folder / Path(member.filename).name).write_bytes(archive.read(member))
-            yield from pattern_files(folder, scratch)
+            yield from pattern_files(folder.iterdir(), scratch)
         elif path.suffix in SUFFIXES:
             yield path
 
@@ -49,29 +50,32 @@ def check(path, folder, program="bgolly", rules=GOLLY_RULES, steps=STEPS):
         return None
     pattern, _ = with_doubts(Pattern.read, path, keep_states=True, rule_folders=[rules])
     generation = pattern.generation + steps
-    assert pattern.generation == golly.generation(path), "the generations differ"
+    assert pattern.generation == golly.generation(path), f"{path.name} has another generation"
     theirs = golly.state(path, generation, folder)
-    if not agrees(pattern.evolve(steps), theirs):
+    nearly = pattern.evolve(steps - LAST_STEPS)
+    if not agrees(nearly.evolve(LAST_STEPS), theirs):
         is_loaded = agrees(pattern, golly.state(path, pattern.generation, folder))
-        raise AssertionError(f"the cells differ {'after evolving' if is_loaded else 'as loaded'}")
+        raise AssertionError(f"{path.name} differs {'after evolving' if is_loaded else 'as loaded'}")
     for suffix in ("rle", "mc"):
-        if suffix == "rle" and pattern.population > 2_000_000:
+        if suffix == "rle" and nearly.population > 2_000_000:
             continue
         ours, name = Path(tempfile.mkdtemp(dir=folder)), f"ours.{suffix}"
-        _, doubts = with_doubts(pattern.write, ours / name)
+        _, doubts = with_doubts(nearly.write, ours / name)
         if suffix == "mc" and golly.algorithm in WITHOUT_MACROCELL:
             assert "only from RLE" in doubts
         elif "beyond" not in doubts:
             # A table has to come from beside the file, but Golly 3.3 has LifeHistory only in its own folder.
             reader = golly._replace(rules=ours) if pattern.rule.family == "rule table" else golly
-            assert reader.state(ours / name, generation, folder) == theirs, f"bgolly misreads our {suffix}"
+            assert reader.state(ours / name, generation, folder) == theirs, (
+                f"bgolly misreads {path.name} as {name}"
+            )
     return golly.algorithm
 
 
 def main(collection=GOLLY_PATTERNS, program="bgolly", rules=GOLLY_RULES):
     failures = 0
     with tempfile.TemporaryDirectory() as scratch:
-        for path in pattern_files(Path(collection), Path(scratch)):
+        for path in pattern_files(Path(collection).rglob("*"), Path(scratch)):
             start = time.monotonic()
             try:
                 with tempfile.TemporaryDirectory() as folder:

@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -63,47 +64,42 @@ def rle_cells(text, left, top):
 
 
 class Tree:
-    """A macrocell file. Two are equal if they have the same cells, whatever their layouts and sizes."""
+    """A macrocell file. Two are equal if they have the same cells, whatever their layouts and sizes.
+
+    A node is named by a hash of its four quarters' names or states, or by 0 if it is empty.
+    """
 
     def __init__(self, text):
-        self.nodes, lines, self.level = {}, [0], 1
+        self.parts, lines, self.level = {0: (0, 0, 0, 0)}, [0], 1
         for line in text.splitlines():
             if line.startswith((".", "*", "$")):
                 rows = [row.ljust(8, ".") for row in (line.split("$") + [""] * 8)[:8]]
-                self.level, node = 3, self._picture(rows, 0, 0, 3)
+                quarters = [[row[x : x + 4] for row in rows[y : y + 4]] for y in (0, 4) for x in (0, 4)]
+                self.level, node = 3, self._join([self._picture(*quarter) for quarter in quarters])
             elif line[:1].isdigit():
                 self.level, *parts = map(int, line.split())
-                node = self._join(self.level, parts if self.level == 1 else [lines[part] for part in parts])
+                node = self._join(parts if self.level == 1 else [lines[part] for part in parts])
             else:
                 continue
             lines.append(node)
         self.root = lines[-1]
         while self.level > 1:
-            quarters = [self._parts(part) for part in self._parts(self.root)]
+            quarters = [list(self.parts[part]) for part in self.parts[self.root]]
             centre = [parts.pop(3 - place) for place, parts in enumerate(quarters)]
             if any(map(any, quarters)):
                 break
-            self.level -= 1
-            self.root = self._join(self.level, centre)
+            self.root, self.level = self._join(centre), self.level - 1
 
-    def _join(self, level, parts):
-        """A node is named by a hash of its content."""
-        name = hash(repr((level, *parts))) if any(parts) else 0
-        self.nodes[name] = parts
+    def _join(self, parts):
+        name = hash(tuple(parts)) if any(parts) else 0
+        self.parts[name] = parts
         return name
 
-    def _parts(self, node):
-        return list(self.nodes[node]) if node else [0] * 4
-
-    def _picture(self, rows, x, y, level):
-        if level == 0:
-            return int(rows[y][x] == "*")
-        half = 1 << level - 1
-        places = ((x, y), (x + half, y), (x, y + half), (x + half, y + half))
-        return self._join(level, [self._picture(rows, *place, level - 1) for place in places])
+    def _picture(self, *rows):
+        return self._join([self._join(square) for square in _two_by_twos(rows)])
 
     def __eq__(self, other):
-        return self.root == other.root
+        return (self.root, self.level) == (other.root, other.level)
 
     def cells(self):
         half = 1 << self.level - 1
@@ -112,8 +108,14 @@ class Tree:
             places = [
                 (x + quarter % 2 * half, y + quarter // 2 * half, part)
                 for x, y, node in places
-                for quarter, part in enumerate(self._parts(node))
+                for quarter, part in enumerate(self.parts[node])
                 if part
             ]
             half //= 2
         return {(x, y): state for x, y, state in places}
+
+
+@cache
+def _two_by_twos(rows):
+    squares = (rows[y][x : x + 2] + rows[y + 1][x : x + 2] for y in (0, 2) for x in (0, 2))
+    return [tuple(int(cell == "*") for cell in square) for square in squares]
