@@ -7,7 +7,7 @@ from ..diff import Diff
 from ..pattern import Pattern
 from ..rules import Rule
 from ..rules.family import Colour
-from ..rules.life_like import Generations, Marked
+from ..rules.life_like import Marked
 from .paint import SHADES
 
 _CODES = 253  # With the background, and the edge and outside of a grid, they fill a GIF's palette.
@@ -55,10 +55,9 @@ def bolder(bands: Bands) -> bytes:
 
 def states_by_band(rule: Rule) -> list[int]:
     """A pixel shows the last of these that it holds: live cells hide dead ones, and bright ones dark."""
-    states = range(1, rule.states)
-    if rule.states == 2 or isinstance(rule._family, Generations):
+    states, colours, has_marks = range(1, rule.states), rule.colours, isinstance(rule._family, Marked)
+    if not colours or not (has_marks or rule.family == "rule table"):
         return list(reversed(states))
-    colours, has_marks = rule.colours, isinstance(rule._family, Marked)
     return sorted(states, key=lambda state: (has_marks and state % 2, brightness(colours[state - 1]), -state))
 
 

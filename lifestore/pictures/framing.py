@@ -17,7 +17,7 @@ MAX_PIXELS = 8192 * 8192
 _LARGEST_FITTED_ZOOM = 32
 # A grid's side is shown whole if it is small, or not many times the pattern's. The viewer's page agrees.
 _SMALL_GRID, _GRID_TO_PATTERN = 256, 4
-_LARGEST_GRID_PIXELS = 4096
+_LARGEST_GRID_PIXELS = 2048
 
 
 class Frame(NamedTuple):
@@ -87,9 +87,13 @@ def grid_squares(grid: Grid, frame: Frame) -> tuple[range, range]:
 
 
 def _widened(box: Box, grid: Grid, longest: tuple[int, int]) -> Box:
-    """A box that takes in each side of a grid that is at most so long."""
-    columns = grid.columns if grid.columns and grid.width <= longest[0] else [box.xmin]
-    rows = grid.rows if grid.rows and grid.height <= longest[1] else [box.ymin]
+    """A box that takes in each side of a grid that is at most so long, and a square piece of such a tube."""
+    width, height = (
+        side if side <= most else 0 for side, most in zip((grid.width, grid.height), longest, strict=True)
+    )
+    piece = centred(box, min(height, longest[0]) or 1, min(width, longest[1]) or 1, 1).region
+    columns = [piece.xmin, piece.xmax] if grid.columns is None else grid.columns if width else [box.xmin]
+    rows = [piece.ymin, piece.ymax] if grid.rows is None else grid.rows if height else [box.ymin]
     return enclosing([box, Box(columns[0], rows[0], columns[-1], rows[-1])])
 
 
@@ -111,7 +115,7 @@ class Framing:
         self._zoom = 1 if zoom is None else positive(zoom, "the zoom")
         check_size(self._zoom, self._zoom)
 
-    def content(self, subject: Pattern | Diff, small: tuple[int, int] = (_SMALL_GRID, _SMALL_GRID)) -> Box:
+    def content(self, subject: Pattern | Diff) -> Box:
         """What has to show of a subject: the region, or else all its cells, and perhaps its grid."""
         if not isinstance(subject, Pattern | Diff):
             hint = "give store.pattern(revision) or store.diff(a, b)"
@@ -119,17 +123,15 @@ class Framing:
         if self.region:
             return self.region
         boxes = [subject.bbox, subject.after.bbox if isinstance(subject, Diff) else None]
-        return self.with_grid(enclosing(boxes) if any(boxes) else None, grid_of(subject), small)
+        return self.with_grid(enclosing(boxes) if any(boxes) else None, grid_of(subject))
 
-    def with_grid(
-        self, cells: Box | None, grid: Grid | None, small: tuple[int, int] = (_SMALL_GRID, _SMALL_GRID)
-    ) -> Box:
+    def with_grid(self, cells: Box | None, grid: Grid | None) -> Box:
         """The box of some cells, and of as much of their grid as can be shown without losing them in it."""
         box = enclosing([cells])
         if grid is None:
             return box
         near = _GRID_TO_PATTERN * max(box.width, box.height) if cells else max(grid.width, grid.height)
-        width, height = max(small[0], near), max(small[1], near)
+        width = height = max(_SMALL_GRID, near)
         if not self._fits:
             across, down = self.size or (_LARGEST_GRID_PIXELS, _LARGEST_GRID_PIXELS)
             width = min(width, across * self._scale // self._zoom)

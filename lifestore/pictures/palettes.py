@@ -15,7 +15,7 @@ _BACKGROUNDS = {"dark": "0b0e14 2a2f3a 3c4250 1c2029 302028", "light": "ffffff d
 _INKS = {"dark": (190, 206, 240), "light": (24, 36, 68)}
 _OUTSIDE_INK, _EDGE_INK = 0.11, 0.6
 _CLEAR_CONTRAST = 45
-_SPARSEST_COLOUR = 0.4
+_SPARSEST_COLOUR = 0.5
 
 # Each ramp runs from the sparsest shade to a full pixel. Born and died differ in lightness too.
 _PLAIN = {"dark": "4a66dc 3f8fe8 38c6dc b0f0e0 f2f7ff", "light": "86aef0 5b92e4 2f68c4 1c3c86 10182c"}

@@ -32,7 +32,9 @@ def sketch(
     subject: Pattern | Diff, *, region: Region | None = None, size: tuple[int, int] = (80, 40)
 ) -> Sketch:
     """All of a pattern or a diff, or a region of it, in at most so many columns and rows."""
-    box = Framing(region, size, None, None).content(subject, small=size)
+    box = Framing(region, size, 1, None).content(subject)  # Single cells matter more than the grid.
+    if grid_of(subject) and fitting_scale(box, *size) > 1:
+        box = Framing(region, size, None, None).content(subject)
     frame = tight(box, fitting_scale(box, *size))
     marks = rasterize(subject, frame).translate(bands_of(subject).spread(_marks(subject))).decode()
     rows = tuple(marks[start : start + frame.columns] for start in range(0, len(marks), frame.columns))

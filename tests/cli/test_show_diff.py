@@ -77,6 +77,20 @@ def test_show_names_the_family_and_the_grid_and_draws_both(store, cli):
     assert picture(output) == ["------", ". . .", "o . o", "------"]
 
 
+def test_show_tells_two_tables_of_one_name_apart(store, cli):
+    hashes = set()
+    for state in "01":
+        table = (
+            f"@RULE Made\n@TABLE\nn_states:2\nneighborhood:vonNeumann\nsymmetries:none\n1,0,0,0,0,{state}\n"
+        )
+        store.import_pattern(Pattern.parse(f"x = 1, y = 1, rule = Made\no!\n{table}"), f"made{state}")
+        output = cli("show", f"made{state}").stdout
+        hashes.add(
+            output.partition("rule        Made\nfamily      rule table, 2 states\nrule hash   ")[2][:12]
+        )
+    assert len(hashes) == 2
+
+
 def test_show_has_the_rule_s_colours_on_a_terminal(store, cli):
     store.import_pattern(Pattern({(0, 0): 1, (1, 0): 2}, "LifeHistory"), "marks")
     exact = on_terminal(cli, "show", "marks", COLORTERM="truecolor")

@@ -122,6 +122,25 @@ def test_one_live_cell_shows_in_any_envelope(width):
     )
 
 
+@pytest.mark.parametrize("rule", ["345/2/4", "R2,C4,M0,S3..5,B4..4,NM"])
+def test_a_live_cell_hides_dying_ones(rule):
+    assert str(sketch(Pattern({(0, 0): 3, (1, 0): 1, (2, 0): 2, (3, 0): 3}, rule), size=(2, 1))) == "AB"
+
+
+def test_a_table_s_bright_signals_show_on_its_wires_and_two_states_may_have_a_colour():
+    def under(states, colours):
+        table = f"@RULE Made\n@TABLE\nn_states:{states}\nneighborhood:Moore\nsymmetries:none\n{'0,' * 9}0\n"
+        return Pattern.parse(f"x = 1, y = 1, rule = Made\nA!\n{table}@COLORS\n{colours}\n").rule
+
+    rule = under(4, "1 0 128 255\n2 255 255 255\n3 255 128 0")
+    for width in (30, 3 * 10**20):
+        wires = Pattern.rectangle((0, 0, width - 1, width // 3 - 1), rule, 3)
+        assert str(sketch(wires | Pattern({(width // 2, width // 6): 2}, rule), size=(3, 1))) == "CBC"
+    picture = render(Pattern(GLIDER, under(2, "1 0 0 0")), zoom=1)
+    found = colours_of_cells(picture.to_pillow(), picture)
+    assert found == {cell: (0, 0, 0) if cell in GLIDER else (42, 47, 58) for cell in found}
+
+
 def test_the_nodes_loaded_follow_the_pixels_and_not_the_cells(store):
     store.import_pattern(
         Pattern(scatter(1, "LifeSuper", 9000, 3 * side(4), corner(4), corner(4)), "LifeSuper"), "a"
@@ -189,7 +208,7 @@ def test_far_from_its_grid_all_is_outside(x):
     ("grid", "options", "region"),
     [
         ("T30,20", {}, (-16, -11, 15, 10)),
-        ("T0,20", {}, (-1, -11, 3, 10)),
+        ("T0,20", {}, (-9, -11, 12, 10)),
         ("T2000000000,20", {}, (-1, -11, 3, 10)),
         ("T1000,1000", {}, (-1, -1, 3, 3)),
         ("T200,200", {"zoom": 100}, (-1, -1, 3, 3)),
@@ -208,6 +227,7 @@ def test_a_large_grid_is_framed_if_it_is_well_filled_or_empty():
 def test_a_sketch_has_letters_for_states_and_marks_what_is_outside():
     pattern = Pattern({(-2, 0): 1, (-1, 0): 25, (0, 0): 26, (1, 0): 200}, "23/3/256:P5,2")
     assert sketch(pattern).rows == (".....", "AYZZ.")
+    assert sketch(pattern, size=(4, 4)).rows == ("....", "AYZZ")
     assert sketch(pattern, region=(-3, 0, 3, 1)).rows == ("#AYZZ.#", "#######")
 
 

@@ -274,6 +274,17 @@ def test_names_and_comments_stay_text(store, screen):
     expect(screen.page.locator("#history img, #message *, #cause *")).to_have_count(0)
 
 
+def test_a_long_rule_gives_way_to_the_other_facts_and_keeps_its_grid(store, screen):
+    rule = f"MAP{'AB' * 42}AA:T50,50"
+    store.import_pattern(Pattern(soup(1, 20), rule), "long")
+    screen.open("rev=long")
+    screen.shows("rule", rule)
+    cut = screen.page.locator("header b").evaluate_all(
+        "all => all.filter(b => b.scrollWidth > b.clientWidth).map(b => b.id)"
+    )
+    assert cut == ["rule-name"]
+
+
 def test_a_store_that_starts_empty(store, screen):
     store.delete_ref("glider")
     screen.page.goto(screen.viewer.url())

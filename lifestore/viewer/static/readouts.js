@@ -6,19 +6,11 @@ import { brief, counted, exact, grouped } from "./numbers.js";
 
 const PATIENCE_MS = 400;
 const RULER_PIXELS = 140;
-const RULE_LETTERS = 40;
 
 export function report(problem) {
   byId("problem").hidden = !problem;
   setText("cause", problem?.message ?? "");
   setText("hint", problem?.hint ?? "");
-}
-
-/** Cuts the middle out of a long name, since its grid and its states come last. */
-function shortened(rule) {
-  if (rule.length <= RULE_LETTERS) return rule;
-  const tail = /.{0,4}(:[^:]{0,20})?$/.exec(rule)[0];
-  return `${rule.slice(0, RULE_LETTERS - 8 - tail.length)}…${tail}`;
 }
 
 function showState({ scene: { state }, history, line, rev, ref }) {
@@ -30,7 +22,10 @@ function showState({ scene: { state }, history, line, rev, ref }) {
   setText("revision", name, rev);
   setText("population", brief(state.population, 18), grouped(state.population));
   setText("size", `${brief(xmax - xmin + 1n, 9)} × ${brief(ymax - ymin + 1n, 9)}`, state.bbox?.join(", "));
-  setText("rule", shortened(state.rule), state.rule);
+  const [rule, grid] = state.rule.split(":");
+  setText("rule-label", state.states > 2 ? `rule · ${state.states} states` : "rule");
+  setText("rule-name", rule, state.rule);
+  setText("rule-grid", grid ? `:${grid}` : "", state.rule);
   setText("message", state.message || history.entries.at(-1).headline);
   setField("generation", exact(state.generation));
   byId("generation").style.width = `${Math.min(Math.max(exact(state.generation).length + 4, 16), 44)}ch`;
