@@ -30,6 +30,7 @@ SECTIONS = {
         "log": "List a history",
         "show": "Describe and draw a revision",
         "diff": "Count and draw the cells born and died",
+        "find": "Count and list the copies of a pattern",
         "export": "Write a revision as a pattern file",
         "view": "Explore the store in a browser",
         "render": "Draw a PNG or an animated GIF",

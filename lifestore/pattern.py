@@ -278,13 +278,12 @@ class Pattern:
 
         All the matches are cleared before any new cell is drawn. The options are those of `find`.
         """
-        return self._substituted(old, new, _options(border, mask, orientations, phases, region))[0]
-
-    def _substituted(self, old: Pattern, new: Pattern, options: Options) -> tuple[Pattern, int]:
         from .finding.substitution import substitute
 
-        layers, count = substitute(self._state(self), self._state(old), self._state(new).planes, options)
-        return self._with_planes(layers), count
+        options = _options(border, mask, orientations, phases, region)
+        return self._with_planes(
+            substitute(self._state(self), self._state(old), self._state(new).planes, options)
+        )
 
     def _state(self, other: Pattern) -> State:
         from .finding.needles import State

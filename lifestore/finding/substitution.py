@@ -17,8 +17,8 @@ from .orientations import turned
 from .seams import wrapped
 
 
-def substitute(state: State, old: State, new: Planes, options: Options) -> tuple[Planes, int]:
-    """Also gives the number of matches. All of them are cleared, and then all the new cells are drawn."""
+def substitute(state: State, old: State, new: Planes, options: Options) -> Planes:
+    """All the matches are cleared, and then all the new cells are drawn."""
     context = new_context()
     with context.watch.task(Task("substituting")) as task:
         search, rule = Search(state, old, options, context), state.rule
@@ -39,4 +39,4 @@ def substitute(state: State, old: State, new: Planes, options: Options) -> tuple
         for value in sorted(drawn):
             cells = check_extent(wrapped(drawn[value].to_node(), state.rule))
             result = planes.laid_over(result, planes.painted(cells, value))
-        return result, sum(hit.marks.measure()[0] for hit in hits)
+        return result

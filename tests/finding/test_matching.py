@@ -2,7 +2,7 @@ import random
 from itertools import pairwise
 
 import pytest
-from support import golly_pattern, needs_golly, soup
+from support import GOLLY_PATTERNS, golly_pattern, needs_golly, soup
 from support.naive_finding import TURNS, matches, placed, substituted
 from support.naive_states import evolved, inside
 
@@ -147,6 +147,36 @@ def test_by_default_the_orientations_are_those_that_the_rule_allows(rule, orient
     state = Pattern(cells, rule)
     assert [match.orientation for match in state.find(Pattern(needle), phases=1)] == orientations
     assert state.find(Pattern(needle), phases=1, orientations="all").count == 8
+
+
+@pytest.mark.parametrize(
+    ("rule", "orientations"),
+    {
+        "R2,C0,M1,S5..9,B7..8,NC": list(TURNS),
+        "R2,C0,S5-9,B7-8,NH": ["identity", "180", "swap-xy", "swap-xy-flip"],
+        "R1,C0,S1,B2,NW001010001": ["identity", "flip-y"],
+        "symmetries:rotate4reflect": list(TURNS),
+        "symmetries:rotate4": ["identity", "90", "180", "270"],
+        "symmetries:reflect_horizontal": ["identity", "flip-x"],
+        "symmetries:none": ["identity"],
+    }.items(),
+)
+def test_the_orientations_of_a_wide_neighbourhood_and_of_a_table(rule, orientations, tmp_path):
+    if rule.startswith("symmetries"):
+        text = f"@RULE T\n@TABLE\nn_states:30\nneighborhood:vonNeumann\n{rule}\n1,27,13,0,0,2\n"
+        (tmp_path / "T.rule").write_text(text)
+        rule = Rule.read(tmp_path / "T.rule")
+    assert list(Pattern(rule=rule).find(EATER, phases=1).orientations) == orientations
+
+
+@needs_golly
+def test_the_orientations_of_a_rule_tree():
+    rule = Rule.read(GOLLY_PATTERNS.parent / "Rules/BriansBrain.rule")
+    ship = Pattern({(0, 0): 1, (0, 1): 1, (1, 0): 2, (1, 1): 2}, rule)
+    assert list(ship.rotate(90).evolve(50).find(ship)) == [Match(0, -50, "90", 0)]
+    assert Pattern(rule=Rule.read(GOLLY_PATTERNS.parent / "Rules/Langtons-Ant.rule")).find(
+        BLOCK
+    ).orientations == ("identity",)
 
 
 def test_marks_count_only_if_the_needle_has_some():
