@@ -21,7 +21,7 @@ SECTIONS = {
         "init": "Make a store",
         "import": "Make a ref of a pattern file, a built-in name or an apgcode",
         "evolve": "Advance a ref, or start a new one from any revision",
-        "edit": "Place, clear, move and turn cells",
+        "edit": "Place, replace, clear, move and turn cells",
         "status": "List unfinished runs",
         "resume": "Finish unfinished runs",
         "abandon": "Give up an unfinished run",

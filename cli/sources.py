@@ -20,7 +20,8 @@ def _read(source: str | bytes, rule: Rule, folders: tuple[str, ...]) -> Pattern:
         return Pattern.read(source, Pattern(rule=rule).replace(rule=name).rule)
 
 
-def _load(source: str, rule: Rule, store: lifestore.Store, folders: tuple[str, ...]) -> Pattern:
+def as_given(source: str, rule: Rule, store: lifestore.Store, folders: tuple[str, ...]) -> Pattern:
+    """For a state of this rule, whose table serves if the source names it and no file has it."""
     if source == "-":
         return _read(sys.stdin.buffer.read(), rule, folders)
     name = re.split("[~@]", source)[0]
@@ -37,8 +38,8 @@ def _load(source: str, rule: Rule, store: lifestore.Store, folders: tuple[str, .
 
 
 def pattern_for(source: str, rule: Rule, store: lifestore.Store, folders: tuple[str, ...]) -> Pattern:
-    """For a state of this rule, whose table serves if the source names it and no file has it."""
-    pattern = _load(source, rule, store, folders)
+    """Without the marks that a state of this rule cannot hold."""
+    pattern = as_given(source, rule, store, folders)
     if rule.states == 2 and pattern.rule.family in ("History", "Super"):
         return pattern.replace(rule=Rule(pattern.rule.table))  # Now, so that --at goes by the live cells.
     return pattern

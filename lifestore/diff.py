@@ -1,6 +1,6 @@
 """The difference between two states."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .model import box_json
@@ -14,7 +14,8 @@ class Diff:
     """`born` cells are live only `after`, and those that `died` only `before`.
 
     Those that `changed` are live in both, in different states. `bbox` holds all three. The cells that died
-    are in the states that they had, and the others in their new ones.
+    are in the states that they had, and the others in their new ones. If a `translation` was ignored,
+    `before` has been moved by it.
     """
 
     born: int
@@ -26,6 +27,7 @@ class Diff:
     after: Pattern
     changed: int = 0
     changed_cells: Pattern = field(default_factory=Pattern)
+    translation: tuple[int, int] | None = None
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -36,10 +38,16 @@ class Diff:
             "born_bbox": box_json(self.born_cells.bbox),
             "died_bbox": box_json(self.died_cells.bbox),
             "changed_bbox": box_json(self.changed_cells.bbox),
+            "translation": self.translation and [str(distance) for distance in self.translation],
         }
 
 
-def compare(before: Pattern, after: Pattern) -> Diff:
+def compare(before: Pattern, after: Pattern, *, ignore_translation: bool = False) -> Diff:
+    if ignore_translation:
+        from .finding.alignment import aligned
+
+        translation, moved = aligned(before._planes, after._planes, before.rule)
+        return replace(compare(before._with_planes(moved), after), translation=translation)
     born, died, changed = after - before, before - after, _changed(before, after)
     boxes = [box for box in (born.bbox, died.bbox, changed.bbox) if box]
     bounds = zip((min, min, max, max), zip(*boxes, strict=True), strict=True)

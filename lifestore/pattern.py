@@ -259,7 +259,7 @@ class Pattern:
         return find(
             self._state(self),
             self._state(needle),
-            _options(border, mask, orientations, phases, region),
+            match_options(border, mask, orientations, phases, region),
             limit,
         )
 
@@ -278,9 +278,11 @@ class Pattern:
 
         All the matches are cleared before any new cell is drawn. The options are those of `find`.
         """
+        return self._substituted(old, new, match_options(border, mask, orientations, phases, region))
+
+    def _substituted(self, old: Pattern, new: Pattern, options: Options) -> Pattern:
         from .finding.substitution import substitute
 
-        options = _options(border, mask, orientations, phases, region)
         return self._with_planes(
             substitute(self._state(self), self._state(old), self._state(new).planes, options)
         )
@@ -288,7 +290,7 @@ class Pattern:
     def _state(self, other: Pattern) -> State:
         from .finding.needles import State
 
-        return State(self._planes_of(_checked(other)), self._rule, other._generation)
+        return State(self._planes_of(checked_pattern(other)), self._rule, other._generation)
 
     def components(self, distance: int = 1, *, limit: int = 10_000) -> Found[Pattern]:
         """Counts the connected components, and lists up to `limit` of them, each where it is.
@@ -457,7 +459,7 @@ def _engine() -> Any:
     return one_off
 
 
-def _checked(pattern: Pattern) -> Pattern:
+def checked_pattern(pattern: Pattern) -> Pattern:
     if not isinstance(pattern, Pattern):
         raise InputError(
             f"a Pattern is needed, not a {type(pattern).__name__}", "get one from Pattern.read(name)"
@@ -465,7 +467,7 @@ def _checked(pattern: Pattern) -> Pattern:
     return pattern
 
 
-def _options(
+def match_options(
     border: int | None,
     mask: Pattern | None,
     orientations: str | Iterable[str] | None,
@@ -475,7 +477,7 @@ def _options(
     from .finding.needles import checked_options
 
     return checked_options(
-        border, None if mask is None else _checked(mask)._live, orientations, phases, region
+        border, None if mask is None else checked_pattern(mask)._live, orientations, phases, region
     )
 
 

@@ -78,12 +78,13 @@ class Store(StoreHandle):
         """A revision's cells. They load as they are needed, so use them while the store is open."""
         return pattern_of(self._database, resolve(self._database, revision))
 
-    def diff(self, before: str, after: str) -> Diff:
+    def diff(self, before: str, after: str, *, ignore_translation: bool = False) -> Diff:
+        """With `ignore_translation`, `before` is first moved to where it is most like `after`."""
         from .diff import compare
 
         patterns = self.pattern(before), self.pattern(after)
         with self._database.read():
-            return compare(*patterns)
+            return compare(*patterns, ignore_translation=ignore_translation)
 
     def export(
         self,

@@ -23,6 +23,7 @@ def _change(cells: lifestore.Pattern, colour: str) -> str:
 @click.option("--born", metavar="FILE", help="Write the cells that are alive only in B as a pattern.")
 @click.option("--died", metavar="FILE", help="Write the cells that are alive only in A as a pattern.")
 @click.option("--changed", metavar="FILE", help="Write the cells that only changed state, as they are in B.")
+@click.option("--ignore-translation", is_flag=True, help="First move A to where it is most like B.")
 @click.option("--region", type=REGION, help="Draw only these cells. The counts and files stay whole.")
 @click.option("--no-picture", is_flag=True, help="Leave the picture out.")
 @json_option
@@ -32,6 +33,7 @@ def command(
     born: str | None,
     died: str | None,
     changed: str | None,
+    ignore_translation: bool,
     region: lifestore.Box | None,
     no_picture: bool,
     as_json: bool,
@@ -41,6 +43,7 @@ def command(
     \b
       lifestore diff acorn~1 acorn
       lifestore diff acorn@100 acorn@101 --born new.rle
+      lifestore diff ship ship@1000 --ignore-translation
 
     A file's suffix chooses its format. Use .mc for more cells than can be listed.
     """
@@ -48,7 +51,7 @@ def command(
     if len(set(files)) < len(files):
         raise click.UsageError("Give --born, --died and --changed different files.")
     with progress_shown():
-        diff = open_store().diff(before, after)
+        diff = open_store().diff(before, after, ignore_translation=ignore_translation)
     for path, cells, verb in (
         (born, diff.born_cells, "were born"),
         (died, diff.died_cells, "died"),
@@ -68,11 +71,14 @@ def command(
         (paint("born", "dim"), _change(diff.born_cells, "green")),
         (paint("died", "dim"), _change(diff.died_cells, "red")),
     ]
+    if diff.translation:
+        dx, dy = diff.translation
+        rows.insert(2, (paint("moved", "dim"), f"by ({dx}, {dy})" if dx or dy else "not at all"))
     if max(diff.before.rule.states, diff.after.rule.states) > 2:
         rows.append((paint("changed", "dim"), _change(diff.changed_cells, "blue")))
     print_table(rows, "<<")
     if diff.bbox is None:
-        print("\nthe cells are the same")
+        print("\nthe cells are the same" + ", but for that move" * any(diff.translation or ()))
     elif not no_picture:
         from ..drawing import print_diff
 

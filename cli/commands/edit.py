@@ -1,5 +1,3 @@
-import re
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,6 +8,7 @@ import click
 import lifestore
 from lifestore import Edit, Pattern, Rule
 
+from ..matching import MATCH_OPTIONS, match_options
 from ..options import (
     NUMBER,
     POINT,
@@ -22,8 +21,9 @@ from ..options import (
     open_store,
     rule_options,
 )
-from ..output import note, print_json, summary
+from ..output import note, plural, print_json, safe, summary
 from ..progress import progress_shown
+from ..sources import as_given, pattern_for, table_name
 
 _MODES = ["or", "xor", "and", "subtract"]
 _ANGLES = ["90", "180", "270"]
@@ -36,6 +36,7 @@ _CHANGES: dict[str, Callable[[Edit, Any], Edit]] = {
     "flip": Edit.flip,
 }
 _FOLLOWS = {"at": "place", "orient": "place", "mode": "place", "state": "set"}
+_FOLLOWS |= dict.fromkeys(MATCH_OPTIONS, "substitute")
 
 
 @dataclass
@@ -48,25 +49,29 @@ class _Placement:
     mode: Any = None
 
     def edit_of(self, cells: Pattern, store: lifestore.Store, folders: tuple[str, ...]) -> Edit:
-        placed = self._load(cells.rule, store, folders)
-        if cells.rule.states == 2 and placed.rule.family in ("History", "Super"):
-            placed = placed.replace(rule=Rule(placed.rule.table))  # Now, so that --at goes by the live cells.
+        placed = pattern_for(self.source, cells.rule, store, folders)
         return Edit().place(placed, at=self.at, orient=self.orientations, mode=self.mode or "or")
 
-    def _load(self, rule: Rule, store: lifestore.Store, folders: tuple[str, ...]) -> Pattern:
-        if self.source == "-":
-            return _read(sys.stdin.buffer.read(), rule, folders)
-        name = re.split("[~@]", self.source)[0]
-        if name in store.refs() or name in store.refs(tracking=True):
-            return store.pattern(self.source)
-        try:
-            return _read(self.source, rule, folders)
-        except lifestore.NotFoundError as error:
-            if re.fullmatch("[0-9a-fA-F]{4,64}", name) or name not in ("", self.source):
-                return store.pattern(self.source)
-            raise lifestore.NotFoundError(
-                error.message.replace("no file", "no ref, file", 1), error.hint
-            ) from None
+
+@dataclass
+class _Substitution:
+    """A `--substitute`, and the options that follow it."""
+
+    sources: tuple[str, str]
+    border: int | None = None
+    mask: str | None = None
+    orientations: str | list[str] | None = None
+    phases: int | None = None
+    region: lifestore.Box | None = None
+    count: int = 0
+
+    def edit_of(self, cells: Pattern, store: lifestore.Store, folders: tuple[str, ...]) -> Edit:
+        old, new = (pattern_for(source, cells.rule, store, folders) for source in self.sources)
+        options = {name: getattr(self, name) for name in MATCH_OPTIONS}
+        if self.mask is not None:
+            options["mask"] = as_given(self.mask, cells.rule, store, folders)
+        self.count = cells.find(old, limit=0, **options).count
+        return Edit().substitute(old, new, **options) if self.count else Edit()
 
 
 @dataclass
@@ -77,25 +82,14 @@ class _Setting:
     state: int | None = None
 
 
-def _table_name(rule: Rule) -> str | None:
-    return str(rule).partition(":")[0] if rule.family == "rule table" else None
-
-
-def _read(source: str | bytes, rule: Rule, folders: tuple[str, ...]) -> Pattern:
-    """A pattern to join one of this rule, whose table serves if the source names it and no file has it."""
-    try:
-        return Pattern.read(source, keep_states=True, rule_folders=folders)
-    except lifestore.RuleError as error:
-        if not (name := _table_name(rule)) or f"unknown rule {name!r}" not in error.message:
-            raise
-        return Pattern.read(source, Pattern(rule=rule).replace(rule=name).rule)
+_LEADERS = {"place": _Placement, "substitute": _Substitution, "set": _Setting}
 
 
 def _new_rule(text: str, rule: Rule, folders: tuple[str, ...]) -> Rule:
     """The name of the ref's own table means that table, unless a folder that the user named has one."""
     name = text.partition(":")[0].strip()
     try:
-        if name == _table_name(rule) and not any(Path(folder, f"{name}.rule").exists() for folder in folders):
+        if name == table_name(rule) and not any(Path(folder, f"{name}.rule").exists() for folder in folders):
             return Pattern(rule=rule).replace(rule=text).rule
         return chosen_rule(text, folders)
     except lifestore.RuleError as error:
@@ -123,9 +117,7 @@ def _steps(order: list[str], values: dict[str, tuple[Any, ...]]) -> list[tuple[s
     steps: list[tuple[str, Any]] = []
     for name, value in [(name, next(remaining[name])) for name in order if name in values]:
         if not (leader := _FOLLOWS.get(name)):
-            steps.append(
-                (name, _Placement(value) if name == "place" else _Setting(value) if name == "set" else value)
-            )
+            steps.append((name, _LEADERS[name](value) if name in _LEADERS else value))
         elif not steps or steps[-1][0] != leader:
             raise click.UsageError(f"--{name} has to follow the --{leader} that it is for.")
         elif name == "orient":
@@ -148,7 +140,7 @@ def _steps(order: list[str], values: dict[str, tuple[Any, ...]]) -> list[tuple[s
 @click.option(
     "--orient",
     multiple=True,
-    type=click.Choice([*_ANGLES, "flip-x", "flip-y"]),
+    type=click.Choice(["identity", *_ANGLES, "flip-x", "flip-y", "swap-xy", "swap-xy-flip"]),
     help="After --place: turn it clockwise, or mirror it.",
 )
 @click.option(
@@ -157,6 +149,14 @@ def _steps(order: list[str], values: dict[str, tuple[Any, ...]]) -> list[tuple[s
     type=click.Choice(_MODES),
     help="After --place: how it combines. Default: or.",
 )
+@click.option(
+    "--substitute",
+    multiple=True,
+    nargs=2,
+    metavar="OLD NEW",
+    help="Replace what `find OLD` finds by NEW, turned and evolved alike.",
+)
+@match_options(after="--substitute")
 @click.option("--set", multiple=True, type=_AREA, help="Make a cell or a rectangle live.")
 @click.option("--state", multiple=True, type=NUMBER, help="After --set: the state to give it. Default: 1.")
 @click.option(
@@ -187,11 +187,12 @@ def command(
     as_json: bool,
     **changes: tuple[Any, ...],
 ) -> None:
-    """Place, set, move and turn cells, or change the rule.
+    """Place, replace, set, move and turn cells, or change the rule.
 
     \b
       lifestore edit gun@10^6 --as hit --place glider --at -20,-30
       lifestore edit soup --clear 0,0,99,99 --set 50,50
+      lifestore edit machine --substitute eater block --region 0,0,999,999
       lifestore edit ship --rotate 90 --shift 1e6,0 --rule HighLife
       lifestore edit gun --rule LifeHistory:T200,200 --set 0,0,9,0 --state 4
 
@@ -207,7 +208,7 @@ def command(
     def change(original: Pattern) -> Pattern:
         cells = original
         for name, value in steps:
-            if name == "place":
+            if name in ("place", "substitute"):
                 edit = value.edit_of(cells, store, rule_folders)
             elif name == "set":
                 edit = Edit().set(value.region, 1 if value.state is None else value.state)
@@ -222,7 +223,11 @@ def command(
 
     with progress_shown():
         generation = store.edit(ref, change, message, new_ref)
+    substitutions = [value for name, value in steps if name == "substitute"]
     if as_json:
-        print_json(generation.to_json())
+        total = {"substituted": str(sum(each.count for each in substitutions))} if substitutions else {}
+        print_json(generation.to_json() | total)
     else:
+        for each in substitutions:
+            print(f"replaced {plural(each.count, 'match', 'matches')} of {safe(each.sources[0])}")
         print(summary(new_ref or ref, generation))

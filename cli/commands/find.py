@@ -6,7 +6,7 @@ from ..matching import match_options
 from ..options import NUMBER, json_option, open_store, rule_options
 from ..output import plural, print_json, print_table
 from ..progress import progress_shown
-from ..sources import pattern_for
+from ..sources import as_given, pattern_for
 
 _ROWS, _JSON_ROWS = 20, 10_000
 
@@ -47,7 +47,7 @@ def command(
         state = store.pattern(revision)
         wanted = pattern_for(needle, state.rule, store, rule_folders)
         if options["mask"] is not None:
-            options["mask"] = pattern_for(options["mask"], state.rule, store, rule_folders)
+            options["mask"] = as_given(options["mask"], state.rule, store, rule_folders)
         found = state.find(wanted, limit=limit, **options)
     if as_json:
         print_json(found.to_json())

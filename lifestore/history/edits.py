@@ -6,15 +6,16 @@ import operator
 import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, Literal, final
+from typing import TYPE_CHECKING, Any, Literal, final
 
 from ..errors import InputError, RuleError
+from ..finding.orientations import SYMMETRIES, Orientation, checked_orientations
 from ..model import Generation, Ref
 from ..model.arguments import checked_box, checked_cell, checked_integer
 from ..model.encoding import new_generation
 from ..model.quantities import format_number
 from ..model.states import grid_box, is_on_grid
-from ..pattern import Pattern, PatternWarning, Region
+from ..pattern import Pattern, PatternWarning, Region, checked_pattern, match_options
 from ..rules import LIFE, Rule, parity
 from ..rules.life_like import Marked, TwoStates
 from ..storage.database import Database
@@ -24,18 +25,16 @@ from .commits import commit
 from .lineage import Revision
 from .revisions import pattern_of, resolve
 
+if TYPE_CHECKING:
+    from ..finding.needles import Options
+
 Mode = Literal["or", "xor", "and", "subtract"]
-Orientation = Literal["90", "180", "270", "flip-x", "flip-y"]
 
 _MODES = {"or": operator.or_, "xor": operator.xor, "and": operator.and_, "subtract": operator.sub}
-_ORIENTATIONS: dict[str, Callable[[Pattern], Pattern]] = {
-    **{str(angle): operator.methodcaller("rotate", angle) for angle in (90, 180, 270)},
-    **{f"flip-{axis}": operator.methodcaller("flip", axis) for axis in "xy"},
-}
 
 
-def _warn(doubt: str) -> None:
-    warnings.warn(doubt, PatternWarning, stacklevel=4)
+def _warn(doubt: str, depth: int = 4) -> None:
+    warnings.warn(doubt, PatternWarning, stacklevel=depth)
 
 
 def _run_alike(first: Rule, second: Rule) -> bool:
@@ -45,14 +44,24 @@ def _run_alike(first: Rule, second: Rule) -> bool:
     return Rule._of(first._family) == Rule._of(second._family)
 
 
+def _check_made_for(cells: Pattern, placed: Pattern) -> None:
+    if placed.rule != LIFE and not _run_alike(placed.rule, cells.rule):
+        is_namesake = placed.rule._family.name == cells.rule._family.name
+        made_for = "another table of the same name" if is_namesake else placed.rule
+        _warn(f"the placed pattern was made for {made_for}, and will run under {cells.rule}", depth=5)
+
+
+def _substitute(cells: Pattern, old: Pattern, new: Pattern, options: Options) -> Pattern:
+    result = cells._substituted(old, new, options)
+    _check_made_for(cells, new)
+    return result
+
+
 def _place(cells: Pattern, placed: Pattern, mode: Mode) -> Pattern:
     # What only selects cells may have states that this rule lacks.
     is_mask = mode in ("and", "subtract") and not isinstance(placed.rule._family, Marked)
     result: Pattern = _MODES[mode](cells, placed if is_mask else placed.replace(rule=cells.rule))
-    if placed.rule != LIFE and not _run_alike(placed.rule, cells.rule):
-        is_namesake = placed.rule._family.name == cells.rule._family.name
-        made_for = "another table of the same name" if is_namesake else placed.rule
-        _warn(f"the placed pattern was made for {made_for}, and will run under {cells.rule}")
+    _check_made_for(cells, placed)
     if parity(cells.rule, cells.generation - placed.generation):
         _warn(
             f"a pattern of generation {placed.generation:,} is placed in generation {cells.generation:,}, "
@@ -96,6 +105,7 @@ def _any_state(state: int) -> int:
 
 _OPERATIONS: dict[str, Callable[..., Pattern]] = {
     "place": _place,
+    "substitute": _substitute,
     "set": _set,
     "change_state": _change_state,
     "clear": Pattern.clear,
@@ -135,13 +145,24 @@ class Edit:
             )
         if mode not in _MODES:
             raise InputError(f"there is no mode {str(mode)[:60]!r}", "use " + ", ".join(_MODES))
-        for how in [orient] if isinstance(orient, str | int) else orient:
-            if str(how) not in _ORIENTATIONS:
-                raise InputError(
-                    f"there is no orientation {str(how)[:60]!r}", "use " + ", ".join(_ORIENTATIONS)
-                )
-            pattern = _ORIENTATIONS[str(how)](pattern)
+        for how in checked_orientations(orient):
+            pattern = pattern._turned(*SYMMETRIES[how])
         return self._then("place", pattern if at is None else pattern.at(*checked_cell(at)), mode)
+
+    def substitute(
+        self,
+        old: Pattern,
+        new: Pattern,
+        *,
+        border: int | None = None,
+        mask: Pattern | None = None,
+        orientations: str | Iterable[str] | None = None,
+        phases: int | None = None,
+        region: Region | None = None,
+    ) -> Edit:
+        """Replaces each match of one pattern by another, as `Pattern.substitute` does."""
+        options = match_options(border, mask, orientations, phases, region)
+        return self._then("substitute", checked_pattern(old), checked_pattern(new), options)
 
     def set(self, region: Region, state: int = 1) -> Edit:
         """Puts every cell of a region in a state."""

@@ -36,7 +36,8 @@ images = {image.rle_string(): image for image in images}.values()
 started = time.process_time()
 found = [state.match(image, halo="3o$3o$3o!") for image in images]
 seconds = time.process_time() - started
-print(json.dumps([seconds, sorted(place for marks in found if marks.population for place in marks.coords().tolist())]))
+places = [place for marks in found if marks.population for place in marks.coords().tolist()]
+print(json.dumps([seconds, sorted(places)]))
 """
 JOBS = [("eater", "Turing-Machine-3-state.rle"), ("glider", "Turing-Machine-3-state.rle")]
 
@@ -72,7 +73,8 @@ def on_a_gun():
                 runs.append(lifestore(folder, *command.split(), "--json"))
                 if field == "substituted":
                     lifestore(folder, "undo")
-            assert (count := int(json.loads(runs[0].output)[field])) == 10**30 // 30
+            count = int(json.loads(runs[0].output)[field])
+            assert count == 10**30 // 30
             row(f"`{command} --json`", f"{count:.3e}", median(run.seconds for run in runs))
 
 
