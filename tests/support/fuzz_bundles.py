@@ -2,9 +2,10 @@
 
     PYTHONPATH=tests python -m support.fuzz_bundles -max_total_time=120 -max_len=12000 CORPUS
 
-An input is a bundle's blocks, uncompressed, or an index's JSON. It gets right checksums, to reach
-the code behind them. A reader may refuse, but only with a lifestore error on one printable line, and what it
-accepts must make a store with a clean fsck. Keep each finding as a case in sharing/bundle/test_damage.py.
+An input is a bundle's blocks, uncompressed, or an index's JSON. It gets right checksums and hashes of
+rules, to reach the code behind them. A reader may refuse, but only with a lifestore error on one printable
+line, and what it accepts must make a store with a clean fsck. Keep each finding as a case in
+sharing/bundle/test_damage.py or test_forged_rules.py.
 """
 
 import io
@@ -17,9 +18,16 @@ import atheris
 from blake3 import blake3
 
 with atheris.instrument_imports(include=["lifestore"]):
+    import lifestore.rules.larger_than_life
+    import lifestore.rules.rule_trees  # noqa: F401
     from lifestore import LifestoreError, Store, sharing
+    from lifestore.sharing.bundle.blocks import BlockReader
+    from lifestore.sharing.bundle.contents import read_contents
+    from lifestore.sharing.bundle.incoming import receive
     from lifestore.sharing.remotes.index import decode_index
-    from support.stores import REFS, checkpoint, put_together, take_apart, toggle
+    from lifestore.sharing.reports import Tally
+    from support.families import NAMES, soup_of, table
+    from support.stores import REFS, RULES, checkpoint, put_together, records, take_apart, toggle
 
 HEADER = struct.Struct("<BHH")
 
@@ -41,7 +49,11 @@ def mutate(data, max_size, seed):
     if data.startswith(b"{") or seed % 8 == 0 or not blocks:
         return atheris.Mutate(data, max_size)
     kind, level, content = blocks[at := seed // 8 % len(blocks)]
-    blocks[at] = kind, level, atheris.Mutate(content, len(content) + 40)
+    blocks[at] = kind, level, (mutated := atheris.Mutate(content, len(content) + 40))
+    if kind == RULES:  # A seed has one at most.
+        old, new = (blake3(record[4:]).digest() for record in (content, mutated))
+        blocks = [(kind, level, content.replace(old, new)) for kind, level, content in blocks]
+        blocks[at] = RULES, 0, records(mutated[4:])
     return flattened(blocks)[:max_size]
 
 
@@ -55,27 +67,38 @@ def seeds():
         blocks = take_apart(file.getvalue())
     yield flattened(blocks)
     yield flattened(block for block in blocks if block[0] != REFS)  # So that a generation's id may change.
-    yield (
-        (Path(__file__).parents[1] / "fixtures/format-1-bucket/lifestore-index")
-        .read_bytes()
-        .split(b"\n", 2)[2]
-    )
+    for rule in [*NAMES.values(), table(1, 12), table(2, 3)]:
+        with tempfile.TemporaryDirectory() as folder, Store.init(folder) as store:
+            store.import_pattern(soup_of(rule), "soup")
+            store.evolve("soup", to=1)
+            store.evolve("soup", to=3)
+            sharing.create_bundle(store, file := io.BytesIO(), edges=True)
+            yield flattened(take_apart(file.getvalue()))
+            # With no child and no ref, the rule of a generation may change too.
+            store.set_ref("start", "soup@0")
+            sharing.create_bundle(store, file := io.BytesIO(), "start")
+            yield flattened(block for block in take_apart(file.getvalue()) if block[0] != REFS)
+    for index in Path(__file__).parents[1].glob("fixtures/format-*-bucket/lifestore-index"):
+        yield index.read_bytes().split(b"\n", 2)[2]
 
 
 def check(data):
     try:
         if data.startswith(b"{"):
-            decode_index(b"lifestore bucket 1\n%s\n%s" % (blake3(data).hexdigest().encode(), data), "it")
+            decode_index(b"lifestore bucket 2\n%s\n%s" % (blake3(data).hexdigest().encode(), data), "it")
             return
-        bundle = put_together(blocks_of(data))
+        bundle = put_together(blocks_of(data), version=1 if len(data) % 8 == 7 else 2)
         sharing.verify_bundle(io.BytesIO(bundle))
     except LifestoreError as error:
         assert error.message.isprintable() and error.hint, error.message
         return
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "x.bundle")).write_bytes(bundle)
-        sharing.clone(path, folder, edges=True)
-        with Store.open(folder) as store:
+        with Store.init(folder) as store:
+            # Asked for by their ids, since a fetch leaves out what no ref leads to.
+            heads = read_contents(BlockReader([bundle], "it")).generations
+            receive(store._database, BlockReader([bundle], "it"), heads, True, Tally(), None)
+            sharing.pull(store, path, edges=True)
             assert not store.fsck().problems
 
 
