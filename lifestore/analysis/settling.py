@@ -14,10 +14,13 @@ from ..tree.node import Node
 from . import sparse
 from .arguments import obstacle_to_objects
 from .ash import settle_small, take_apart
+from .machines import grows_for_ever
 from .recurrence import Future, first_unmarked, search
 
 MAX_GRID_PERIOD = 100_000
 _FIRST_REACH = 64
+_LEAST_EFFORT, _MOST_EFFORT = 128, 20_000
+_STEADY_GROWTH = 2.5  # In twice the time.
 
 
 class Ash:
@@ -26,16 +29,27 @@ class Ash:
     def __init__(self, rule: Rule, context: Context) -> None:
         self._rule, self._context = rule, context
         self._settles_by: int | None = None
-        self._has_looked_ahead = self.never_settles = False
+        self._first_tested: int | None = None
+        self._last_count, self.never_settles = (0, 0), False
 
     def is_settled(self, root: Node, generation: int) -> bool:
         live, rule = without_marks(root, self._rule)
-        if not self._has_looked_ahead and (found := settle_small(live, rule, LIMIT)):
-            self._settles_by = generation + found.steps
-        self._has_looked_ahead = True
+        if self._first_tested is None:
+            found = settle_small(live, rule, LIMIT)
+            self._first_tested, self._settles_by = generation, generation + found.steps if found else None
         if self._settles_by is not None:
             return generation >= self._settles_by
-        return take_apart(live, rule, self._context) is not None
+        if not self.never_settles and self._grows_steadily(generation - self._first_tested, live.population):
+            effort = min(max(generation - self._first_tested, _LEAST_EFFORT), _MOST_EFFORT)
+            self.never_settles = grows_for_ever(live, rule, self._context, effort)
+        return not self.never_settles and take_apart(live, rule, self._context) is not None
+
+    def _grows_steadily(self, steps: int, population: int) -> bool:
+        """Since the run was half as long, as a gun or a puffer does. On chaos a proof would only fail slowly."""
+        if steps < 2 * self._last_count[0]:
+            return False
+        before, self._last_count = self._last_count[1], (steps, population)
+        return before < population <= _STEADY_GROWTH * before
 
     def first_settled(self, unsettled: Node, generation: int, steps: int, settled: Node) -> tuple[int, Node]:
         if found := settle_small(*without_marks(unsettled, self._rule), steps):

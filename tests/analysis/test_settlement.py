@@ -5,6 +5,7 @@ from support import soup
 
 from lifestore import InputError, Pattern, analysis
 from lifestore.analysis import small_ash
+from lifestore.analysis.settling import Ash
 
 GLIDER, BLOCK = Pattern.read("glider"), Pattern.read("block")
 
@@ -61,3 +62,31 @@ def test_other_families_settle_as_a_run_does(store, rule):
     ran, found = store.evolve("p", until_stable=True), analysis.settle(pattern)
     assert found.settled_at == ran.settled_at > 0
     assert found.pattern == store.pattern("p")
+
+
+@pytest.mark.parametrize("text", ["6bo$4bob2o$4bobo$4bo$2bo$obo!", "3obo$o$3b2o$b2obo$obobo!", "gosper-gun"])
+def test_a_gun_or_a_switch_engine_is_soon_proved_never_to_settle(store, monkeypatch, text):
+    pattern = Pattern.parse(text) if "!" in text else Pattern.read(text)
+    found = analysis.settle(pattern)
+    assert (found.settled_at, found.never_settles) == (None, True)
+    assert found.pattern == pattern.evolve(found.pattern.generation) and found.pattern.generation <= 2048
+    tested, is_settled = [], Ash.is_settled
+    monkeypatch.setattr(Ash, "is_settled", lambda *given: tested.append(given[2]) or is_settled(*given))
+    store.import_pattern(pattern, "p")
+    ran = store.evolve("p", until_stable=True)
+    assert (ran.generation, ran.settled_at, ran.never_settles) == (10**9, None, True)
+    assert ran.id == store.evolve("p~1", to=10**9, new_ref="plain").id
+    assert max(tested) == found.pattern.generation
+
+
+def test_a_gun_that_a_glider_will_wreck_does_settle():
+    pattern = Pattern.read("gosper-gun") | GLIDER.at(-400, -408)
+    found = analysis.settle(pattern, max_steps=10**5)
+    assert found.settled_at > 1500 and not found.never_settles
+    assert the_general_way(pattern)[0] == found
+
+
+def test_the_command_says_that_it_never_settles(cli):
+    cli("import", "gosper-gun")
+    assert "never settles" in cli("evolve", "gosper-gun", "--until-stable", "--as", "a").stdout
+    assert cli.json("evolve", "gosper-gun", "--until-stable")["never_settles"] is True

@@ -76,8 +76,8 @@ KINDS_OF_GRID = 14
 
 def random_soup(rng, rule, side=12):
     columns, rows = (rule.grid.columns, rule.grid.rows) if rule.grid else (None, None)
-    x, y = (rng.choice([-5, 57, -70]) for _ in range(2))
-    places = [(x, y) for x in columns or range(x, x + side) for y in rows or range(y, y + side)]
+    left, top = (rng.choice([-5, 57, -70]) for _ in range(2))
+    places = [(x, y) for x in columns or range(left, left + side) for y in rows or range(top, top + side)]
     states = [1] * rng.choice([0, rule.states]) + list(range(1, rule.states))
     states = rng.sample(states, min(len(states), rng.choice([2, 3, 256])))
     cells = {place: rng.choice(states) for place in places if rng.random() < 0.4}

@@ -1,6 +1,6 @@
 """Edges, memos and runs under the rules that are not plain."""
 
-import random
+import itertools
 
 import pytest
 from support import soup
@@ -14,7 +14,7 @@ RULES = [
     "B03/S23",
     "LifeHistory",
     "LifeSuper:K40*,30",
-    "/2/3:P60,60",
+    "345/2/4:P60,60",
     "R2,C3,M1,S4..8,B5..6,NM:T50,50",
 ]
 
@@ -68,14 +68,14 @@ def test_a_memo_under_b0_is_not_misread_at_the_other_parity(store):
             assert found.root == other.evolve("p", steps=300, engine="tiles").root
 
 
-@pytest.mark.parametrize("rule", ["/2/3:T300,300", "B013/S2:T300,300", "345/2/4"])
+@pytest.mark.parametrize("rule", ["/2/3:T300,300", "B013/S2:T300,300", "345/2/4", "B013/S2"])
 def test_a_stopped_run_resumes_to_the_same_id(store, tmp_path, rule):
-    cells, steps = Pattern(soup(1, 200, x=-100, y=-100), rule), 20_001 if ":" in rule else 601
+    cells, steps = Pattern(soup(1, 200, x=-100, y=-100), rule), 1501 if ":" in rule else 301
     with Store.init(tmp_path / "other") as other:
         other.import_pattern(cells, "p")
-        expected = other.evolve("p", to=steps).id
+        expected = other.evolve("p", to=steps, every=100).id
     store.import_pattern(cells, "p")
-    rng = random.Random(1)
+    polls = itertools.count()
     with pytest.raises(StoppedError):
-        store.evolve("p", to=steps, should_stop=lambda: bool(store.runs()) and rng.random() < 0.3)
+        store.evolve("p", to=steps, every=100, should_stop=lambda: bool(store.runs()) and next(polls) > 1)
     assert store.resume("p").id == expected

@@ -16,10 +16,15 @@ cdef extern from "bytes.h" nogil:
         const Interval *births
         const Interval *survivals
         const uint8_t *weights
+    ctypedef struct Listing:
+        int states, digit_count
+        int cells[9]
+        const uint8_t *outcomes
     ctypedef struct ByteKernels:
         void (*step_life_like)(const uint8_t *, int, const uint8_t *, uint8_t *, int, int, int, uint8_t *) noexcept nogil
         bint (*step_marked)(const uint8_t *, const uint8_t *, uint8_t *, int, int, int, uint8_t *) noexcept nogil
         void (*step_larger)(const Counting *, int, const uint8_t *, uint8_t *, int, int, int, uint8_t *) noexcept nogil
+        void (*step_listed)(const Listing *, const uint8_t *, uint8_t *, int, int, int, uint8_t *) noexcept nogil
         Rect (*store_changes)(const uint8_t *, int, uint8_t *, int, int, int) noexcept nogil
 
 cdef struct Transition:
@@ -37,6 +42,7 @@ cdef struct Transition:
     const uint64_t *masks       # Of a table.
     const uint8_t *outputs
     size_t words
+    Listing listing             # Of a tree or a table with few enough neighbourhoods.
 
 cdef struct Outcome:
     uint64_t first_eight

@@ -1,7 +1,7 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True
 """Any rule, made ready to step cells that are bytes.
 
-Rule tables and the higher marks go cell by cell, and the rest to the vector kernels of bytes.h. For the former, each
+Large rule tables and the higher marks go cell by cell, and the rest to the vector kernels of bytes.h. For the former, each
 thread remembers the outcomes of the neighbourhoods that it has met.
 """
 
@@ -22,11 +22,13 @@ cdef extern from "bytes.h":
 include "marks.pxi"
 
 cdef enum:
-    LIFE_LIKE, LARGER, MARKED, TREE, TABLE
+    LIFE_LIKE, LARGER, LISTED, MARKED, TREE, TABLE
 
 cdef enum:
     OUTCOME_BITS = 14
     CENTRE = 16
+    MOST_LISTED = 1 << 18
+    MOST_LISTING_WORK = 1 << 22  # Neighbourhoods, times the words of a table's masks.
 
 cdef uint64_t LOW_BITS = 0x7F7F7F7F7F7F7F7FULL
 
@@ -99,6 +101,37 @@ cdef int prepare_lookup(Automaton automaton, family) except -1:
         transition.kind, transition.words = TABLE, lookup.words
         transition.masks = <const uint64_t *>automaton.keep(lookup.masks)
         transition.outputs = <const uint8_t *>automaton.keep(lookup.outputs)
+    count = family.states ** (family.cells | CENTRE).bit_count()
+    if count <= MOST_LISTED and count // family.states <= 1 << 16 and count * transition.words <= MOST_LISTING_WORK:
+        list_outcomes(automaton, count // family.states)
+    return 0
+
+
+cdef int list_outcomes(Automaton automaton, int count) except -1:
+    # So many for each state of the last cell.
+    cdef Transition *transition = &automaton.transition
+    cdef Listing *listing = &transition.listing
+    cdef uint8_t *outcomes = <uint8_t *>automaton.keep(bytes(256 << 16))  # Any byte leads inside it. Unused pages cost nothing.
+    cdef uint8_t *nine
+    cdef Outcome outcome
+    cdef int last, number, digit
+    for cell in range(9):
+        if transition.cells >> 8 - cell & 1:
+            listing.cells[listing.digit_count] = cell
+            listing.digit_count += 1
+    nine = <uint8_t *>memset(&outcome, 0, sizeof(outcome))
+    for last in range(transition.states):
+        nine[listing.cells[listing.digit_count - 1]] = last
+        for number in range(count):
+            find_outcome(transition, &outcome)
+            outcomes[last << 16 | number] = outcome.state
+            for digit in range(listing.digit_count - 2, -1, -1):
+                nine[listing.cells[digit]] += 1
+                if nine[listing.cells[digit]] < transition.states:
+                    break
+                nine[listing.cells[digit]] = 0
+    listing.states, listing.outcomes = transition.states, outcomes
+    transition.kind, automaton.cell_seconds = LISTED, 0.6e-9
     return 0
 
 
@@ -110,7 +143,7 @@ def automaton_for(rule, instructions=None):
 cdef int open_workspace(Workspace *workspace, const Transition *transition, int side) except -1:
     # For rectangles of up to this side.
     cdef size_t pitch = side + 2 * transition.range + 2
-    workspace.spare = <uint8_t *>calloc(pitch * pitch + 2 * OVERRUN, 4 if transition.kind == LARGER else 1)
+    workspace.spare = <uint8_t *>calloc(pitch * pitch + 2 * OVERRUN, 4 if transition.kind == LARGER else 2)
     # All zeros is a true outcome: empty space stays empty.
     workspace.outcomes = <Outcome *>calloc(1 << OUTCOME_BITS if transition.kind >= MARKED else 1, sizeof(Outcome))
     if not workspace.spare or not workspace.outcomes:
@@ -209,6 +242,8 @@ cdef void step(
         transition.run.step_life_like(transition.tables[parity], transition.states, cells, next, stride, width, height, workspace.spare)
     elif transition.kind == LARGER:
         transition.run.step_larger(transition.countings + parity, transition.states, cells, next, stride, width, height, workspace.spare)
+    elif transition.kind == LISTED:
+        transition.run.step_listed(&transition.listing, cells, next, stride, width, height, workspace.spare)
     elif transition.kind != MARKED or not transition.run.step_marked(transition.tables[0], cells, next, stride, width, height, workspace.spare):
         step_each_cell(transition, workspace, cells, before, next, stride, width, height)
 

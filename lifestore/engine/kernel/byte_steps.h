@@ -107,6 +107,48 @@ static TARGET void NAME(step_larger)(const Counting *counting, int states, const
     }
 }
 
+typedef uint16_t NAME(Halves) __attribute__((vector_size(WIDTH)));
+typedef uint8_t NAME(Few) __attribute__((vector_size(WIDTH / 2)));
+
+/* The number of some digits of each neighbourhood, which has to fit 16 bits. */
+INLINE void NAME(number)(const uint8_t *cells, const int *offsets, int count, uint16_t states, int length,
+                         uint16_t *numbers) {
+    for (int i = 0; i < length; i += WIDTH / 2) {
+        NAME(Halves) number = {0};
+        for (int digit = 0; digit < count; digit++) {
+#if WIDTH == 32
+            NAME(Halves) state = (NAME(Halves))_mm256_cvtepu8_epi16(_mm_loadu_si128((const __m128i *)(cells + i + offsets[digit])));
+#else
+            NAME(Few) few;
+            memcpy(&few, cells + i + offsets[digit], sizeof few);
+            NAME(Halves) state = __builtin_convertvector(few, NAME(Halves));
+#endif
+            number = number * states + state;
+        }
+        memcpy(numbers + i, &number, WIDTH);
+    }
+}
+
+static TARGET void NAME(step_listed)(const Listing *listing, const uint8_t *cells, uint8_t *restrict next, int stride,
+                                     int width, int height, uint8_t *spare) {
+    const int length = (height - 1) * stride + width, count = listing->digit_count, states = listing->states;
+    const uint8_t *restrict outcomes = listing->outcomes;
+    uint16_t *numbers = (uint16_t *)spare;
+    int offsets[9];
+    for (int digit = 0; digit < count; digit++)
+        offsets[digit] = (listing->cells[digit] / 3 - 1) * stride + listing->cells[digit] % 3 - 1;
+    /* With a constant count the loop over the digits unrolls. The last digit is left out, to fit more states. */
+    if (count == 5) NAME(number)(cells, offsets, 4, states, length, numbers);
+    else if (count == 9) NAME(number)(cells, offsets, 8, states, length, numbers);
+    else NAME(number)(cells, offsets, count - 1, states, length, numbers);
+    for (int y = 0; y < height; y++) {
+        const uint8_t *restrict last = cells + y * stride + offsets[count - 1];
+        const uint16_t *restrict row = numbers + y * stride;
+#pragma GCC unroll 2
+        for (int x = 0; x < width; x++) next[y * stride + x] = outcomes[last[x] << 16 | row[x]];
+    }
+}
+
 static TARGET Rect NAME(store_changes)(const uint8_t *cells, int stride, uint8_t *target, int target_stride, int width,
                                        int height) {
     Rect changes = {width, height, 0, 0};
@@ -133,7 +175,7 @@ static TARGET Rect NAME(store_changes)(const uint8_t *cells, int stride, uint8_t
 }
 
 static const ByteKernels NAME(kernels) = {
-    NAME(step_life_like), NAME(step_marked), NAME(step_larger), NAME(store_changes),
+    NAME(step_life_like), NAME(step_marked), NAME(step_larger), NAME(step_listed), NAME(store_changes),
 };
 
 #undef NAME

@@ -26,6 +26,14 @@ typedef struct {
     const uint8_t *weights; /* Of each state, or NULL if only state 1 counts. */
 } Counting;
 
+/* The next state of every neighbourhood, which is a number with a digit for each cell that matters.
+ * The last digit counts 65,536, and the others have to fit below that. */
+typedef struct {
+    int states, digit_count;
+    int cells[9]; /* Of the digits from the highest, counted row by row. */
+    const uint8_t *outcomes;
+} Listing;
+
 typedef struct {
     /* A table of 512 bits says which cells are live next. With more states the others age, as in Generations.
      * `spare` has room for the rectangle and a row above and below it. */
@@ -37,6 +45,9 @@ typedef struct {
     /* `spare` has room for four bytes a cell, of the rectangle and all in range of it, and of two more rows. */
     void (*step_larger)(const Counting *, int states, const uint8_t *cells, uint8_t *next, int stride, int width,
                         int height, uint8_t *spare);
+    /* `spare` has room for two bytes a cell, of the rectangle and the cells between its rows. */
+    void (*step_listed)(const Listing *, const uint8_t *cells, uint8_t *next, int stride, int width, int height,
+                        uint8_t *spare);
     /* Copies a rectangle, and nothing beside it. Gives the bounds of what that changed, with 0 as `right` if nothing. */
     Rect (*store_changes)(const uint8_t *cells, int stride, uint8_t *target, int target_stride, int width, int height);
 } ByteKernels;
