@@ -67,8 +67,6 @@ def print_result(name: str, result: lifestore.Evolved) -> None:
     print(summary(name, result))
     if result.settled_at is not None:
         print(f"settled at generation {format_number(result.settled_at)}")
-    if result.never_settles:
-        print("it never settles: it is proved to grow for ever")
     print(f"{plural(result.edges_reused, 'edge')} reused, {result.edges_saved:,} saved")
     amounts = {"reused": result.memo_bytes_reused, "saved": result.memo_bytes_saved}
     if any(amounts.values()):

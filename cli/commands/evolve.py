@@ -42,8 +42,9 @@ def command(ref: str, as_json: bool, **options: Any) -> None:
         mention_checkpoint(store, ref)
     with stopping_on_signals() as should_stop, progress_shown():
         result = store.evolve(ref, **options, should_stop=should_stop)
-    if options["until_stable"] and result.settled_at is None and not result.never_settles:
-        warn(f"the pattern has not settled by generation {format_number(result.generation)}")
+    if options["until_stable"] and result.settled_at is None:
+        proved = ", and is proved never to" * result.never_settles
+        warn(f"the pattern has not settled by generation {format_number(result.generation)}{proved}")
     if as_json:
         print_json(result.to_json())
     else:

@@ -45,7 +45,7 @@ class Ash:
         return not self.never_settles and take_apart(live, rule, self._context) is not None
 
     def _grows_steadily(self, steps: int, population: int) -> bool:
-        """Since the run was half as long, as a gun or a puffer does. On chaos a proof would only fail slowly."""
+        """As a gun does, since the run was half as long. On chaos a proof would only fail slowly."""
         if steps < 2 * self._last_count[0]:
             return False
         before, self._last_count = self._last_count[1], (steps, population)

@@ -88,5 +88,5 @@ def test_a_gun_that_a_glider_will_wreck_does_settle():
 
 def test_the_command_says_that_it_never_settles(cli):
     cli("import", "gosper-gun")
-    assert "never settles" in cli("evolve", "gosper-gun", "--until-stable", "--as", "a").stdout
+    assert "proved never to" in cli("evolve", "gosper-gun", "--until-stable", "--as", "a").stderr
     assert cli.json("evolve", "gosper-gun", "--until-stable")["never_settles"] is True
