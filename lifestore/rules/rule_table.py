@@ -80,6 +80,9 @@ class RuleTable(Family):
             lines += [f"{state} {r} {g} {b}" for state, (r, g, b) in self.own_colours.items()]
         return "\n".join(lines) + "\n"
 
+    def check(self) -> None:
+        _ = self._body
+
     @cached_property
     def _body(self) -> "TransitionList | RuleTree":
         from .rule_trees import RuleTree
