@@ -163,7 +163,8 @@ class Source:
         # Without a grid or B0, only state 6 tells a History rule's live cells from those of the rule beneath.
         if rule.family == History.title and not (self.options.keep_states or rule.grid or rule.table & 1):
             self.marks = History
-            return Rule(rule.table)
+            # Files have always been read in the order of bits that a hexagonal MAP has for two states.
+            return Rule.parse(_MARKED.sub("", stem)) if stem[:3].upper() == "MAP" else Rule(rule.table)
         return rule
 
     @cached_property

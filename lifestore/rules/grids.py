@@ -66,14 +66,15 @@ def parse_grid(suffix: str, least_side: int = 0) -> Grid | None:
     def invalid(cause: str) -> RuleError:
         return RuleError(f"the grid {excerpt(':' + suffix)} {cause}", _HINT)
 
-    if not (text := re.sub(r"\s*(^[PTKCS]|,)\s*", r"\1", suffix.strip().upper())):
+    if len(suffix := suffix.strip()) > 500:
+        raise invalid("is misspelt")
+    if (text := re.sub(r"\s*(^[PTKCS]|,)\s*", r"\1", suffix.upper())) in ("", *_TOPOLOGIES):
         return None
     if not (match := _SUFFIX.fullmatch(text.removesuffix(","))):
         raise invalid("is misspelt")
     topology, width = _TOPOLOGIES[match[1]], int(match[2] or 0)
     height = width if match[5] is None else int(match[5] or 0)
-    if text[1:]:
-        width, height = max(width, least_side), max(height, least_side)
+    width, height = max(width, least_side), max(height, least_side)
     twist = bool(match[3]), bool(match[6])
     across, down = (int(shift) if shift and shift[1:] else 0 for shift in (match[4], match[7]))
     if max(width, height) > MAX_SIDE:

@@ -50,7 +50,7 @@ class LargerThanLife(Family):
         self._letter = (not self._weighs_states and letter_of(rows)) or (
             WEIGHTED if self._is_weighted else CUSTOM
         )
-        self._most = greatest_sum(rows, self.state_weights)
+        self._most = greatest_sum(rows, self.state_weights) if self._is_weighted else sum(map(sum, rows))
         self._births, self._survivals = _tidy(births, self._most), _tidy(survivals, self._most)
         self._has_b0 = bool(self._births) and self._births[0][0] == 0
         if self._has_b0 and states > 2:
@@ -162,7 +162,8 @@ class LargerThanLife(Family):
 
 
 def check_range(reach: int, letter: str) -> None:
-    if not 1 <= reach <= (limit := MAX_GAUSSIAN_RANGE if letter == GAUSSIAN else MAX_RANGE):
+    limit = MAX_GAUSSIAN_RANGE if letter == GAUSSIAN else MAX_RANGE
+    if not 1 <= reach <= limit:
         raise ValueError(f"its range has to be from 1 to {limit}")
 
 

@@ -91,11 +91,6 @@ class Marked(LifeLike):
         self.neighbours = neighbours
 
     @property
-    def beneath(self) -> TwoStates:
-        """The rule of its live cells, where there is no state 6."""
-        return TwoStates(self.table)
-
-    @property
     def name(self) -> str:
         return ("Life" if self.table == LIFE_TABLE else name_on(self.table, self.neighbours)) + self.title
 

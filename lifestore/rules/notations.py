@@ -34,8 +34,8 @@ _GENERATIONS = (
     rf"(?P<counts>[bs].*?)[/_]?g{_STATES}",
     r"g(?P<states>[0-9]+)[/_]?(?P<counts>[bs].*)(?P<suffix>)",
 )
-_MAP = re.compile(r"(?ai)MAP([A-Z0-9+/]{86}|[A-Z0-9+/]{22}|[A-Z0-9+/]{6})(?:==)?(?:/([0-9]+))?")
-_MARKED = re.compile("(?ai)(.+?)(?:history|super)|historylife")
+_MAP = "(?ai)MAP([A-Z0-9+/]{86}|[A-Z0-9+/]{22}|[A-Z0-9+/]{6})(?:==)?(?:/([0-9]+))?"
+_MARKED = "(?ai)(.+?)(?:history|super)|historylife"
 
 
 def misspelt(name: str, cause: str = "") -> RuleError:
@@ -52,8 +52,9 @@ def parse_life_like(name: str) -> Family:
 
 
 def _life_like(name: str) -> Family:
-    # A MAP string may happen to end in "Super".
-    marked = None if _MAP.fullmatch(name) else _MARKED.fullmatch(name)
+    marked = re.fullmatch(_MARKED, name)
+    if marked and re.fullmatch(_MAP, name):
+        marked = None  # A MAP string may happen to end in "Super".
     base = (marked[1] or "life").rstrip() if marked else name
     if marked and re.fullmatch("(?ai)life[hv]", base):
         base = "B3/S23" + base[-1]
@@ -67,7 +68,7 @@ def _life_like(name: str) -> Family:
 
 def _map(base: str, name: str) -> tuple[int, int, int]:
     """The table, the neighbours, and the number of states."""
-    if not (match := _MAP.fullmatch(base)):
+    if not (match := re.fullmatch(_MAP, base)):
         raise misspelt(name, "MAP takes 86, 22 or 6 base64 characters")
     neighbours = {86: MOORE, 22: HEXAGONAL, 6: VON_NEUMANN}[len(match[1])]
     bits = "".join(f"{byte:08b}" for byte in a2b_base64(match[1] + "=="))

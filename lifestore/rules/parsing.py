@@ -76,6 +76,7 @@ def _not_found(name: str, folders: "list[Folder]", refusal: RuleError) -> RuleEr
     looked = (
         f"there is no {name}.rule in {places}" if places else f"there is no folder to look for {name}.rule in"
     )
-    if not re.match(r"(?i)[bsgw]?[0-9_]|(?-i:MAP)|map.{6}$|map.{22}", name):
+    # What starts like one of the notations is more likely misspelt than a table.
+    if not re.match(r"(?i)(?:[bsgw]|bs|sb)?[0-9_]|(?-i:MAP)|map.{6}$|map.{22}", name):
         return RuleError(f"unknown rule {excerpt(name, 100)}: {looked}", f"{hint}; or {SPELLING_HINT}")
     return RuleError(refusal.message, f"{refusal.hint}; if it is a rule table, {looked}: use --rules FOLDER")

@@ -12,6 +12,7 @@ from .table_section import read_table
 from .tree_section import read_tree
 
 MAX_FILE_BYTES = 32 << 20
+MAX_COLOUR_LINES = 10_000
 
 _NUMBER = r"([-+]?[0-9]{1,10})(?![0-9])[ \t]*"
 _COLOURS = re.compile(f"{_NUMBER * 4}(?:{_NUMBER * 2})?")
@@ -35,9 +36,10 @@ def read_rule_file(text: str, first_line: int = 1, source: str = "the rule table
             )
         name = _name(sections.get("RULE"), first_line)
         body = read_table(sections[kind]) if kind == "TABLE" else read_tree(sections[kind])
+        colours = _colours(sections["COLORS"], body.states) if "COLORS" in sections else {}
     except LineError as error:
         raise RuleError(f"{source}, line {error.line}: {error}", error.hint) from None
-    return RuleTable.of(name, body, _colours(sections["COLORS"], body.states) if "COLORS" in sections else {})
+    return RuleTable.of(name, body, colours)
 
 
 def read_rule_path(path: str | os.PathLike[str]) -> RuleTable:
@@ -88,7 +90,7 @@ def _colours(section: Section, states: int) -> dict[int, Colour]:
     """As in Golly, other lines and states that the rule does not have are passed over."""
     colours: dict[int, Colour] = {}
     ends = None
-    for _, text in section.lines():
+    for _, text in section.all_lines(MAX_COLOUR_LINES):
         if match := _COLOURS.match(text):
             if match[5]:
                 ends = [int(number) % 256 for number in match.groups()]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from ..errors import excerpt
@@ -18,6 +19,11 @@ class Section(NamedTuple):
     """Of its heading."""
     text: str
     """From just after the heading's word."""
+
+    def all_lines(self, limit: int) -> list[tuple[int, str]]:
+        if len(lines := list(islice(self.lines(), limit + 1))) > limit:
+            raise LineError(lines[-1][0], f"the section is past the limit of {limit:,} lines")
+        return lines
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Those under the heading that are more than a comment, with their numbers."""

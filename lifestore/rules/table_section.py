@@ -1,7 +1,6 @@
 """Reads the @TABLE section of a .rule file."""
 
 import re
-from itertools import islice
 
 from ..errors import excerpt
 from .sections import LineError, Section, number_in
@@ -17,9 +16,7 @@ _WORD = re.compile(r"[^, \t]+")
 def read_table(section: Section) -> TransitionList:
     settings: dict[str, tuple[int, str]] = {}
     reader = None
-    if len(lines := list(islice(section.lines(), MAX_TRANSITIONS + 1))) > MAX_TRANSITIONS:
-        raise LineError(lines[-1][0], f"the table is past the limit of {MAX_TRANSITIONS:,} lines")
-    for line, text in lines:
+    for line, text in section.all_lines(MAX_TRANSITIONS):
         if setting := _SETTING.match(text):
             key, value = setting[1].lower(), setting[2]
             # As in Golly, the last symmetries are those of the whole table.

@@ -21,6 +21,8 @@ def read_tree(section: Section) -> RuleTree:
     line = section.line
     for line, text in section.lines():
         if not levels and (setting := _SETTING.match(text)):
+            if setting[1] in settings:
+                raise LineError(line, f"{setting[1]} is given twice")
             settings[setting[1]] = number_in(setting[2], _SETTINGS[setting[1]], setting[1], line)
             _check_settings(settings, line)
             continue

@@ -8,11 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import needs_golly, soup
 from support.patterns import evolved, quick, through_golly
+from support.rules import GOLLY_5, GOLLYS, in_bgolly, in_python, needs_golly_5
 
 from lifestore.errors import RuleError
 from lifestore.pattern import Pattern
 from lifestore.rules import LIFE, Rule
-from lifestore.rules.common_names import COMMON_NAMES
+from lifestore.rules.common_names import COMMON_NAMES, MORE_NAMES
+from lifestore.rules.rule import name_in_files
 
 LIFE_MAP = "MAPARYXfhZofugWaH7oaIDogBZofuhogOiAaIDogIAAgAAWaH7oaIDogGiA6ICAAIAAaIDogIAAgACAAIAAAAAAAA"
 LETTERS = ["", "ce", "aceikn", "aceijknqry", "aceijknqrtwyz", "aceijknqry", "aceikn", "ce", ""]
@@ -50,7 +52,20 @@ def test_life_is_the_table_of_its_definition():
         "B3/S": ["B2-aceikn3/S"],
         "B2/S34H": ["b2s34h", "34/2H"],
         "B1/SV": ["B1V", "/1v"],
-        "MAPAAD//w": ["MAPAAD//w=="],
+        "MAPAAD//w": ["MAPAAD//w==", "MAPAAD//w/2"],
+        "B03/S23": ["23/03", "b30s23"],
+        "/2/3": ["B2/S/3", "B2/S/C3", "b2/s/g3", "S/B2/3", "g3b2s", "G3/B2/S", "B2SG3", "Brian's Brain"],
+        "345/2/4": ["B2/S345/4", "345_2_4", "g4b2s345", "345 / 2 / 4", "Star Wars"],
+        "2-a/2ce/256": ["B2ec_S2-a_256", "g256b2ces2-a"],
+        "12/34/3H": ["B34/S12/C3H", "B34/S12H/C3", "g3b34s12h"],
+        "1/1/3V": ["B1/S1/3v"],
+        "MAPEjRWeA/5": ["MAPEjRWeA==/5"],
+        "LifeHistory": ["lifehistory", "B3/S23History", "23/3 History", "HistoryLife", LIFE_MAP + "History"],
+        "LifeSuper": ["b3s23super", "Conway's Life Super"],
+        "B36/S23History": ["HighLifeHistory"],
+        "B3/S23HHistory": ["LifeHHistory"],
+        "B3/S23VSuper": ["LifeVSuper"],
+        "B/SHHistory": ["/HHistory"],
     }.items(),
 )
 def test_spellings_are_one_rule_with_one_name(name, spellings):
@@ -64,26 +79,35 @@ def test_life_by_other_names():
 
 def test_common_names_stand_for_canonical_names():
     assert {name: str(Rule.parse(name)) for name in COMMON_NAMES} == COMMON_NAMES
+    assert {name: str(Rule.parse(f"{name[0]} {name[1:]}")) for name in MORE_NAMES} == MORE_NAMES
+
+
+def test_a_map_that_happens_to_end_in_super_has_two_states():
+    assert Rule.parse(LIFE_MAP[:-5] + "Super").states == 2
+
+
+def test_the_table_of_a_marked_rule_is_that_of_the_rule_beneath():
+    assert Rule(Rule.parse("B2/S34HSuper").table) == Rule.parse("B2/S34H")
+    with pytest.raises(RuleError, match="no table of 512 bits"):
+        _ = Rule.parse("Bosco's rule").table
 
 
 @pytest.mark.parametrize(
     ("name", "cause"),
     {
-        "B03/S23": "B0 rules",
-        "23/03": "B0 rules",
-        "W31": "B0 rules",
-        "MAPgAAAAA": "B0 rules",
-        "B3/S23:T20,20": "bounded grids",
-        "B3/S23:K100,100*": "bounded grids",
-        LIFE_MAP + ":P9,9": "bounded grids",
-        "/2/3": "more than two states",
-        "B2/S/C3": "more than two states",
-        "g3b2s": "more than two states",
-        "12/34/3H": "more than two states",
-        LIFE_MAP + "/3": "more than two states",
-        "LifeHistory": "more than two states",
-        "WireWorld": "more than two states",
-        "R5,C0,M1,S34..58,B34..45,NM": "Larger than Life",
+        "W31": "has to be even",
+        "/02/3": "Generations has no B0",
+        "23/3/1": "from 2 to 256 states",
+        "23/3/257": "from 2 to 256 states",
+        "/2/3History": "no History or Super form",
+        "B03/S23History": "takes B0 only if",
+        "B9/S23Super": "only 8 neighbours",
+        "LifeInvestigator": "Investigator rule",
+        "JvN29": "von Neumann rules",
+        "Nobili32": "von Neumann rules",
+        "Hutton32": "von Neumann rules",
+        "b3a3s23": "repeats the count 3",
+        "23B3": "ambiguous",
         "B9/S23": "only 8 neighbours",
         "B7/SH": "only 6 neighbours",
         "B2/S5V": "only 4 neighbours",
@@ -114,16 +138,22 @@ def test_any_table_survives_its_name_and_its_encoding(half):
 
 def test_the_encoding_is_family_table_grid():
     assert Rule(2**511 + 2).encode() == b"\x01\x02" + bytes(62) + b"\x80\x00"
+    table = Rule.parse("B2/S3V").encode()[1:65]
+    assert Rule.parse("3/2/7V").encode() == b"\x02" + table + b"\x06\x00"
+    assert Rule.parse("B2/S3VHistory").encode() == b"\x03" + table + b"\x02\x00"
+    assert Rule.parse("B2/S3VSuper").encode() == b"\x04" + table + b"\x02\x00"
 
 
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (b"\x02" + bytes(65), "family 2"),
-        (b"\x01" + bytes(64) + b"\x01", "bounded grids"),
-        (b"\x01\x01" + bytes(64), "B0"),
-        (b"\x01" + bytes(64), "66 bytes"),
-        (b"", "66 bytes"),
+        (b"\x07" + bytes(65), "family 7"),
+        (b"\x01" + bytes(64) + b"\x06", "bounded grids of kind 6"),
+        (b"\x01" + bytes(64) + b"\x01", "malformed"),
+        (b"\x01" + bytes(64), "malformed"),
+        (b"\x02" + bytes(64) + b"\x01\x00", "from 2 to 256 states"),
+        (b"\x03" + LIFE.encode()[1:65] + b"\x01\x00", "does not fit its neighbourhood"),
+        (b"", "empty"),
     ],
 )
 def test_decoding_refuses_by_name(data, cause):
@@ -204,3 +234,33 @@ def test_each_of_hensels_letters_means_what_it_does_to_bgolly(tmp_path):
                 set(evolved(Pattern(neighbourhoods, name), 1))
                 == golly_result(name, neighbourhoods, 1, tmp_path)[0]
             ), name
+
+
+def compare_spellings(program, algorithm, suffix, folder):
+    cells = dict.fromkeys(soup(1, 12, density=0.5), 1)
+    for family in FAMILIES.keys() - {"wolfram"}:
+        name = FAMILIES[family](random.Random(family))
+        # The neighbourhood's letter comes after the number of states.
+        is_split = algorithm == "Generations" and family in ("hexagonal", "von-neumann")
+        name = name[:-1] + suffix + name[-1] if is_split else name + suffix
+        rule = Rule.parse(name)
+        assert Rule.parse(str(rule)) == Rule.parse(name_in_files(rule)) == Rule.decode(rule.encode()) == rule
+        for spelling in (name, name_in_files(rule)):
+            assert in_bgolly(program, algorithm, spelling, cells, 3, folder) == in_python(rule, cells, 3), (
+                name
+            )
+
+
+@pytest.mark.parametrize("program", GOLLYS)
+def test_generations_means_what_it_does_to_bgolly(program, tmp_path):
+    compare_spellings(program, "Generations", "/4", tmp_path)
+
+
+@needs_golly_5
+def test_history_means_what_it_does_to_golly_5(tmp_path):
+    compare_spellings(GOLLY_5, "Super", "History", tmp_path)
+
+
+def test_a_file_under_a_hexagonal_map_with_history_keeps_its_two_state_rule():
+    name = mapped(random.Random(1), 7)
+    assert Pattern.parse(f"x = 1, y = 1, rule = {name}History\no!").rule == Rule.parse(name)
