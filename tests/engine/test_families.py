@@ -1,6 +1,5 @@
 """Every family and grid on the steppers for bytes, against a naive stepper and against bgolly."""
 
-import os
 import random
 import subprocess
 
@@ -8,12 +7,12 @@ import pytest
 from support import context_of, needs_golly
 from support.naive_states import evolved
 from support.random_rules import random_ltl, random_rule_file
+from support.rules import GOLLY_5, at_origin, needs_golly_5
 
 from lifestore import Pattern, Rule
 from lifestore.engine.kernel.kernels import instruction_sets
 from lifestore.engine.trajectory import Trajectory
 
-GOLLY_5 = os.environ.get("LIFESTORE_TEST_BGOLLY_5")
 KERNELS = sorted({"portable", instruction_sets()[-1]})
 
 
@@ -134,7 +133,7 @@ def in_golly(program, algorithm, soup, steps, folder):
 
 
 def shape_of(pattern):
-    return dict(pattern.replace(rule="/2/256").at(0, 0).items())
+    return at_origin(dict(pattern.items()))
 
 
 def compare_with_golly(program, family, algorithm, folder):
@@ -155,7 +154,7 @@ def test_every_grid_agrees_with_bgolly(family, tmp_path):
     compare_with_golly("bgolly", family, FAMILIES[family][1], tmp_path)
 
 
-@pytest.mark.skipif(not GOLLY_5, reason="LIFESTORE_TEST_BGOLLY_5 names no bgolly of Golly 5")
+@needs_golly_5
 @pytest.mark.parametrize("family", ["History", "Super"])
 def test_marks_agree_with_golly_5(family, tmp_path):
     compare_with_golly(GOLLY_5, family, "Super", tmp_path)

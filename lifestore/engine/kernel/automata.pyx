@@ -46,7 +46,7 @@ cdef class Automaton:
             else:
                 transition.kind = LIFE_LIKE
             self.cell_seconds = 0.25e-9
-        elif hasattr(family, "runs"):
+        elif family.title == "Larger than Life":
             prepare_counting(self, family)
         else:
             prepare_lookup(self, family)
