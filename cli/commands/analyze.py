@@ -21,6 +21,13 @@ def _is_like_life(pattern: lifestore.Pattern) -> bool:
     return not rule.table & 1 and 6 not in pattern.by_state()
 
 
+def _output(output: analysis.Output) -> str:
+    going = f", going {output.direction}" if output.direction else ""
+    return (
+        f"{output.count:,} × {f'{output.name} ({output.apgcode})' if output.name else output.apgcode}{going}"
+    )
+
+
 def _rows(result: analysis.Analysis, pattern: lifestore.Pattern) -> list[tuple[str, str]]:
     rows: list[tuple[str, str]] = [("kind", result.kind)]
     if result.name:
@@ -34,7 +41,11 @@ def _rows(result: analysis.Analysis, pattern: lifestore.Pattern) -> list[tuple[s
             ("displacement", f"({dx}, {dy}): {_heading(dx, dy)}"),
             ("speed", f"{result.speed} {direction}"),
         ]
-    if result.apgcode or (result.period and _is_like_life(pattern)):
+    if result.output and not result.displacement:
+        rows.append(("displacement", "none: there are several machines, which go different ways"))
+    if result.output:
+        rows += [("" if index else "each period", _output(each)) for index, each in enumerate(result.output)]
+    elif result.apgcode or (result.period and _is_like_life(pattern)):
         rows.append(("apgcode", result.apgcode or "none: it is too large"))
     if result.kind == "unknown":
         rows.append(("searched", f"it does not come back within {plural(result.searched, 'generation')}"))
@@ -44,7 +55,10 @@ def _rows(result: analysis.Analysis, pattern: lifestore.Pattern) -> list[tuple[s
 def _how_to_settle(pattern: lifestore.Pattern) -> str:
     if (grid := pattern.rule.grid) and grid.width and grid.height:
         return "; `evolve --until-stable` finds where it turns periodic"
-    return "; `evolve --until-stable` and `census` find what it turns into" * _is_like_life(pattern)
+    if _is_like_life(pattern):
+        return "; `evolve --until-stable` and `census` find what it turns into"
+    is_b0_with_s8 = pattern.rule.family == "Life-like" and not grid and pattern.rule.table >> 511
+    return "" if is_b0_with_s8 else f"; guns and puffers are not looked for under {pattern.rule}"
 
 
 @click.command("analyze")
@@ -53,14 +67,16 @@ def _how_to_settle(pattern: lifestore.Pattern) -> str:
 @click.option("--region", type=REGION, help="Take only the cells inside this region.")
 @json_option
 def command(revision: str, max_period: int | None, region: lifestore.Box | None, as_json: bool) -> None:
-    """Find whether a state is a still life, an oscillator or a spaceship.
+    """Find whether a state is a still life, an oscillator, a spaceship, a gun or a puffer.
 
     \b
       lifestore analyze copperhead
+      lifestore analyze gosper-gun
       lifestore analyze machine --max-period 1e6
       lifestore analyze acorn@5206 --region -20,-20,20,20
 
     It gives the least period of the whole state, its displacement and speed, and its apgcode.
+    Of a gun or a puffer it gives the machine's own period, and what it makes in that time.
     Of History and Super marks, only state 6 counts.
     """
     with progress_shown():

@@ -5,21 +5,29 @@ bisect(store, "diehard", lambda pattern: not pattern).generation  # 130
 """
 
 from .bisection import Bisection, bisect
-from .counting import CensusEntry, census
+from .counting import census
+from .entries import Census, CensusEntry
 from .figures import plot
-from .periods import Analysis, analyze
+from .fitting import Growth, fit_growth
+from .periods import Analysis, Output, analyze
+from .places import Place
 from .sampling import Sample, sample
 from .settlement import Settlement, settle
 
 __all__ = [
     "Analysis",
     "Bisection",
+    "Census",
     "CensusEntry",
+    "Growth",
+    "Output",
+    "Place",
     "Sample",
     "Settlement",
     "analyze",
     "bisect",
     "census",
+    "fit_growth",
     "plot",
     "sample",
     "settle",

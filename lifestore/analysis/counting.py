@@ -1,93 +1,140 @@
-"""The census: which objects a settled state is made of."""
+"""The census: which objects a state is made of."""
 
-import sys
 from collections import Counter
-from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any
+from collections.abc import Callable, Iterable, Set
+from functools import cache, lru_cache
 
 from ..engine.context import Context, new_context
 from ..engine.watch import Task
 from ..errors import InputError, LimitError
+from ..model.states import is_on_grid
 from ..pattern import Pattern
-from ..rules import Rule
+from ..rules import Rule, is_plain
+from ..tree.geometry import Box
 from . import sparse
-from .apgcodes import apgcode, prefix
 from .arguments import check_pattern, obstacle_to_objects
 from .ash import MAX_SETTLED_CELLS, settle_small, take_apart
-from .names import name_of
-from .orbits import MAX_PERIOD, Orbit, Orbits
+from .entries import Census, CensusEntry
+from .objects import Label, Objects
+from .orbits import MAX_PERIOD, Body, Orbit
+from .places import Place, placer
 from .recurrence import unmarked
-from .separation import separate
+from .remnants import remnants
+from .tallies import Tally
 
+MAX_PLACES = 200_000
 
-@dataclass(frozen=True)
-class CensusEntry:
-    """One kind of object, in any phase and orientation. `name` is its common name, if it has one."""
-
-    apgcode: str
-    name: str | None
-    count: int
-
-    def to_json(self) -> dict[str, Any]:
-        return {"apgcode": self.apgcode, "name": self.name, "count": self.count}
-
-
-def _code(orbit: Orbit, orbits: Orbits) -> str:
-    shapes = [shape for shape, _, _ in orbit.phases]
-    oversized = f"ov_{prefix(orbit.period, orbit.moves, sparse.population(shapes[0]))}"
-    return apgcode(shapes, orbit.moves, orbits.rule, orbits.poll) or oversized
+Listing = Callable[[Set[Orbit]], Iterable[Body]]
+"""Gives the bodies that were counted. It may leave out those of orbits that are no longer in the set."""
 
 
 @lru_cache(maxsize=20_000)
-def _common_objects(orbit: Orbit, rule: Rule) -> list[tuple[str, str | None]]:
-    orbits = Orbits(rule, lambda: None, sys.maxsize)
-    return [(code := _code(each, orbits), name_of(code, rule)) for each in separate(orbit, orbits)]
+def _common_objects(orbit: Orbit, rule: Rule) -> list[Label]:
+    return [label for label, _ in Objects(rule, lambda: None).of(orbit)]
 
 
-def _rank(item: tuple[tuple[str, str | None], int]) -> tuple[int, str]:
+def _rank(item: tuple[Label, int]) -> tuple[int, str]:
     return -item[1], item[0][0]
 
 
-def census(pattern: Pattern) -> list[CensusEntry]:
-    """The objects of a settled state, commonest first. Raises InputError if it has not settled."""
-    pattern = unmarked(given := check_pattern(pattern))
+def _check_countable(given: Pattern, population: int) -> None:
     if obstacle := obstacle_to_objects(given._root, given.rule):
         raise InputError(
             f"a census does not apply to {obstacle}",
             "it takes Life-like, History and Super rules on the unbounded plane; `analyze` takes any rule",
         )
-    if pattern.population > MAX_SETTLED_CELLS:
+    if population > MAX_SETTLED_CELLS:
         raise LimitError(
             f"a census is limited to {MAX_SETTLED_CELLS:,} live cells, and this state has more",
-            "take it of one region at a time, with --region",
+            "take it of one region at a time, with --region, or count the small objects with --partial",
         )
-    if (small := settle_small(pattern._root, pattern.rule, 0)) and not small.steps:
-        codes: Counter[tuple[str, str | None]] = Counter()
-        for body in small.bodies():
-            for code in _common_objects(body.orbit, pattern.rule):
-                codes[code] += 1
-        return [CensusEntry(*code, count) for code, count in sorted(codes.items(), key=_rank)]
+
+
+def census(pattern: Pattern, *, partial: bool = False, places: bool = False) -> Census:
+    """The objects of a settled state, commonest first. Raises InputError if it has not settled.
+
+    A `partial` census takes any state: it lists what would repeat if left alone, and counts the other cells.
+    With `places`, each entry says where its objects are.
+    """
+    pattern = unmarked(given := check_pattern(pattern))
+    if not partial:
+        _check_countable(given, pattern.population)
+        if not places and (small := settle_small(pattern._root, pattern.rule, 0)) and not small.steps:
+            labels: Counter[Label] = Counter()
+            for body in small.bodies():
+                for label in _common_objects(body.orbit, pattern.rule):
+                    labels[label] += 1
+            return Census([CensusEntry(*label, count) for label, count in sorted(labels.items(), key=_rank)])
     context = new_context()
     with context.watch.task(Task("counting", population=pattern.population)):
-        return _counted(pattern, context)
+        return _counted(pattern, partial, places, context)
 
 
-def _counted(pattern: Pattern, context: Context) -> list[CensusEntry]:
-    bodies = take_apart(pattern._root, pattern.rule, context)
-    if bodies is None:
-        raise InputError(
-            "this state has not settled into still lifes, oscillators and escaping ships",
-            f"run `lifestore evolve REF --until-stable` first; guns, puffers and periods over {MAX_PERIOD:,}"
-            " never settle",
-        )
-    orbits = Orbits(pattern.rule, context.poll, sys.maxsize)
-    objects: Counter[Orbit] = Counter()
-    for orbit, count in Counter(body.orbit for body in bodies).items():
-        for each in separate(orbit, orbits):
-            objects[each] += count
-    codes: Counter[str] = Counter()
-    for orbit, count in objects.items():
-        codes[_code(orbit, orbits)] += count
-    ranked = sorted(codes.items(), key=lambda item: (-item[1], item[0]))
-    return [CensusEntry(code, name_of(code, pattern.rule), count) for code, count in ranked]
+def _counted(pattern: Pattern, partial: bool, places: bool, context: Context) -> Census:
+    rule = Rule._of(pattern.rule._family)
+    if not is_plain(rule):
+        return Census([], pattern.population)
+    listing: Listing
+    if pattern.population > MAX_SETTLED_CELLS and not pattern.rule.grid:
+        tally = Tally(pattern._root, rule, context)
+        counts, listing = tally.counts, tally.bodies
+    else:
+        bodies = _bodies(pattern, rule, partial, context)
+        counts, listing = Counter(body.orbit for body in bodies), lambda wanted: bodies
+    objects, labels, identified = Objects(rule, context.poll), Counter[Label](), 0
+    for orbit, count in counts.items():
+        identified += count * sparse.population(orbit.phases[0][0])
+        for label, _ in objects.of(orbit):
+            labels[label] += count
+    where = _places(listing, counts, labels, objects, context) if places else {}
+    ranked = sorted(labels.items(), key=_rank)
+    entries = [CensusEntry(*label, count, where.get(label)) for label, count in ranked]
+    return Census(entries, pattern.population - identified)
+
+
+def _bodies(pattern: Pattern, unbounded: Rule, partial: bool, context: Context) -> list[Body]:
+    if pattern.rule.grid:
+        found = remnants(pattern._root, unbounded, context) if pattern.population <= MAX_SETTLED_CELLS else []
+        return [body for body in found if _is_clear_of_edges(body, pattern.rule)]
+    if (bodies := take_apart(pattern._root, unbounded, context)) is not None:
+        return bodies
+    if partial:
+        return remnants(pattern._root, unbounded, context)
+    raise InputError(
+        "this state has not settled into still lifes, oscillators and escaping ships",
+        "run `lifestore evolve REF --until-stable` first, or count what can be identified with --partial;"
+        f" guns, puffers and periods over {MAX_PERIOD:,} never settle",
+    )
+
+
+def _is_clear_of_edges(body: Body, rule: Rule) -> bool:
+    """Whether it is too far from them to be a piece of an island that goes across."""
+    left, top, right, bottom = body.orbit.bounds
+    return is_on_grid(Box(body.x + left - 1, body.y + top - 1, body.x + right + 1, body.y + bottom + 1), rule)
+
+
+def _shares(labels: Counter[Label]) -> dict[Label, int]:
+    """How many places each kind may list. Only the commonest lose any."""
+    shares, left = {}, MAX_PLACES
+    for index, (label, count) in enumerate(sorted(labels.items(), key=_rank, reverse=True)):
+        shares[label] = min(count, left // (len(labels) - index))
+        left -= shares[label]
+    return shares
+
+
+def _places(
+    listing: Listing, orbits: Iterable[Orbit], labels: Counter[Label], objects: Objects, context: Context
+) -> dict[Label, tuple[Place, ...]]:
+    room, wanted, placer_of = _shares(labels), set(orbits), cache(placer)
+    found: dict[Label, list[Place]] = {label: [] for label in labels}
+    for index, (orbit, left, top) in enumerate(listing(wanted)):
+        if index % 1024 == 0:
+            context.poll()
+        is_wanted = False
+        for label, (own, x, y) in objects.of(orbit):
+            if room[label]:
+                room[label], is_wanted = room[label] - 1, True
+                found[label].append(placer_of(own)(left + x, top + y))
+        if not is_wanted:
+            wanted.discard(orbit)
+    return {label: tuple(sorted(each, key=lambda at: (at.y, at.x))) for label, each in found.items()}

@@ -1,4 +1,4 @@
-"""Finds the gun or puffer in a state, or in one that follows it.
+"""Finds the guns and puffers in a state, or in one that follows it.
 
 Guessing and proving are kept apart. The guess is that the restless shapes come back after a period, and
 that the machine is what repeats around them. The proof, in `streams`, trusts none of that.
@@ -7,6 +7,7 @@ that the machine is what repeats around them. The proof, in `streams`, trusts no
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import zip_longest
 from math import gcd, isqrt
 from typing import NamedTuple
 
@@ -25,17 +26,22 @@ from .islands import TOUCHING, islands_of
 from .orbits import Body, Orbits, OutOfWork, joined
 from .places import cells_of
 from .sparse import Part, Shape
-from .streams import Machine, works_for_ever
+from .streams import Machine, work_for_ever
 
 MAX_MACHINE_CELLS = 500_000
 _MAX_SIDE = 2**24
 _ALLOWANCE = 20_000_000
 _ALLOWANCE_PER_GENERATION = 4_000
+_MAX_ALLOWANCE = 400_000_000
 _WORK_PER_CELL_SEEN = 12
 _QUICK_PERIOD = 4
 _FIRST_REACH = 64
 _GUESSES_PER_ROUND = 4
+_MAX_VELOCITIES = 9
+_LOSING_SHARE = 16
 _MARGINS = (8, 48, 400, _MAX_SIDE // 4)
+
+Move = tuple[int, int]
 
 
 class _View(NamedTuple):
@@ -62,18 +68,19 @@ def _around(parts: list[Part], margin: int) -> Box:
     )
 
 
-def _moves(early: _View, late: _View) -> list[tuple[int, int]]:
-    """How far the machine may have gone. Its shapes, unlike those of its output, are as many as before."""
+def _moves(early: _View, late: _View) -> list[Move]:
+    """How far machines may have gone. Their shapes, unlike those of their output, are as many as before."""
     places: dict[Shape, tuple[list[tuple[int, int]], ...]] = defaultdict(lambda: ([], []))
     for index, view in enumerate((early, late)):
         for shape, x, y in view.restless:
             places[shape][index].append((x, y))
-    votes: Counter[tuple[int, int]] = Counter()
+    votes: Counter[Move] = Counter()
     for shape, (before, after) in places.items():
         if len(before) == len(after):
             for (x0, y0), (x1, y1) in zip(sorted(before), sorted(after), strict=True):
                 votes[x1 - x0, y1 - y0] += len(shape)
-    return [move for move, _ in votes.most_common(3)]
+    best = votes.most_common(_MAX_VELOCITIES)
+    return [move for move, count in best if count * _LOSING_SHARE >= best[0][1] or move == (0, 0)]
 
 
 def _prime_factors(number: int) -> list[int]:
@@ -90,7 +97,8 @@ def _prime_factors(number: int) -> list[int]:
 class _Search:
     def __init__(self, future: Trajectory, rule: Rule, context: Context, effort: int) -> None:
         self._future, self._context, self._effort = future, context, effort
-        self._orbits = Orbits(rule, context.poll, _ALLOWANCE + _ALLOWANCE_PER_GENERATION * effort)
+        allowance = min(_ALLOWANCE + _ALLOWANCE_PER_GENERATION * effort, _MAX_ALLOWANCE)
+        self._orbits = Orbits(rule, context.poll, allowance)
         self._pieces: dict[Shape, list[Part]] = {}
 
     def _view(self, time: int) -> _View:
@@ -120,7 +128,7 @@ class _Search:
             if shapes and time < start + stride:
                 first[shapes].append(view)
 
-    def machine(self) -> Machine | None:
+    def machines(self) -> list[Machine]:
         """Short searches come first, each from where the last ended: a machine takes time to form."""
         start, reach = 0, _FIRST_REACH
         while start < self._effort:
@@ -128,13 +136,13 @@ class _Search:
             self._future.at(start)
             self._future.keep_latest()
             if not self._may_grow(end):
-                return None
+                break
             if found := self._round(start, end):
                 return found
             start, reach = end, 4 * reach
-        return None
+        return []
 
-    def _round(self, start: int, end: int) -> Machine | None:
+    def _round(self, start: int, end: int) -> list[Machine]:
         tried: set[int] = set()
         doubts = 0
         for early, late in self._echoes(start, end):
@@ -142,17 +150,16 @@ class _Search:
             if (period := late.time - early.time) in tried:
                 continue
             moves = _moves(early, late)
-            # Shapes that went different ways may be a ship nearby, but are more often a fuse that burns on.
+            # Shapes that went different ways may be other machines, but may be a fuse that burns on.
             if len(set(moves) - {(0, 0)}) <= 1:
                 tried.add(period)
             elif (doubts := doubts + 1) > _GUESSES_PER_ROUND // 2:
                 continue
-            for dx, dy in moves:
-                if found := self._proved(early, late.root, period, dx, dy):
-                    return self._shortest(early, found)
+            if found := self._proved(early, late.root, period, moves):
+                return self._shortest(early, found)
             if len(tried) == _GUESSES_PER_ROUND:
                 break
-        return None
+        return []
 
     def _may_grow(self, end: int) -> bool:
         """Spares the search of what has turned to ash by the end of a round, and stays so."""
@@ -162,15 +169,16 @@ class _Search:
         last = self._view(self._effort)
         return bool(last.restless) or last.root.population > 2 * view.root.population
 
-    def _shortest(self, early: _View, machine: Machine) -> Machine:
-        """Oscillators among the ash can make the guess a multiple of the machine's own period."""
+    def _shortest(self, early: _View, machines: list[Machine]) -> list[Machine]:
+        """Oscillators among the ash can make the guess a multiple of the machines' own period."""
         failed = 0
-        for factor in _prime_factors(gcd(machine.period, machine.dx, machine.dy)):
+        for factor in _prime_factors(gcd(*(n for each in machines for n in (each.period, each.dx, each.dy)))):
             if factor != failed:
-                period, dx, dy = machine.period // factor, machine.dx // factor, machine.dy // factor
-                shorter = self._proved(early, self._future.at(early.time + period), period, dx, dy)
-                machine, failed = (shorter, 0) if shorter else (machine, factor)
-        return machine
+                period = machines[0].period // factor
+                moves = [(each.dx // factor, each.dy // factor) for each in machines]
+                shorter = self._proved(early, self._future.at(early.time + period), period, moves)
+                machines, failed = (shorter, 0) if shorter else (machines, factor)
+        return machines
 
     def _guesses(self, early: _View, repeated: Node) -> Iterator[Part]:
         """The islands that repeat around the restless ones, ever further out, and at last all that does."""
@@ -195,16 +203,33 @@ class _Search:
                 yield joined(inside)
         yield joined(islands_of(crop(repeated, region), poll))
 
-    def _proved(self, early: _View, late: Node, period: int, dx: int, dy: int) -> Machine | None:
+    def _proved(self, early: _View, late: Node, period: int, moves: list[Move]) -> list[Machine]:
+        guesses = (self._guesses(early, intersection(early.root, shift(late, -dx, -dy))) for dx, dy in moves)
+        machines: dict[Move, Machine] = {}
         tried = set()
-        for guess in self._guesses(early, intersection(early.root, shift(late, -dx, -dy))):
-            if guess not in tried and (machine := self._machine_of(guess, period, dx, dy)):
-                rest = difference(early.root, _root_of(guess))
-                bystanders = take_apart(rest, self._orbits.rule, self._context)
-                if bystanders is not None and works_for_ever(machine, bystanders, self._orbits):
-                    return machine
-            tried.add(guess)
-        return None
+        for widened in zip_longest(*guesses):
+            is_new = False
+            for move, guess in zip(moves, widened, strict=True):
+                if guess and (move, guess) not in tried:
+                    tried.add((move, guess))
+                    if machine := self._machine_of(guess, period, *move):
+                        machines[move], is_new = machine, True
+            if is_new and self._are_all_there_is(list(machines.values()), early.root):
+                return list(machines.values())
+        return []
+
+    def _are_all_there_is(self, machines: list[Machine], root: Node) -> bool:
+        """Whether the other cells are settled, and nothing will ever come in the machines' way."""
+        rest = root
+        for machine in machines:
+            rest = difference(rest, _root_of(machine.phases[0]))
+        if (
+            rest.population + sum(sparse.population(each.phases[0][0]) for each in machines)
+            != root.population
+        ):
+            return False
+        bystanders = take_apart(rest, self._orbits.rule, self._context)
+        return bystanders is not None and work_for_ever(machines, bystanders, self._orbits)
 
     def _machine_of(self, start: Part, period: int, dx: int, dy: int) -> Machine | None:
         """These cells as a machine, if alone they come back with periodic bodies beside them."""
@@ -224,14 +249,17 @@ class _Search:
         return Machine(phases, dx, dy, output)
 
 
-def find_machine(future: Trajectory, rule: Rule, context: Context, effort: int) -> Machine | None:
-    """The machine that is proved to work for ever, judging by so many generations under a plain rule."""
+def find_machines(future: Trajectory, rule: Rule, context: Context, effort: int) -> list[Machine]:
+    """What is proved to work for ever, judging by so many generations under a plain rule.
+
+    All that has one velocity is one machine, and all the machines are given one period.
+    """
     with suppress(OutOfWork):
         if future.at(0).population <= MAX_MACHINE_CELLS:
-            return _Search(future, rule, context, effort).machine()
-    return None
+            return _Search(future, rule, context, effort).machines()
+    return []
 
 
 def grows_for_ever(root: Node, rule: Rule, context: Context, effort: int) -> bool:
     """True only if it is proved, from the next `effort` generations, that a state never settles."""
-    return find_machine(Trajectory(root, rule, context.shared_by(2)), rule, context, effort) is not None
+    return bool(find_machines(Trajectory(root, rule, context.shared_by(2)), rule, context, effort))

@@ -1,6 +1,7 @@
-"""Whether a whole state comes back, in place or moved, and after how long."""
+"""Whether a whole state comes back, in place or moved, or is a gun or a puffer."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import asdict, dataclass
 from math import gcd
 from typing import Any, Literal
 
@@ -13,33 +14,53 @@ from ..tree.limits import check_limit
 from . import apgcodes
 from .arguments import check_pattern
 from .islands import islands_of
+from .machines import find_machines
 from .names import name_of
+from .objects import Objects
 from .orbits import Orbits, OutOfWork, joined
+from .places import direction_of
 from .recurrence import Future, Recurrence, first_unmarked, moved_root, search
 
 DEFAULT_MAX_PERIOD = 10_000
 _LIMIT = 10**12
 _GROWTH_FACTOR, _GROWTH_MARGIN = 10, 100_000
 
-Kind = Literal["empty", "still life", "oscillator", "spaceship", "unknown"]
+Kind = Literal["empty", "still life", "oscillator", "spaceship", "gun", "puffer", "unknown"]
+
+
+@dataclass(frozen=True)
+class Output:
+    """So many objects of one kind, which a gun or a puffer makes in each period. Ships have a `direction`."""
+
+    apgcode: str
+    name: str | None
+    count: int
+    direction: str | None
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
 
 
 @dataclass(frozen=True)
 class Analysis:
-    """What a state is as a whole. If it is `unknown`, it has no period of up to `searched` generations."""
+    """What a state is as a whole. If it is `unknown`, it has no period of up to `searched` generations.
+
+    Of a gun or a puffer, the period and displacement are the machine's own, whatever ash lies around it.
+    """
 
     kind: Kind
     period: int | None
     displacement: tuple[int, int] | None
-    """How far right and down it moves in one period."""
+    """How far right and down it moves in one period. None also for machines that go different ways."""
     apgcode: str | None
     """None also if the object is too large to spell out, or its rule is not one that apgcodes describe."""
     name: str | None
     searched: int
+    output: tuple[Output, ...] | None = None
 
     @property
     def speed(self) -> str | None:
-        """A spaceship's speed as it is usually written: `c/4`, `2c/5`, or `(2,1)c/6` if it is oblique."""
+        """A speed as it is usually written: `c/4`, `2c/5`, or `(2,1)c/6` if it is oblique."""
         if not self.period or not self.displacement or not any(self.displacement):
             return None
         divisor = gcd(*self.displacement, self.period)
@@ -56,6 +77,7 @@ class Analysis:
             "apgcode": self.apgcode,
             "name": self.name,
             "searched": str(self.searched),
+            "output": self.output and [each.to_json() for each in self.output],
         }
 
 
@@ -84,7 +106,7 @@ def _periodic(pattern: Pattern, context: Context, period: int, dx: int, dy: int)
 
 
 def analyze(pattern: Pattern, *, max_period: int | None = None) -> Analysis:
-    """Finds the least period of a whole state, and how far it moves in that time.
+    """Finds the least period of a whole state, and how far it moves, or else the gun or puffer in it.
 
     By default it looks 10,000 generations ahead, or less far if the state grows explosively. Of History
     and Super marks, only state 6 counts.
@@ -100,7 +122,7 @@ def analyze(pattern: Pattern, *, max_period: int | None = None) -> Analysis:
         return Analysis("empty", None, None, None, None, 0)
     with context.watch.task(Task("analyzing", 0, reach)):
         far = Future(pattern, context)
-        found = _search(far, reach, max_period is None, context)
+        found = _analysis(far, reach, max_period is None, context)
     far.trajectory.finish()
     return found
 
@@ -109,16 +131,46 @@ def _comes_back(pattern: Pattern, context: Context, found: Recurrence) -> bool:
     return moved_root(Future(pattern, context).at(found.steps), -found.dx, -found.dy) == pattern._root
 
 
-def _search(far: Future, reach: int, may_give_up: bool, context: Context) -> Analysis:
+def _analysis(far: Future, reach: int, may_give_up: bool, context: Context) -> Analysis:
+    # A long search for a period is not worth waiting for if there is a machine.
+    for steps in sorted({min(reach, DEFAULT_MAX_PERIOD), reach}):
+        if not (found := _search(far, steps, may_give_up, context)):
+            break
+        if found.kind != "unknown":
+            return found
+        if machine := _machine(far, found.searched, context):
+            return machine
+    return found or Analysis("unknown", None, None, None, None, reach)
+
+
+def _machine(far: Future, searched: int, context: Context) -> Analysis | None:
+    rule = far.start.rule
+    if not is_plain(rule) or not (machines := find_machines(far.trajectory, rule, context, searched)):
+        return None
+    objects, bodies = Objects(rule, context.poll), [body for each in machines for body in each.output]
+    counts = Counter(
+        (label, direction_of(each.orbit)) for body in bodies for label, each in objects.of(body.orbit)
+    )
+    output = [Output(*label, count, direction) for (label, direction), count in counts.items()]
+    output.sort(key=lambda each: (-each.count, each.apgcode, each.direction or ""))
+    moves = [(machine.dx, machine.dy) for machine in machines]
+    kind: Kind = "gun" if moves == [(0, 0)] else "puffer"
+    return Analysis(
+        kind, machines[0].period, moves[0] if len(moves) == 1 else None, None, None, searched, tuple(output)
+    )
+
+
+def _search(far: Future, reach: int, may_give_up: bool, context: Context) -> Analysis | None:
+    """None if it dies, or falls into a cycle that it is no part of."""
     pattern = far.start
     for state, found in search(far, reach, context):
         time = state.generation - pattern.generation
         if not state and not far.at(time + 1):  # Larger than Life can fill an empty grid.
-            break
+            return None
         if found:
             if found.steps == time or _comes_back(pattern, context, found):
                 return _periodic(pattern, context, *found)
-            break  # It has fallen into a cycle that it is no part of.
+            return None
         if may_give_up and state.population > _GROWTH_FACTOR * pattern.population + _GROWTH_MARGIN:
             return Analysis("unknown", None, None, None, None, time)
     return Analysis("unknown", None, None, None, None, reach)

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Context
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
 from ..engine.context import new_context
 from ..engine.watch import Task
 from ..errors import InputError, LimitError
 from ..history.revisions import timeline_of
+from ..history.timeline import Timeline
 from ..model import box_json
 from ..pattern import Pattern, Region
 from ..tree.geometry import Box
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     from ..store import Store
 
 MAX_SAMPLES = 100_000
+MAX_HISTORIES = 26
 _DEFAULT_STEPS = 1000
 
 
@@ -35,6 +38,12 @@ class Sample:
             "population": str(self.population),
             "bbox": box_json(self.bbox),
         }
+
+
+def check_samples(samples: Sequence[Sample]) -> Sequence[Sample]:
+    if not isinstance(samples, Sequence) or not all(isinstance(each, Sample) for each in samples):
+        raise InputError("expected a list of Sample", "get one from lifestore.analysis.sample")
+    return samples
 
 
 def _linear(start: int, end: int, count: int) -> list[int]:
@@ -57,19 +66,42 @@ def _logarithmic(start: int, end: int, count: int) -> list[int]:
     return [*numbers, end]
 
 
+@overload
 def sample(
     store: Store,
     revision: str,
+    *,
+    start: int | None = ...,
+    end: int | None = ...,
+    count: int = ...,
+    log: bool = ...,
+    region: Region | None = ...,
+) -> list[Sample]: ...
+@overload
+def sample(
+    store: Store,
+    revision: list[str] | tuple[str, ...],
+    *,
+    start: int | None = ...,
+    end: int | None = ...,
+    count: int = ...,
+    log: bool = ...,
+    region: Region | None = ...,
+) -> dict[str, list[Sample]]: ...
+def sample(
+    store: Store,
+    revision: str | list[str] | tuple[str, ...],
     *,
     start: int | None = None,
     end: int | None = None,
     count: int = 200,
     log: bool = False,
     region: Region | None = None,
-) -> list[Sample]:
+) -> list[Sample] | dict[str, list[Sample]]:
     """Measures a history, or a region of it, at `count` generations from `start` to `end`, both included.
 
     They are evenly spaced, or with `log` in equal ratios. A range with fewer generations gives them all.
+    A list of revisions gives the samples of each, by name, all at the same generations.
     """
     if check_limit(count, "the number of samples") < 2:
         raise InputError(f"{count:,} is too few samples", "ask for at least 2")
@@ -77,19 +109,30 @@ def sample(
         raise LimitError(f"the number of samples is past the limit of {MAX_SAMPLES:,}", "ask for fewer")
     if region is not None:
         Pattern().crop(region)  # Refuses a bad one before any work.
+    names = list(revision) if isinstance(revision, list | tuple) else [revision]
+    if not names:
+        raise InputError("there are no revisions to sample", "name at least one")
+    if len(names) > MAX_HISTORIES:
+        raise LimitError(f"a plot is limited to {MAX_HISTORIES} revisions", "make several plots")
     context = new_context()
-    timeline = timeline_of(store, revision, context)
-    start, end = span([timeline], start, end, _DEFAULT_STEPS)
+    timelines = [timeline_of(store, name, context) for name in names]
+    start, end = span(timelines, start, end, _DEFAULT_STEPS)
     spacing = _logarithmic if log else _linear
-    samples = []
-    with context.watch.task(Task(revision, start, end)) as task:
-        for number in range(start, end + 1) if end - start < count else spacing(start, end, count):
-            if region is None:
-                samples.append(Sample(number, *timeline.measure(number)))
-            else:
-                inside = timeline.pattern(number).crop(region)
-                samples.append(Sample(number, inside.population, inside.bbox))
-            task.generation = number
-            context.poll()
-    timeline.finish()
-    return samples
+    numbers = range(start, end + 1) if end - start < count else spacing(start, end, count)
+    samples: dict[str, list[Sample]] = {}
+    for name, timeline in zip(names, timelines, strict=True):
+        samples[name] = []
+        with context.watch.task(Task(name, start, end)) as task:
+            for number in numbers:
+                samples[name].append(_measured(timeline, number, region))
+                task.generation = number
+                context.poll()
+        timeline.finish()
+    return samples if isinstance(revision, list | tuple) else samples[revision]
+
+
+def _measured(timeline: Timeline, number: int, region: Region | None) -> Sample:
+    if region is None:
+        return Sample(number, *timeline.measure(number))
+    inside = timeline.pattern(number).crop(region)
+    return Sample(number, inside.population, inside.bbox)

@@ -6,7 +6,7 @@ from functools import cache
 from ..rules import Rule
 from . import sparse
 from .islands import TOUCHING
-from .orbits import Orbit, Orbits
+from .orbits import Body, Orbit, Orbits
 from .sparse import Part
 
 _MAX_ISLANDS = 14
@@ -88,11 +88,20 @@ def _independent_sets(orbit: Orbit, orbits: Orbits) -> list[Part]:
     return [cells(chosen, 0) for chosen in split(everything) or [everything]]
 
 
-def separate(orbit: Orbit, orbits: Orbits) -> list[Orbit]:
-    def orbits_of(parts: list[Part], whole: Orbit) -> list[Orbit]:
-        found = [orbits.find(shape, whole.period) for shape, _, _ in parts] if len(parts) > 1 else [whole]
-        periodic = [each for each in found if each]
-        return periodic if len(periodic) == len(found) else [whole]
+def _bodies_of(parts: list[Part], whole: Body, orbits: Orbits) -> list[Body]:
+    if len(parts) < 2:
+        return [whole]
+    # The families of a ship were found some periods on.
+    dx, dy = whole.x - min(x for _, x, _ in parts), whole.y - min(y for _, _, y in parts)
+    found = [(orbits.find(shape, whole.orbit.period), x, y) for shape, x, y in parts]
+    bodies = [Body(orbit, x + dx, y + dy) for orbit, x, y in found if orbit]
+    return bodies if len(bodies) == len(found) else [whole]
 
-    families = orbits_of(_families(orbit, orbits), orbit)
-    return [each for family in families for each in orbits_of(_independent_sets(family, orbits), family)]
+
+def separate(orbit: Orbit, orbits: Orbits) -> list[Body]:
+    """Each is placed relative to the orbit's first phase."""
+    return [
+        each
+        for family in _bodies_of(_families(orbit, orbits), Body(orbit, 0, 0), orbits)
+        for each in _bodies_of(_independent_sets(family.orbit, orbits), family, orbits)
+    ]

@@ -6,19 +6,20 @@ of the first lap stands for a stream of them, and all but a few laps are copies 
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import combinations, product
 from math import lcm
 from typing import NamedTuple
 
 from . import sparse
-from .encounters import Bounds, fleets
+from .encounters import Bounds, Fleet, fleets
 from .orbits import Body, Orbit, Orbits, joined
 from .sparse import Part
 
 _WORK_PER_PAIR = 200
 _WORK_PER_LOOK = 40
 
-Limits = list[tuple[int, int, int]]
-"""Each (a, b, c) says that a·lap + b·age ≤ c. The age is the time since the start of that lap."""
+Limits = list[tuple[int, ...]]
+"""Each (a, b, c) says that a·lap + b·age ≤ c, or the like in more variables. Ages start with their lap."""
 
 
 class Machine(NamedTuple):
@@ -35,6 +36,11 @@ class Machine(NamedTuple):
     def period(self) -> int:
         return len(self.phases) - 1
 
+    @property
+    def body(self) -> Body:
+        """Without its output."""
+        return Body(Orbit(self.phases[:-1], self.dx, self.dy), 0, 0)
+
 
 class _Neighbour(NamedTuple):
     """What a member of a stream may meet: a body as it is, or its copy from so many laps on."""
@@ -50,7 +56,7 @@ def _box(body: Body) -> Bounds:
     return body.x + left, body.y + top, body.x + right, body.y + bottom
 
 
-def _solutions(limits: Iterable[tuple[int, int]]) -> tuple[int, int | None] | None:
+def _solutions(limits: Iterable[tuple[int, ...]]) -> tuple[int, int | None] | None:
     """The least and greatest n ≥ 0 with a·n ≤ c for each (a, c). The greatest is None if there is no end."""
     low, high = 0, None
     for a, c in limits:
@@ -63,11 +69,25 @@ def _solutions(limits: Iterable[tuple[int, int]]) -> tuple[int, int | None] | No
     return None if high is not None and high < low else (low, high)
 
 
+def _without_last(limits: Limits) -> Limits:
+    """What limits say of the other variables, if the last may be any real number (Fourier–Motzkin)."""
+    above, below = [each for each in limits if each[-2] > 0], [each for each in limits if each[-2] < 0]
+    sums = [
+        [a * -low[-2] + b * high[-2] for a, b in zip(high, low, strict=True)]
+        for high in above
+        for low in below
+    ]
+    return [(*each[:-2], each[-1]) for each in (*sums, *limits) if not each[-2]]
+
+
 def _laps(limits: Limits) -> tuple[int, int | None] | None:
-    """The laps in which some age, whole or not, is within the limits."""
-    above, below = [each for each in limits if each[1] > 0], [each for each in limits if each[1] < 0]
-    without_age = [(b * d - e * a, b * f - e * c) for a, b, c in above for d, e, f in below]
-    return _solutions([*without_age, *((a, c) for a, b, c in limits if not b)])
+    """The laps in which some age is within the limits."""
+    return _solutions(_without_last(limits))
+
+
+def _around(fleet: Fleet) -> Bounds:
+    lefts, tops, rights, bottoms = zip(*(box for _, box in fleet), strict=True)
+    return min(lefts), min(tops), max(rights), max(bottoms)
 
 
 class _Stream:
@@ -81,11 +101,12 @@ class _Stream:
         """When a member's box overlaps one that moves with this orbit."""
         self._orbits.spend(_WORK_PER_PAIR)
         machine, own, own_box = self._machine, self._body.orbit, own_box or self._box
-        limits = [(0, -1, -machine.period)] if self._is_output else [(0, -1, 0), (0, 1, machine.period - 1)]
+        period = machine.period
+        limits: Limits = [(0, -1, -period)] if self._is_output else [(0, -1, 0), (0, 1, period - 1)]
         scale = own.period * orbit.period
         moves = (machine.dx, own.dx, orbit.dx), (machine.dy, own.dy, orbit.dy)
         for axis, (by_machine, by_own, by_other) in enumerate(moves):
-            a = by_machine * scale - machine.period * by_other * own.period
+            a = by_machine * scale - period * by_other * own.period
             b = by_own * orbit.period - by_other * own.period
             limits += [
                 (a, b, (box[axis + 2] - own_box[axis]) * scale),
@@ -181,16 +202,56 @@ class _Stream:
         return are_apart and self._orbits.step(together) == joined(then)
 
 
-def works_for_ever(machine: Machine, bystanders: Sequence[Body], orbits: Orbits) -> bool:
-    """Whether nothing ever disturbs a machine, its output, or bystanders that are settled by themselves."""
-    itself = Body(Orbit(machine.phases[:-1], machine.dx, machine.dy), 0, 0)
-    if not _Stream(machine, itself, False, orbits).is_undisturbed(machine.output, 0, bystanders):
+def _works_among(machine: Machine, bystanders: Sequence[Body], orbits: Orbits) -> bool:
+    if not _Stream(machine, machine.body, False, orbits).is_undisturbed(machine.output, 0, bystanders):
         return False
     for fleet in fleets(machine.output, orbits.poll).values():
         streams = {index: _Stream(machine, machine.output[index], True, orbits) for index, _ in fleet}
-        lefts, tops, rights, bottoms = zip(*(box for _, box in fleet), strict=True)
-        around, first = (min(lefts), min(tops), max(rights), max(bottoms)), streams[fleet[0][0]]
+        around, first = _around(fleet), streams[fleet[0][0]]
         in_the_way = [body for body in bystanders if _laps(first.limits(_box(body), body.orbit, around))]
         if not all(each.is_undisturbed(machine.output, index, in_the_way) for index, each in streams.items()):
             return False
     return True
+
+
+class _Trail(NamedTuple):
+    """The boxes of all that a machine leaves with one velocity, or of the machine itself."""
+
+    machine: Machine
+    box: Bounds
+    orbit: Orbit
+    is_output: bool
+
+
+def _trails(machine: Machine, orbits: Orbits) -> list[_Trail]:
+    itself, output = machine.body, fleets(machine.output, orbits.poll).values()
+    trails = [_Trail(machine, _around(fleet), machine.output[fleet[0][0]].orbit, True) for fleet in output]
+    return [_Trail(machine, _box(itself), itself.orbit, False), *trails]
+
+
+def _may_meet(first: _Trail, second: _Trail) -> bool:
+    """The variables are the lap of the first, that of the second, and the time."""
+    limits: Limits = [(0, -1, 0, 0)]
+    for trail, (a, b) in (first, (first.machine.period, 0)), (second, (0, second.machine.period)):
+        limits += [(a, b, -1, -a - b)] if trail.is_output else [(a, b, -1, 0), (-a, -b, 1, a + b - 1)]
+    scale = first.orbit.period * second.orbit.period
+    for axis in 0, 1:
+        by_lap, by_step = [], []
+        for machine, _, orbit, _ in first, second:
+            by_step.append((orbit.dx, orbit.dy)[axis] * scale // orbit.period)
+            by_lap.append((machine.dx, machine.dy)[axis] * scale - machine.period * by_step[-1])
+        a, b, c = by_lap[0], -by_lap[1], by_step[0] - by_step[1]
+        limits += [
+            (a, b, c, (second.box[axis + 2] - first.box[axis]) * scale),
+            (-a, -b, -c, (first.box[axis + 2] - second.box[axis]) * scale),
+        ]
+    return _laps(_without_last(limits)) is not None
+
+
+def work_for_ever(machines: Sequence[Machine], bystanders: Sequence[Body], orbits: Orbits) -> bool:
+    """Whether nothing ever disturbs the machines, their output, or bystanders that are settled alone."""
+    if len(machines) > 1:
+        for ours, theirs in combinations([_trails(machine, orbits) for machine in machines], 2):
+            if any(_may_meet(first, second) for first, second in product(ours, theirs)):
+                return False
+    return all(_works_among(machine, bystanders, orbits) for machine in machines)

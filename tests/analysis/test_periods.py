@@ -95,7 +95,7 @@ def test_a_fleet_too_large_to_list():
 def test_what_never_comes_back_is_unknown():
     glider = Pattern.read("glider")
     becomes_block, becomes_glider = Pattern.parse("2o$o!"), glider | Pattern([(-9, -9)])
-    others = [Pattern.read(name) for name in ("diehard", "r-pentomino", "gosper-gun")]
+    others = [Pattern.read(name) for name in ("diehard", "r-pentomino")]
     for pattern in becomes_block, becomes_glider, glider | glider.rotate(180).shift(-9, -9), *others:
         assert analyze(pattern) == Analysis("unknown", None, None, None, None, 10_000)
     assert analyze(Pattern()).kind == "empty"
@@ -160,7 +160,8 @@ def test_command(cli, store):
         "apgcode": "xq4_6frc",
         "name": "lightweight spaceship",
         "searched": "4",
+        "output": None,
     }
     assert "speed         c/2 orthogonal\n" in cli("analyze", "lwss").stdout
-    assert "within 500 generations" in cli("analyze", "gun", "--max-period", "500").stdout
+    assert "within 20 generations" in cli("analyze", "gun", "--max-period", "20").stdout
     assert cli.json("analyze", "gun", "--region", "-5,-5,3,20")["apgcode"] == "xs4_33"
