@@ -24,6 +24,7 @@ def _bounds(least: int | None, most: int | None) -> str:
     "--from", "start", type=NUMBER, help="The first generation to try. By default the history's first."
 )
 @click.option("--to", "end", type=NUMBER, help="The last. By default the revision's own, or 10^6 steps on.")
+@click.option("--scan", is_flag=True, help="Try every generation, for a condition that comes and goes.")
 @json_option
 def command(
     revision: str,
@@ -34,6 +35,7 @@ def command(
     outside: bool,
     start: int | None,
     end: int | None,
+    scan: bool,
     as_json: bool,
 ) -> None:
     """Find the first generation at which two histories differ, or a count of cells is reached.
@@ -43,9 +45,11 @@ def command(
       lifestore bisect gosper-gun --at-least 1e6 --to 1e9
       lifestore bisect diehard --at-most 0
       lifestore bisect acorn --region -99,-99,99,99 --outside --at-least 1
+      lifestore bisect glider --region 500,500,505,505 --at-least 1 --scan
 
     This is a binary search: it assumes that the condition, once true, stays true. If it comes and
     goes, you get some generation at which it turns true, or none, and maybe not the first.
+    --scan then gives the first.
     """
     if least is None and most is None and other is None:
         raise click.UsageError("Give a second revision to compare with, or --at-least or --at-most.")
@@ -56,8 +60,11 @@ def command(
     if most is not None and (least or 0) > most:
         raise click.UsageError(f"No count of cells is {_bounds(least, most)}.")
     is_plain_difference = least is None and most is None
+    reached: int | None = None
 
     def condition(pattern: lifestore.Pattern, second: lifestore.Pattern | None = None) -> bool:
+        nonlocal reached
+        reached = pattern.generation
         if region:
             cut = lifestore.Pattern.clear if outside else lifestore.Pattern.crop
             pattern, second = cut(pattern, region), second and cut(second, region)
@@ -66,8 +73,14 @@ def command(
         count = (pattern if second is None else pattern ^ second).population
         return count > 0 if is_plain_difference else (least or 0) <= count and (most is None or count <= most)
 
-    with progress_shown():
-        result = analysis.bisect(open_store(), revision, condition, other=other, start=start, end=end)
+    try:
+        with progress_shown():
+            store = open_store()
+            result = analysis.bisect(store, revision, condition, other=other, start=start, end=end, scan=scan)
+    except KeyboardInterrupt:
+        if scan and reached is not None:
+            hint(f"the scan found nothing before generation {reached:,}; --from {reached} goes on from there")
+        raise
     if as_json:
         print_json(result.to_json())
         return
@@ -81,6 +94,8 @@ def command(
     if result.generation is None:
         first, last = format_number(result.start), format_number(result.end)
         print(safe(f"found no generation from {first} to {last} at which {claim}"))
-        hint("--to looks further; a condition that holds only for a while can be missed")
+        hint(
+            "--to looks further" + "; only --scan finds a condition that holds just for a while" * (not scan)
+        )
     else:
         print(safe(f"generation {result.generation:,} is the first at which {claim}"))

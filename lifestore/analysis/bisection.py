@@ -1,4 +1,4 @@
-"""Binary search over generations."""
+"""The first generation that meets a condition, by binary search or by trying each."""
 
 from __future__ import annotations
 
@@ -10,9 +10,11 @@ from ..engine.context import new_context
 from ..engine.watch import Task
 from ..errors import InputError
 from ..history.revisions import timeline_of
+from .scanning import every_generation
 from .spans import span
 
 if TYPE_CHECKING:
+    from ..pattern import Pattern
     from ..store import Store
 
 _DEFAULT_STEPS = 10**6
@@ -39,11 +41,13 @@ def bisect(
     other: str | None = None,
     start: int | None = None,
     end: int | None = None,
+    scan: bool = False,
 ) -> Bisection:
     """The first generation of a history whose Pattern meets a condition, assuming that it then stays met.
 
     With an `other` revision, the condition gets both patterns: `operator.xor` finds where they part.
     If the condition comes and goes, the answer is some generation at which it turns true, or None.
+    A `scan` assumes nothing, and tries every generation in turn.
     """
     if not callable(condition):
         raise InputError("the condition must be a function", "write it like lambda p: p.population > 100")
@@ -61,8 +65,19 @@ def bisect(
             timeline.keep_latest()
         return False
 
-    with context.watch.task(Task(" and ".join(names), start, end)):
-        found = _first(holds, start, end)
+    def scanned(task: Task) -> int | None:
+        for patterns in zip(
+            *(every_generation(each, start, end, context) for each in timelines), strict=True
+        ):
+            first: Pattern = patterns[0]
+            task.generation, task.population = first.generation, first.population
+            context.poll()
+            if condition(*patterns):
+                return first.generation
+        return None
+
+    with context.watch.task(Task(" and ".join(names), start, end)) as task:
+        found = scanned(task) if scan else _first(holds, start, end)
     for timeline in timelines:
         timeline.finish()
     return Bisection(found, start, end)

@@ -5,7 +5,7 @@ import operator
 import pytest
 from support import contents
 
-from lifestore import InputError, NotFoundError, Pattern
+from lifestore import InputError, NotFoundError, Pattern, StoppedError, computing
 from lifestore.analysis import Bisection, bisect
 
 FAR = (200, 200, 10**6, 10**6)
@@ -96,3 +96,37 @@ def test_command(cli, branches):
 )
 def test_wrong_usage(cli, options):
     assert cli("bisect", "glider", *options, status=2).stderr.startswith("error: ")
+
+
+def test_a_scan_finds_what_comes_and_goes(cli, store):
+    store.import_pattern("glider")
+
+    def is_passing(pattern):
+        return pattern.crop((375, 375, 376, 376))
+
+    assert bisect(store, "glider", is_passing).generation is None
+    found = bisect(store, "glider", is_passing, scan=True).generation
+    assert is_passing(store.pattern(f"glider@{found}"))
+    assert not any(is_passing(store.pattern(f"glider@{n}")) for n in range(found - 20, found))
+    assert bisect(store, "glider", is_passing, end=found - 1, scan=True) == Bisection(None, 0, found - 1)
+    arguments = ("bisect", "glider", "--region", "375,375,376,376", "--at-least", 1, "--scan")
+    assert cli.json(*arguments)["generation"] == str(found)
+
+
+@pytest.mark.parametrize("rule", ["B3/S23", "B3/S23:T40,40", "B03/S23", "LifeHistory"])
+def test_a_scan_sees_every_generation_with_its_edits(store, rule):
+    store.import_pattern(Pattern.read("r-pentomino", rule), "p")
+    store.evolve("p", to=21)
+    store.edit("p", lambda pattern: pattern.shift(1, 0))
+    store.evolve("p", to=40, every=7)
+    seen = []
+    assert bisect(store, "p", seen.append, start=3, end=50, scan=True).generation is None
+    assert [(each.generation, each) for each in seen] == [(n, store.pattern(f"p@{n}")) for n in range(3, 51)]
+
+
+def test_a_scan_of_two_histories_and_its_stop(branches):
+    assert bisect(branches, "glider", operator.xor, other="gone", scan=True).generation == 100
+    seen = []
+    with computing(should_stop=lambda: len(seen) == 10), pytest.raises(StoppedError):
+        bisect(branches, "glider", seen.append, end=10**30, scan=True)
+    assert len(seen) == 10
