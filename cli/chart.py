@@ -2,20 +2,27 @@
 
 from collections.abc import Sequence
 from decimal import Decimal
-from itertools import pairwise
+from itertools import groupby, pairwise
 from math import isqrt, log10
 from typing import NamedTuple
 
 from .output import paint
 
 LABEL_WIDTH = 11
+_LETTER_SPACING = 24
 _DOTS = ((0x01, 0x08), (0x02, 0x10), (0x04, 0x20), (0x40, 0x80))
 
 
 class Series(NamedTuple):
-    name: str
     colour: str
     values: Sequence[int]
+    letter: str = ""
+
+
+class Panel(NamedTuple):
+    name: str
+    rows: int
+    series: Sequence[Series]
 
 
 class _Scale:
@@ -54,27 +61,42 @@ def _dots(points: list[tuple[int, int]]) -> set[tuple[int, int]]:
     return dots
 
 
-def _panel(series: Series, across: list[int], columns: int, rows: int, log: bool) -> list[str]:
-    scale = _Scale(series.values, 4 * rows, log)
-    grid = [[0] * columns for _ in range(rows)]
-    for x, y in _dots(list(zip(across, map(scale.place, series.values), strict=True))):
-        grid[rows - 1 - y // 4][x // 2] |= _DOTS[3 - y % 4][x % 2]
+def _panel(panel: Panel, across: list[int], columns: int, log: bool) -> list[str]:
+    rows = panel.rows
+    scale = _Scale([value for series in panel.series for value in series.values], 4 * rows, log)
+    dots = [[0] * columns for _ in range(rows)]
+    colours = [[panel.series[0].colour] * columns for _ in range(rows)]
+    letters: dict[tuple[int, int], int] = {}
+    for index, series in enumerate(panel.series):
+        curve = sorted(_dots(list(zip(across, map(scale.place, series.values), strict=True))))
+        for x, y in curve:
+            dots[rows - 1 - y // 4][x // 2] |= _DOTS[3 - y % 4][x % 2]
+            colours[rows - 1 - y // 4][x // 2] = series.colour
+        # Letters tell the curves apart without colour. Each has its own columns, since curves may coincide.
+        spacing = max(_LETTER_SPACING, len(panel.series))
+        for x, y in curve if series.letter else ():
+            if (columns - 1 - x // 2) % spacing == index * (spacing // len(panel.series)):
+                letters[x // 2, index] = rows - 1 - y // 4
+    cells = [[chr(0x2800 + each) if each else " " for each in row] for row in dots]
+    for (column, index), row in letters.items():
+        cells[row][column], colours[row][column] = panel.series[index].letter, panel.series[index].colour
     marks = (scale.middle, scale.high, scale.low)
     labels = {rows - 1 - scale.place(value) // 4: _brief(value) for value in marks if value is not None}
-    lines = [" " * (LABEL_WIDTH + 2) + series.name]
-    for row, cells in enumerate(grid):
+    lines = [" " * (LABEL_WIDTH + 2) + panel.name]
+    for row in range(rows):
         axis = f"{labels.get(row, ''):>{LABEL_WIDTH}} {'┤' if row in labels else '│'}"
-        curve = "".join(chr(0x2800 + dots) if dots else " " for dots in cells).rstrip()
-        lines.append(paint(axis, "dim") + paint(curve, series.colour))
+        runs = groupby(zip("".join(cells[row]).rstrip(), colours[row], strict=False), lambda cell: cell[1])
+        drawn = (paint("".join(text for text, _ in run), colour) for colour, run in runs)
+        lines.append(paint(axis, "dim") + "".join(drawn))
     return lines
 
 
-def chart(times: Sequence[int], panels: Sequence[tuple[Series, int]], width: int, log: bool) -> str:
-    """Each series in a panel of so many rows, one above the other, over one axis of generations."""
+def chart(times: Sequence[int], panels: Sequence[Panel], width: int, log: bool) -> str:
+    """The panels one above the other, over one axis of generations."""
     columns = width - LABEL_WIDTH - 2
     scale = _Scale(times, 2 * columns, log)
     across = [scale.place(time) for time in times]
-    lines = [line for series, rows in panels for line in _panel(series, across, columns, rows, log)]
+    lines = [line for panel in panels for line in _panel(panel, across, columns, log)]
     first, last = _brief(scale.low), _brief(scale.high) if scale.high > scale.low else ""
     middle = "" if scale.middle is None or columns < 40 else _brief(scale.middle)
     rule = "─" * (columns // 2) + ("┬" if middle else "─") + "─" * (columns - columns // 2 - 2) + "┐"

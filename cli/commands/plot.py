@@ -1,36 +1,83 @@
+import csv
 import shutil
-from io import BytesIO
+from collections.abc import Callable
+from io import BytesIO, StringIO
+from itertools import cycle
 from pathlib import Path
+from string import ascii_lowercase
+from typing import Any
 
 import click
 
 import lifestore
 from lifestore import analysis
 
-from ..chart import Series, chart
+from ..chart import Panel, Series, chart
 from ..options import NUMBER, REGION, json_option, open_store
-from ..output import plural, print_json, safe
+from ..output import note, paint, plural, print_json, safe
 from ..progress import progress_shown
 
 _SUFFIXES = (".png", ".svg", ".pdf", ".csv")
+_COLUMNS = "generation,population,width,height,xmin,ymin,xmax,ymax"
+_COLOURS = ("green", "blue", "yellow", "red", "magenta", "cyan")
+_MEASURES: dict[str, Callable[[analysis.Sample], int]] = {
+    "population": lambda each: each.population,
+    "width": lambda each: each.bbox.width if each.bbox else 0,
+    "height": lambda each: each.bbox.height if each.bbox else 0,
+}
+
+Histories = dict[str, list[analysis.Sample]]
 
 
-def _csv(samples: list[analysis.Sample]) -> str:
-    lines = ["generation,population,width,height,xmin,ymin,xmax,ymax"]
-    for each in samples:
-        box = (each.bbox.width, each.bbox.height, *each.bbox) if each.bbox else (0, 0, "", "", "", "")
-        lines.append(",".join(map(str, (each.generation, each.population, *box))))
-    return "\n".join(lines) + "\n"
+def _csv(histories: Histories) -> str:
+    text, is_overlay = StringIO(), len(histories) > 1
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow([*["revision"] * is_overlay, *_COLUMNS.split(",")])
+    for name, samples in histories.items():
+        for each in samples:
+            box = (each.bbox.width, each.bbox.height, *each.bbox) if each.bbox else (0, 0, "", "", "", "")
+            writer.writerow([*[name] * is_overlay, each.generation, each.population, *box])
+    return text.getvalue()
 
 
-def _terminal_chart(samples: list[analysis.Sample], log: bool) -> str:
-    panels = [
-        (Series("population", "green", [each.population for each in samples]), 9),
-        (Series("width", "blue", [each.bbox.width if each.bbox else 0 for each in samples]), 3),
-        (Series("height", "yellow", [each.bbox.height if each.bbox else 0 for each in samples]), 3),
-    ]
+def _json(histories: Histories, fit: bool) -> dict[str, Any]:
+    def fields(samples: list[analysis.Sample]) -> dict[str, Any]:
+        listed: dict[str, Any] = {"samples": [each.to_json() for each in samples]}
+        return (
+            listed | {"growth": (found := analysis.fit_growth(samples)) and found.to_json()}
+            if fit
+            else listed
+        )
+
+    if len(histories) == 1:
+        return fields(*histories.values())
+    return {"histories": [{"revision": name, **fields(samples)} for name, samples in histories.items()]}
+
+
+def _growth(name: str, samples: list[analysis.Sample]) -> str:
+    if not (growth := analysis.fit_growth(samples)):
+        return f"{safe(name)}: too few of the later samples have cells to fit an exponent"
+    return (
+        f"{safe(name)}: growth exponent {growth.exponent:z.3f} ± {growth.error:.3f},"
+        f" from generation {lifestore.format_number(growth.start)} to {lifestore.format_number(growth.end)}"
+    )
+
+
+def _print_chart(histories: Histories, log: bool) -> None:
+    first, *others = histories.values()
+    styles = list(zip(cycle(_COLOURS), ascii_lowercase[: len(histories)]))
+    keys = (paint(f"{letter} = ", colour) if others else "" for colour, letter in styles)
+    names = ", ".join(key + safe(name) for key, name in zip(keys, histories, strict=True))
+    print(f"{names}: {plural(len(first), 'sample')}{', logarithmic axes' if log else ''}")
+    panels = []
+    for (name, measure), own_colour in zip(_MEASURES.items(), _COLOURS, strict=False):
+        series = [
+            Series(colour if others else own_colour, list(map(measure, samples)), letter if others else "")
+            for (colour, letter), samples in zip(styles, histories.values(), strict=True)
+        ]
+        panels.append(Panel(name, (9 if name == "population" else 3) + 2 * bool(others), series))
     width = min(max(shutil.get_terminal_size().columns - 1, 40), 160)
-    return chart([each.generation for each in samples], panels, width, log)
+    print(chart([each.generation for each in first], panels, width, log))
 
 
 def _check_output(path: Path) -> None:
@@ -45,11 +92,13 @@ def _check_output(path: Path) -> None:
 
 @click.command("plot")
 @click.argument("revision", metavar="REV")
+@click.argument("others", metavar="[OTHER]...", nargs=-1)
 @click.option("--from", "start", type=NUMBER, help="The first generation. By default the history's first.")
 @click.option("--to", "end", type=NUMBER, help="The last. By default the revision's own, or 1,000 steps on.")
 @click.option("--samples", "count", type=NUMBER, default=200, show_default=True, help="How many to measure.")
 @click.option("--log", is_flag=True, help="Sample in equal ratios, and draw on logarithmic axes.")
 @click.option("--region", type=REGION, help="Measure only the cells inside this region.")
+@click.option("--fit", is_flag=True, help="Fit the power of the generation that the population grows with.")
 @click.option(
     "-o",
     "--output",
@@ -60,21 +109,24 @@ def _check_output(path: Path) -> None:
 @json_option
 def command(
     revision: str,
+    others: tuple[str, ...],
     start: int | None,
     end: int | None,
     count: int,
     log: bool,
     region: lifestore.Box | None,
+    fit: bool,
     output: Path | None,
     as_csv: bool,
     as_json: bool,
 ) -> None:
-    """Chart population and bounding box over the generations of a history.
+    """Chart population and bounding box over the generations of one history or several.
 
     \b
       lifestore plot acorn --to 6000
       lifestore plot gosper-gun --to 10^30 --log -o gun.png
       lifestore plot diehard --to 130 --csv
+      lifestore plot acorn gosper-gun --to 1e9 --log --fit
 
     Each sample is REV@N, so edits show where they were made. No ref moves.
     """
@@ -83,23 +135,28 @@ def command(
     if output:
         _check_output(output)
     with progress_shown():
-        samples = analysis.sample(
-            open_store(), revision, start=start, end=end, count=count, log=log, region=region
+        names = [revision, *others]
+        histories = analysis.sample(
+            open_store(), names, start=start, end=end, count=count, log=log, region=region
         )
     if output and output.suffix.lower() == ".csv":
-        output.write_text(_csv(samples))
+        output.write_text(_csv(histories), encoding="utf-8")
     elif output:
+        if len(histories) == 1:
+            figure = analysis.plot(histories[revision], title=safe(revision), log=log, fit=fit)
+        else:
+            figure = analysis.plot({safe(name): each for name, each in histories.items()}, log=log, fit=fit)
         picture = BytesIO()
-        analysis.plot(samples, title=safe(revision), log=log).savefig(
-            picture, format=output.suffix[1:].lower()
-        )
+        figure.savefig(picture, format=output.suffix[1:].lower())
         output.write_bytes(picture.getvalue())
     if as_json:
-        print_json({"samples": [each.to_json() for each in samples]})
-    elif as_csv:
-        print(_csv(samples), end="")
+        print_json(_json(histories, fit))
+        return
+    if as_csv:
+        print(_csv(histories), end="")
     elif output:
-        print(f"wrote {plural(len(samples), 'sample')} to {safe(str(output))}")
+        print(f"wrote {plural(sum(map(len, histories.values())), 'sample')} to {safe(str(output))}")
     else:
-        print(f"{safe(revision)}: {plural(len(samples), 'sample')}{', logarithmic axes' if log else ''}")
-        print(_terminal_chart(samples, log))
+        _print_chart(histories, log)
+    for name, samples in histories.items() if fit else ():
+        (note if as_csv else print)(_growth(name, samples))
