@@ -95,6 +95,10 @@ render acorn -o acorn.png
 plot acorn --samples 2
 analyze many/glider
 census many/block
+!import gosper-gun
+analyze gosper-gun
+census many/glider --partial --places
+plot acorn gosper-gun --samples 8 --fit
 bisect acorn --at-least 1
 ref set early acorn@5
 ref rename early later
