@@ -165,7 +165,7 @@ def _search(far: Future, reach: int, may_give_up: bool, context: Context) -> Ana
     pattern = far.start
     for state, found in search(far, reach, context):
         time = state.generation - pattern.generation
-        if not state and not far.at(time + 1):  # Larger than Life can fill an empty grid.
+        if not state:
             return None
         if found:
             if found.steps == time or _comes_back(pattern, context, found):

@@ -33,6 +33,7 @@ class Ash:
         self._last_count, self.never_settles = (0, 0), False
 
     def is_settled(self, root: Node, generation: int) -> bool:
+        self._context.poll()
         live, rule = without_marks(root, self._rule)
         if self._first_tested is None:
             found = settle_small(live, rule, LIMIT)
