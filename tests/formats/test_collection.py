@@ -24,5 +24,5 @@ def test_gollys_collection(folder, tmp_path):
     assert paths
     for path in paths:
         if path.name not in GIANTS and not check(path, tmp_path):
-            with pytest.raises(RuleError, match="JvN29|Nobili32|Hutton32"):
+            with pytest.raises(RuleError, match=r"JvN29|Nobili32|Hutton32"):
                 Pattern.read(path)
