@@ -123,6 +123,6 @@ FILLERS = {
     "frames": (filled(b"[M2]\n#FRAMES 1 0 1\n*$\n", b"#FRAME 0 1\n"), LINES),
     "MCell's settings": (filled(b"#MCell\n", b"#RULE 1,\n"), LINES),
     "MCell's empty lines": (lined(b"#MCell\n#L A\n", b"#L\n"), 1),
-    "comments among MCell's lines": (filled(b"#MCell\n#L A\n", b"#L\n#D\n"), LINES),
+    "comments among MCell's lines": (filled(b"#MCell\n#L A\n", b"#L\n#D a description\n"), LINES),
     "blank lines after an apgcode": (lined(b"xs4_33", b"\n"), 4),
 }
