@@ -36,6 +36,7 @@ _MAX_ALLOWANCE = 400_000_000
 _WORK_PER_CELL_SEEN = 12
 _QUICK_PERIOD = 4
 _FIRST_REACH = 64
+_SWING = 500
 _GUESSES_PER_ROUND = 4
 _MAX_VELOCITIES = 9
 _LOSING_SHARE = 16
@@ -133,11 +134,13 @@ class _Search:
         start, reach = 0, _FIRST_REACH
         while start < self._effort:
             end = self._effort if start + 2 * reach > self._effort else start + reach
-            self._future.at(start)
+            population = self._future.at(start).population
             self._future.keep_latest()
             if not self._may_grow(end):
                 break
-            if found := self._round(start, end):
+            # Chaos that is dying down loses more cells than a machine does in its swings.
+            is_fading = self._future.at(end).population < population * 9 // 10 - _SWING
+            if not is_fading and (found := self._round(start, end)):
                 return found
             start, reach = end, 4 * reach
         return []
