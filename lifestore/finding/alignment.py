@@ -27,6 +27,7 @@ _MAX_PAIRS = 1_000_000
 _LANDMARKS = 32
 _PLACES_OF_A_LANDMARK = 64
 _TRIED_BY_VOTE = 6
+_CLEAR_VOTE = 8
 
 
 def _votes_of_cells(before: Node, after: Node) -> dict[Cell, float]:
@@ -75,11 +76,16 @@ def _candidates(before: Node, after: Node, context: Context) -> Iterator[Cell]:
     yield 0, 0
     if (old := bounding_box(before)) and (new := bounding_box(after)):
         left, top, right, bottom = (to - start for start, to in zip(old, new, strict=True))
-        yield left, top
-        yield from product((left, right), (top, bottom))
+        if (left, top, before.population) == (right, bottom, after.population):
+            yield left, top
         is_small = before.population * after.population <= _MAX_PAIRS
         votes = _votes_of_cells(before, after) if is_small else _votes_of_tiles(before, after, context)
-        yield from nsmallest(_TRIED_BY_VOTE, votes, key=lambda move: (-votes[move], _length(move)))
+        leaders = nsmallest(_TRIED_BY_VOTE, votes, key=lambda move: (-votes[move], _length(move)))
+        # Trying a wrong move on a large state is slow, so a clear vote rules out the rest.
+        if not is_small and leaders and votes[leaders[0]] >= _CLEAR_VOTE:
+            yield from (move for move in leaders if 4 * votes[move] >= votes[leaders[0]])
+        else:
+            yield from (*leaders, *product((left, right), (top, bottom)))
 
 
 def aligned(before: Planes, after: Planes, rule: Rule) -> tuple[Cell, Planes]:

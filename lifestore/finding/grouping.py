@@ -1,18 +1,37 @@
 """The connected components of a state, whose cells may connect across a gap."""
 
+from collections.abc import Iterator
 from itertools import islice
 
-from ..engine.context import new_context
+from ..engine.context import Context, new_context
 from ..engine.watch import Task
 from ..errors import InputError, LimitError
 from ..model.arguments import checked_integer
 from ..tree.components import Connections
-from ..tree.geometry import bounding_box
+from ..tree.convert import shift
+from ..tree.geometry import bounding_box, side
+from ..tree.node import Node
 from ..tree.planes import Planes
 from ..tree.stencils import Stencils
+from .orientations import moved
 from .results import checked_limit
 
 MAX_DISTANCE = 1000
+_VAST = 10**8
+_SMALL_LEVEL = 3
+
+
+def _rounds(cells: Node, context: Context) -> Iterator[tuple[Connections, int]]:
+    """Each takes some of the components, moved right and down by an offset.
+
+    A vast field of small objects has too many of them on the edges of its large nodes. But on one of three
+    grids, a third of a node apart, each lies inside a small node. So those are taken first.
+    """
+    offset, step = 0, side(_SMALL_LEVEL - 1)
+    while cells.population > _VAST and offset < 3 * step:
+        yield (small := Connections(cells, context.poll, _SMALL_LEVEL)), offset
+        cells, offset = shift(small.rest(), step, step), offset + step
+    yield Connections(cells, context.poll), offset
 
 
 def components(layers: Planes, distance: int, limit: int) -> tuple[int, list[Planes]]:
@@ -25,6 +44,10 @@ def components(layers: Planes, distance: int, limit: int) -> tuple[int, list[Pla
     with context.watch.task(Task("connecting")):
         # Two cells are within the distance just when squares of that width, drawn from each, touch.
         squares = Stencils(context.poll, context.resources.memory).spread(layers[0], distance)
-        connections = Connections(squares, context.poll)
-        found = list(islice(connections.parts_of(layers), limit))
-    return connections.count, sorted(found, key=lambda part: (bounding_box(part[0]) or ())[1::-1])
+        count, found = 0, list[Planes]()
+        for connections, offset in _rounds(squares, context):
+            count += connections.count
+            if connections.count and len(found) < limit:
+                parts = islice(connections.parts_of(moved(layers, offset, offset)), limit - len(found))
+                found += [moved(part, -offset, -offset) for part in parts]
+    return count, sorted(found, key=lambda part: (bounding_box(part[0]) or ())[1::-1])

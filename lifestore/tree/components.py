@@ -11,12 +11,13 @@ from typing import NamedTuple
 
 from ..errors import LimitError
 from .combine import intersection
-from .geometry import as_root, pad, side
+from .geometry import MAX_LEVEL, as_root, pad, side
 from .node import Node, empty, from_tiles, join
 from .pieces import pieces_of
 from .planes import Planes
 
-MAX_RUNS = 1_000_000
+# Along the edges of all the distinct nodes. In an endless agar they grow with the area and not with the tree.
+_SPARE_RUNS, _RUNS_PER_NODE = 500_000, 200
 
 _LEFT, _TOP, _RIGHT, _BOTTOM = range(4)
 _CENTRE, _NO_CELLS = 4, empty(1)
@@ -37,6 +38,10 @@ class _Summary(NamedTuple):
 
 
 _NOTHING = _Summary([], [[], [], [], []], [], 0)
+
+
+def _on_edges(summary: _Summary) -> frozenset[int]:
+    return frozenset(run[2] for runs in summary.edges for run in runs)
 
 
 def _of_square(square: Node) -> _Summary:
@@ -106,24 +111,23 @@ def _of_children(children: list[_Summary], step: int) -> _Summary:
             start = runs.pop()[0] if runs and runs[-1][1] == start else start
             runs.append((start, end, numbers[leader(part)]))
         edges.append(runs)
-    if sum(map(len, edges)) > MAX_RUNS:
-        raise LimitError(
-            f"the pattern crosses one line in more than {MAX_RUNS:,} places, which is past the limit",
-            "crop it, and take the components of that",
-        )
     whole = sorted(set(range(len(groups))) - {run[2] for runs in edges for run in runs})
     return _Summary(list(groups.values()), edges, whole, inside + len(whole))
 
 
 class Connections:
-    """Cells are connected if they share an edge or a corner."""
+    """Cells are connected if they share an edge or a corner.
 
-    def __init__(self, root: Node, poll: Callable[[], None]) -> None:
-        self._root, self._poll = root, poll
+    With a `level` below the root's, it takes only the components that reach no edge of a node of that level.
+    """
+
+    def __init__(self, root: Node, poll: Callable[[], None], level: int = MAX_LEVEL) -> None:
+        self._root, self._poll, self._level = root, poll, level
         self._summaries: dict[Node, _Summary] = {}
         self._built: dict[tuple[Node, frozenset[int]], Node] = {}
+        self._runs_left = _SPARE_RUNS
         top = self._summary(root)
-        self._on_edges = sorted({run[2] for runs in top.edges for run in runs})
+        self._on_edges = sorted(_on_edges(top))
         self.count = top.inside + len(self._on_edges)
 
     def _summary(self, node: Node) -> _Summary:
@@ -137,8 +141,17 @@ class Connections:
                 children = []
                 for child in node.children:
                     children.append(self._summary(child))
-                found = _of_children(children, side(node.level - 1))
+                if node.level > self._level:
+                    found = _NOTHING._replace(inside=sum(child.inside for child in children))
+                else:
+                    found = _of_children(children, side(node.level - 1))
             self._summaries[node] = found
+            self._runs_left += _RUNS_PER_NODE - sum(map(len, found.edges))
+            if self._runs_left < 0:
+                raise LimitError(
+                    "the pattern has too many long components, or too tangled ones, to be traced",
+                    "crop it, and take the components of that",
+                )
         return found
 
     def _cells(self, node: Node, pieces: frozenset[int]) -> Node:
@@ -161,12 +174,29 @@ class Connections:
                 self._built[node, pieces] = join(kept)
         return self._built[node, pieces]
 
+    def rest(self) -> Node:
+        """The cells of the components that it has not taken."""
+        done: dict[Node, Node] = {}
+
+        def visit(node: Node) -> Node:
+            if node and node not in done:
+                if node.level == self._level:
+                    done[node] = self._cells(node, _on_edges(self._summaries[node]))
+                else:
+                    children = []
+                    for child in node.children:
+                        children.append(visit(child))
+                    done[node] = join(children)
+            return done.get(node, node)
+
+        return as_root(visit(self._root))
+
     def parts_of(self, layers: Planes) -> Iterator[Planes]:
         """What each component covers of some planes, in a fixed order."""
         if not self._root:
             return
         stack: list[tuple[Node, Planes, tuple[int, ...]]]
-        stack = [(self._root, tuple(pad(plane, self._root.level) for plane in layers), ())]
+        stack = [(self._root, tuple(_at_level(plane, self._root.level) for plane in layers), ())]
         while stack:
             node, below, path = stack.pop()
             summary = self._summaries[node]
@@ -180,6 +210,13 @@ class Connections:
                 for index, child in reversed(list(enumerate(node.children))):
                     if self._summary(child).inside:
                         stack.append((child, theirs[index], (*path, index)))
+
+
+def _at_level(root: Node, level: int) -> Node:
+    """The node of that level at its centre."""
+    while root.level > level:
+        root = root.children[_CENTRE]
+    return pad(root, level)
 
 
 def _placed(node: Node, path: tuple[int, ...]) -> Node:

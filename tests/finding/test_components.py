@@ -1,4 +1,6 @@
 import random
+from functools import reduce
+from operator import or_
 
 import pytest
 from support import soup
@@ -44,6 +46,39 @@ def test_a_component_may_be_of_any_size():
     frame = Pattern.rectangle((0, 0, 10**300, 10**300)).clear((1, 1, 10**300 - 1, 10**300 - 1))
     assert list((frame | GLIDER.at(5, 5)).components()) == [frame, GLIDER.at(5, 5)]
     assert Pattern().components(3).count == 0
+
+
+@pytest.mark.parametrize("distance", [1, 3])
+def test_a_vast_field_has_the_components_of_its_unit(distance):
+    unit = Pattern({cell: 1 + sum(cell) % 2 for cell in soup(2, 40, x=130, y=-200, density=0.04)}, "/2/3")
+    wall, field = Pattern.rectangle((-9, -999, 10**9, -998), "/2/3", 2), unit
+    for power in range(6, 18):
+        field |= field.shift(3**power, 0)
+        field |= field.shift(0, 3**power)
+    pieces = unit.components(distance)
+    # Moved so that the unit lies across the corner of a node.
+    found = (field | wall).shift(corner(3) - 150, corner(3) + 180).components(distance, limit=30)
+    assert found.count == 4**12 * pieces.count + 1
+    assert len(set(found)) == 30 and {part.digest() for part in found} <= {part.digest() for part in pieces}
+
+
+def test_components_that_are_taken_in_rounds_keep_their_places():
+    wall = Pattern.rectangle((-(10**9), -9999, 10**9, -9998))
+    blocks = {
+        Pattern.read("block").at(corner(3) + 144 * i - 1, corner(3) + 144 * j - 1)
+        for i in range(3)
+        for j in range(3)
+    }
+    assert set(reduce(or_, blocks, wall).components()) == blocks | {wall}
+
+
+def test_endless_stripes_are_refused():
+    stripes = Pattern.rectangle((0, 0, 10**9, 0))
+    for power in range(19):
+        stripes |= stripes.shift(0, 2 * 3**power) | stripes.shift(0, 4 * 3**power)
+    assert stripes.crop((0, 0, 999, 999)).components(limit=0).count == 500
+    with pytest.raises(LimitError, match="too many long components"):
+        stripes.components()
 
 
 def test_a_bad_distance_is_refused():
