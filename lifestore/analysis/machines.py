@@ -139,7 +139,7 @@ class _Search:
             if not self._may_grow(end):
                 break
             # Chaos that is dying down loses more cells than a machine does in its swings.
-            is_fading = self._future.at(end).population < population * 9 // 10 - _SWING
+            is_fading = self._future.at(end).population < population * 19 // 20 - _SWING
             if not is_fading and (found := self._round(start, end)):
                 return found
             start, reach = end, 4 * reach
