@@ -91,6 +91,9 @@ edit acorn --set 0,0
 log acorn
 show acorn
 diff acorn~1 acorn
+diff acorn~1 acorn --ignore-translation
+find glider many/glider
+edit many/glider --substitute glider block --as replaced
 render acorn -o acorn.png
 plot acorn --samples 2
 analyze many/glider
