@@ -1,0 +1,53 @@
+"""What some soups came to. Soups are known by their numbers."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+SAMPLES = 10
+"""Soups that are kept for each object: those with the lowest numbers."""
+LONGEST = 10
+
+
+class Lifespan(NamedTuple):
+    steps: int
+    soup: int
+
+
+class Growth(NamedTuple):
+    """A soup that is proved to grow for ever, by a `gun` or a `puffer`."""
+
+    soup: int
+    kind: str
+    period: int
+
+
+@dataclass
+class Findings:
+    """They add up to the same in any order and any grouping."""
+
+    soups: int = 0
+    counts: dict[str, int] = field(default_factory=dict)
+    """By apgcode."""
+    samples: dict[str, list[int]] = field(default_factory=dict)
+    longest: list[Lifespan] = field(default_factory=list)
+    """The longest first, and of equals the lowest number."""
+    growing: list[Growth] = field(default_factory=list)
+    unsettled: list[int] = field(default_factory=list)
+
+    @property
+    def least_lifespan(self) -> int:
+        """What a soup needs, to be among the longest."""
+        return self.longest[-1].steps if len(self.longest) == LONGEST else 0
+
+    def add_lifespans(self, lifespans: list[Lifespan]) -> None:
+        self.longest = sorted(self.longest + lifespans, key=lambda each: (-each.steps, each.soup))[:LONGEST]
+
+    def add(self, other: "Findings") -> None:
+        """Those of other soups."""
+        self.soups += other.soups
+        for code, count in other.counts.items():
+            self.counts[code] = self.counts.get(code, 0) + count
+            self.samples[code] = sorted(self.samples.get(code, []) + other.samples[code])[:SAMPLES]
+        self.add_lifespans(other.longest)
+        self.growing = sorted(self.growing + other.growing)
+        self.unsettled = sorted(self.unsettled + other.unsettled)

@@ -1,0 +1,1 @@
+"""Searching seeded soups."""
