@@ -2,6 +2,7 @@
 
 import gc
 import os
+import re
 import signal
 import sys
 import warnings
@@ -18,6 +19,7 @@ from .output import complain, note, warn
 # Listed here so that `--help` has to load none of them.
 SECTIONS = {
     "Evolve": {
+        "run": "Evolve a pattern file, with no store",
         "init": "Make a store",
         "import": "Make a ref of a pattern file, a built-in name or an apgcode",
         "evolve": "Advance a ref, or start a new one from any revision",
@@ -99,6 +101,7 @@ def root(store: str | None) -> None:
       lifestore diff acorn@5206 acorn
 
     A revision is a ref, the start of an id, REV~N for N parents back, or REV@N for generation N.
+    A file, - for standard input, a built-in name or an apgcode does too, and needs no store.
     Numbers may be written 1,000,000 or 1e6 or 10^6.
     """
 
@@ -123,6 +126,11 @@ def _show_warning(
         print(f"{filename}: {category.__name__}: {message}", file=sys.stderr)
 
 
+def _unlike_an_option(word: str) -> str:
+    """click would take `-@100`, which is standard input at generation 100, for one."""
+    return f"/dev/stdin{word[1:]}" if re.fullmatch("-@[0-9][0-9,_.eE^*~@]*", word) else word
+
+
 def run(arguments: list[str] | None = None) -> int:
     """Runs a command line, and gives its exit status."""
     try:
@@ -130,7 +138,8 @@ def run(arguments: list[str] | None = None) -> int:
             warnings.simplefilter("always", UserWarning)
             warnings.showwarning = _show_warning
             root._main_shell_completion({}, "lifestore")
-            with root.make_context("lifestore", sys.argv[1:] if arguments is None else arguments) as context:
+            words = [_unlike_an_option(word) for word in (sys.argv[1:] if arguments is None else arguments)]
+            with root.make_context("lifestore", words) as context:
                 root.invoke(context)
         sys.stdout.flush()
     except click.exceptions.Exit as done:

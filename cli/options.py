@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -14,11 +15,19 @@ from lifestore import format_number
 from .output import note
 
 
-def open_store() -> lifestore.Store:
-    """The store that the user means. It closes when the command ends."""
+def open_store(*, is_needed: bool = True) -> lifestore.Store:
+    """The store that the user means, or an empty one for a command that only reads. It closes at the end."""
     context = click.get_current_context()
     path = context.find_root().params["store"]
-    return context.with_resource(lifestore.Store.open(path) if path else lifestore.Store.find())
+    try:
+        store = lifestore.Store.open(path) if path else lifestore.Store.find()
+    except lifestore.NotFoundError:
+        if path or is_needed:
+            raise
+        store = lifestore.Store.empty()
+    folders = context.params.get("rule_folders") or _with_usual_folders(())
+    store.set_sources(stdin=getattr(sys.stdin, "buffer", None), rule_folders=folders)
+    return context.with_resource(store)
 
 
 def mention_checkpoint(store: lifestore.Store, revision: str) -> None:
@@ -67,7 +76,7 @@ def chosen_rule(text: str, folders: Sequence[str]) -> lifestore.Rule:
     return lifestore.Rule.parse(text, folders=folders)
 
 
-def _rule_folders(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> tuple[str, ...]:
+def _with_usual_folders(given: tuple[str, ...]) -> tuple[str, ...]:
     return *given, *filter(None, os.environ.get("LIFESTORE_RULES", "").split(os.pathsep))
 
 
@@ -77,13 +86,23 @@ DURATION = Parsed("time", lifestore.parse_duration)
 POINT = Parsed("x,y", lambda text: numbers(text, "X,Y"))
 REGION = Parsed("xmin,ymin,xmax,ymax", _region)
 
+FORMATS = (
+    "rle, mc, cells or life106, with .gz after it to compress. Default: by the file's suffix, or else rle."
+)
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+if_exists_option = click.option(
+    "--if-exists",
+    type=click.Choice(["fail", "keep", "overwrite"]),
+    default="fail",
+    help="If the new ref is there already: fail (the default), keep it as it is, or overwrite it.",
+)
 rule_options = click.option(
     "--rules",
     "rule_folders",
     multiple=True,
     metavar="FOLDER",
     type=click.Path(exists=True, file_okay=False),
-    callback=_rule_folders,
+    callback=lambda _context, _parameter, given: _with_usual_folders(given),
     help="Look for .rule files here, and then in $LIFESTORE_RULES.",
 )

@@ -1,4 +1,4 @@
-"""What `evolve` and `resume` share: their options, and stopping on a signal."""
+"""What `evolve`, `resume` and `run` share: their options, and stopping on a signal."""
 
 from __future__ import annotations
 
@@ -20,9 +20,8 @@ F = TypeVar("F", bound=Callable[..., None])
 TIME_LIMIT_STATUS = 75
 
 
-def run_options(command: F) -> F:
+def engine_options(command: F) -> F:
     for option in (
-        json_option,
         click.option(
             "--engine",
             type=click.Choice(lifestore.ENGINES),
@@ -31,17 +30,18 @@ def run_options(command: F) -> F:
         ),
         click.option("--threads", type=int, metavar="N", help="Threads to use. Default: all the cores."),
         click.option(
-            "--time-limit",
-            type=DURATION,
-            metavar="SECONDS",
-            help="Save and stop after this long (90, 15m, 2h).",
-        ),
-        click.option(
             "--memory", type=SIZE, help="Memory for the engine (500M, 8G). Default: half of what there is."
         ),
     ):
         command = option(command)
     return command
+
+
+def run_options(command: F) -> F:
+    time_limit = click.option(
+        "--time-limit", type=DURATION, metavar="SECONDS", help="Save and stop after this long (90, 15m, 2h)."
+    )
+    return time_limit(engine_options(json_option(command)))
 
 
 @contextmanager

@@ -1,10 +1,48 @@
-"""Reading a pattern that is to be placed in a state, or looked for in one."""
+"""Reading a pattern that is to be imported, run, placed in a state, or looked for in one."""
 
+import os
 import re
 import sys
+from collections.abc import Iterable
+from typing import Any
+
+import click
 
 import lifestore
 from lifestore import Pattern, Rule
+
+from .options import chosen_rule
+
+
+def is_stdin(source: str) -> bool:
+    return source.partition("@")[0] in ("-", "/dev/stdin")
+
+
+def read_source(source: str, **reading: Any) -> Pattern:
+    """As `Pattern.read`, which knows nothing of standard input."""
+    if not is_stdin(source):
+        return Pattern.read(source, **reading)
+    pattern, (_, mark, number) = Pattern.read(sys.stdin.buffer, **reading), source.partition("@")
+    return _at(pattern, number) if mark else pattern
+
+
+def _at(pattern: Pattern, text: str) -> Pattern:
+    if (number := lifestore.parse_number(text)) < pattern.generation:
+        raise lifestore.NotFoundError(
+            f"generation {number:,} is before the pattern's own, {pattern.generation:,}",
+            "Life cannot be run backwards",
+        )
+    return pattern.evolve(number - pattern.generation)
+
+
+def rule_for(text: str | None, sources: Iterable[str], folders: tuple[str, ...]) -> Rule | None:
+    """What `--rule` means for these sources. Its table may lie beside one."""
+    paths = (path for source in sources for path in (source, source.rpartition("@")[0]))
+    beside = dict.fromkeys(os.path.dirname(path) or "." for path in paths if os.path.isfile(path))
+    try:
+        return None if text is None else chosen_rule(text, [*beside, *folders])
+    except lifestore.LifestoreError as error:
+        raise click.BadParameter(f"{error.message}; {error.hint}", param_hint="'--rule'") from None
 
 
 def table_name(rule: Rule) -> str | None:
@@ -22,9 +60,10 @@ def _read(source: str | bytes, rule: Rule, folders: tuple[str, ...]) -> Pattern:
 
 def as_given(source: str, rule: Rule, store: lifestore.Store, folders: tuple[str, ...]) -> Pattern:
     """For a state of this rule, whose table serves if the source names it and no file has it."""
-    if source == "-":
-        return _read(sys.stdin.buffer.read(), rule, folders)
     name = re.split("[~@]", source)[0]
+    if is_stdin(source):
+        pattern = _read(sys.stdin.buffer.read(), rule, folders)
+        return pattern if name == source else _at(pattern, source.partition("@")[2])
     if name in store.refs() or name in store.refs(tracking=True):
         return store.pattern(source)
     try:

@@ -29,6 +29,15 @@ class Diff:
     changed_cells: Pattern = field(default_factory=Pattern)
     translation: tuple[int, int] | None = None
 
+    def __repr__(self) -> str:
+        changed = f", {self.changed:,} changed" * bool(self.changed)
+        return f"<Diff: {self.born:,} born, {self.died:,} died{changed}>"
+
+    def _repr_html_(self) -> str:
+        from .pictures.notebooks import diff_html
+
+        return diff_html(self)
+
     def to_json(self) -> dict[str, Any]:
         return {
             "born": str(self.born),

@@ -8,7 +8,7 @@ from functools import cache
 from os import PathLike
 from typing import IO, TYPE_CHECKING, Any, Literal, final
 
-from .errors import InputError
+from .errors import InputError, NotFoundError
 from .model.arguments import checked_box, checked_cell, checked_integer, checked_state
 from .model.states import rule_in_place_of, under_rule
 from .rules import LIFE, Rule
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from .finding.needles import Options, State
     from .finding.results import Found, Matches
     from .formats.document import Document
+    from .tree.packing import Packed
 
 Region = tuple[int, int, int, int]
 
@@ -118,12 +119,22 @@ class Pattern:
         The content decides the format. `rule` replaces whatever rule the source names. A History pattern
         whose marks change nothing loses them, unless `keep_states`. A rule table is looked for in the
         file, beside it, in `rule_folders`, and then among Golly's own.
+        `NAME@N` is that pattern at generation N.
         """
+        from .formats.names import split_generation
         from .formats.reading import read
 
+        source, number = split_generation(source) if isinstance(source, str) else (source, None)
         document, doubts = read(source, rule, keep_states, rule_folders)
         _warn(doubts)
-        return cls._of(*document)
+        if number is None:
+            return cls._of(*document)
+        if number < document.generation:
+            raise NotFoundError(
+                f"generation {number:,} is before the pattern's own, {document.generation:,}",
+                "Life cannot be run backwards",
+            )
+        return cls._of(*document).evolve(number - document.generation)
 
     @classmethod
     def parse(
@@ -440,6 +451,12 @@ class Pattern:
     def __hash__(self) -> int:
         return hash((self._root, self._rule))
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """A pickle or a copy holds its own cells, so it outlives the store that they were in."""
+        from .tree.packing import packed
+
+        return _unpickled, (packed(self._root), self._rule, self._generation, self._comments)
+
     def __repr__(self) -> str:
         cells = f"{self.population:,} cell{'' if self.population == 1 else 's'}"
         where = f" in {tuple(box)}" if (box := self.bbox) else ""
@@ -449,6 +466,13 @@ class Pattern:
         from .pictures.picture import thumbnail
 
         return thumbnail(self)
+
+
+def _unpickled(tree: Packed, rule: Rule, generation: int, comments: str) -> Pattern:
+    """Pickles name this function, so it has to stay here."""
+    from .tree.packing import unpacked
+
+    return Pattern._of(unpacked(*tree), rule, generation, comments)
 
 
 @cache

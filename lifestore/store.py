@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Self, final
 
-from .errors import InputError
+from .errors import ConflictError, InputError, StorageError
 from .history import refs
-from .history.lineage import Lineage
-from .history.revisions import pattern_of, resolve
+from .history.lineage import Lineage, Revision
+from .history.refs import IfExists
+from .history.revisions import RevisionLike, import_comments, pattern_of, resolve, with_cells
+from .history.sources import Files
 from .model import Generation
 from .storage import files, folders
 from .storage.database import Database
@@ -37,15 +40,24 @@ class Store(StoreHandle):
     """A folder of evolutions. Get one from `init`, `open` or `find`, and close it or use `with`.
 
     A `revision` is a ref, an id or its start, `REV~N` for N parents back, or `REV@N` for generation N.
+    It may also be a `Generation` or a `Pattern`, or start with a file, a built-in name or an apgcode.
     Threads may share a store, and processes may share its folder. Do not carry it across a fork.
     """
 
+    @cached_property
+    def _sources(self) -> Files:
+        return Files()
+
     @classmethod
-    def init(cls, path: PathLike = ".") -> Self:
-        """Makes a new store, `.lifestore`, in this folder."""
+    def init(cls, path: PathLike = ".", *, exist_ok: bool = False) -> Self:
+        """Makes a new store, `.lifestore`, in this folder. With `exist_ok` it opens one that is there."""
         folder = Path(path)
         folder = folder if folder.name == files.FOLDER else folder / files.FOLDER
-        folders.create(folder)
+        try:
+            folders.create(folder)
+        except (ConflictError, StorageError):  # The second, if another process has made it meanwhile.
+            if not (exist_ok and folder.is_dir()):
+                raise
         return cls(folder)
 
     @classmethod
@@ -58,27 +70,43 @@ class Store(StoreHandle):
         """Opens the nearest store in this folder or above it."""
         return cls(files.discover(Path(start).resolve()))
 
+    @classmethod
+    def empty(cls) -> Self:
+        """A read-only store that holds nothing and has no folder, for revisions that need none."""
+        return cls._without_folder()
+
+    def set_sources(self, *, stdin: IO[bytes] | None = None, rule_folders: Iterable[PathLike] = ()) -> None:
+        """For revisions that are files: the stream that `-` stands for, and where their rule tables are."""
+        self._sources = Files(stdin, rule_folders)
+
     @property
     def _database(self) -> Database:
         return database_of(self)
 
     def __repr__(self) -> str:
-        return f"Store({str(self.path)!r})"
+        return "Store.empty()" if self._path == Path() else f"Store({str(self.path)!r})"
+
+    def _resolve(self, revision: RevisionLike) -> Revision:
+        return resolve(self._database, revision, None, self._sources)
 
     # Reading
 
-    def show(self, revision: str) -> Generation:
-        return resolve(self._database, revision).generation
+    def show(self, revision: RevisionLike) -> Generation:
+        found = self._resolve(revision)
+        return with_cells(self._database, found.generation, found)
 
-    def log(self, revision: str, limit: int | None = None) -> list[Generation]:
+    def log(self, revision: RevisionLike, limit: int | None = None) -> list[Generation]:
         """A revision and its ancestors, newest first."""
-        return Lineage(self._database, resolve(self._database, revision)).generations(_count(limit))
+        database, head = self._database, self._resolve(revision)
+        computed = {each.generation: each for each in head.computed()}
+        generations = Lineage(database, head).generations(_count(limit))
+        return [with_cells(database, each, computed.get(each)) for each in generations]
 
-    def pattern(self, revision: str) -> Pattern:
-        """A revision's cells. They load as they are needed, so use them while the store is open."""
-        return pattern_of(self._database, resolve(self._database, revision))
+    def pattern(self, revision: RevisionLike) -> Pattern:
+        """A revision's cells. They load as they are needed, so use or copy them while the store is open."""
+        return pattern_of(self._database, self._resolve(revision))
 
-    def diff(self, before: str, after: str, *, ignore_translation: bool = False) -> Diff:
+    def diff(self, before: RevisionLike, after: RevisionLike, *, ignore_translation: bool = False) -> Diff:
         """With `ignore_translation`, `before` is first moved to where it is most like `after`."""
         from .diff import compare
 
@@ -88,13 +116,20 @@ class Store(StoreHandle):
 
     def export(
         self,
-        revision: str,
+        revision: RevisionLike,
         target: PathLike | IO[bytes] | IO[str],
         format: str | None = None,
         region: Region | None = None,
+        *,
+        comments: bool = False,
     ) -> None:
-        """Writes a revision, or a region of it, as `Pattern.write` does."""
-        pattern = self.pattern(revision)
+        """Writes a revision, or a region of it, as `Pattern.write` does.
+
+        With `comments`, those of the history's import come before the revision's own message.
+        """
+        pattern = pattern_of(self._database, found := self._resolve(revision))
+        if comments:
+            pattern = pattern.replace(comments=import_comments(self._database, found))
         (pattern if region is None else pattern.crop(region)).write(target, format)
 
     # Adding generations
@@ -108,20 +143,24 @@ class Store(StoreHandle):
         *,
         keep_states: bool = False,
         rule_folders: Iterable[PathLike] = (),
+        if_exists: IfExists = "fail",
     ) -> Generation:
         """Makes a new ref of a pattern, or of anything that `Pattern.read` takes.
 
-        By default the ref is named after the file, and the message is its comments.
+        By default the ref is named after the file, and the message is its comments. `if_exists` may be
+        `keep`, which gives a ref of that name as it is, or `overwrite`, which `undo` can take back.
         """
         from .history.imports import import_source
 
-        return import_source(self._database, source, ref, rule, message, keep_states, rule_folders)
+        return import_source(self._database, source, ref, rule, message, keep_states, rule_folders, if_exists)
 
-    def import_patterns(self, patterns: Mapping[str, Pattern]) -> dict[str, Generation]:
+    def import_patterns(
+        self, patterns: Mapping[str, Pattern], *, if_exists: IfExists = "fail"
+    ) -> dict[str, Generation]:
         """Makes a new ref of each pattern: all or none, and one `undo` takes them back."""
         from .history.imports import import_patterns
 
-        return import_patterns(self._database, patterns)
+        return import_patterns(self._database, patterns, if_exists)
 
     @staticmethod
     def default_ref(source: PathLike) -> str:
@@ -131,27 +170,34 @@ class Store(StoreHandle):
         return default_ref(source)
 
     def edit(
-        self, ref: str, change: Callable[[Pattern], Pattern], message: str = "", new_ref: str | None = None
+        self,
+        ref: RevisionLike,
+        change: Callable[[Pattern], Pattern],
+        message: str = "",
+        new_ref: str | None = None,
+        *,
+        if_exists: IfExists = "fail",
     ) -> Generation:
         """Adds what `change`, an `Edit` or a function, makes of a ref's pattern.
 
-        With `new_ref`, it branches from any revision.
+        With `new_ref`, it branches from any revision, and takes `if_exists` as an import does.
         """
         from .history.edits import add_edit
 
-        return add_edit(self._database, ref, change, message, new_ref)
+        return add_edit(self._database, ref, change, message, new_ref, if_exists, self._sources)
 
     # Runs
 
     def evolve(
         self,
-        ref: str,
+        ref: RevisionLike,
         *,
         to: int | None = None,
         steps: int | None = None,
         every: int | None = None,
         until_stable: bool = False,
         new_ref: str | None = None,
+        if_exists: IfExists = "fail",
         message: str = "",
         memory: int | None = None,
         threads: int | None = None,
@@ -160,7 +206,7 @@ class Store(StoreHandle):
         progress: Callable[[Progress], None] | None = None,
         should_stop: Callable[[], bool] | None = None,
     ) -> Evolved:
-        """Advances a ref, or with `new_ref` starts a new ref from any revision.
+        """Advances a ref, or with `new_ref` starts a new ref from any revision, as `if_exists` allows.
 
         With no target it finishes the ref's unfinished run, or else leaps from generation g to 3g+9.
         At `time_limit` seconds, or once `should_stop()`, it saves and raises StoppedError. Ctrl-C saves too.
@@ -170,7 +216,10 @@ class Store(StoreHandle):
 
         request = commands.Request(to, steps, every, until_stable, message)
         context = new_context(memory, threads, engine, time_limit, progress, should_stop)
-        return commands.evolve(self._database, ref, new_ref, request, context, _settling)
+        ended = commands.evolve(
+            self._database, ref, new_ref, request, context, _settling, if_exists, self._sources
+        )
+        return with_cells(self._database, ended)
 
     def resume(
         self,
@@ -188,7 +237,7 @@ class Store(StoreHandle):
         from .runs import commands
 
         context = new_context(memory, threads, engine, time_limit, progress, should_stop)
-        return commands.resume(self._database, ref, context, _settling)
+        return with_cells(self._database, commands.resume(self._database, ref, context, _settling))
 
     def abandon(self, ref: str) -> Generation:
         """Gives up a ref's unfinished run. The ref stays at its last checkpoint."""
@@ -208,11 +257,11 @@ class Store(StoreHandle):
         with self._database.read() as snapshot:
             return {name: snapshot.generation(ref.id) for name, ref in snapshot.refs(tracking).items()}
 
-    def set_ref(self, name: str, revision: str) -> Generation:
+    def set_ref(self, name: str, revision: RevisionLike) -> Generation:
         """Makes a ref, or moves it."""
         from .history.commits import set_ref
 
-        return set_ref(self._database, name, revision)
+        return set_ref(self._database, name, revision, self._sources)
 
     def rename_ref(self, old: str, new: str) -> None:
         self._database.write(lambda transaction: refs.rename(transaction, old, new))
@@ -247,7 +296,7 @@ class Store(StoreHandle):
 
     def fsck(
         self,
-        revision: str | None = None,
+        revision: str | Generation | None = None,
         *,
         recompute: bool = False,
         sample: int | None = None,

@@ -80,7 +80,7 @@ def command(revision: str, max_period: int | None, region: lifestore.Box | None,
     Of History and Super marks, only state 6 counts.
     """
     with progress_shown():
-        pattern = open_store().pattern(revision)
+        pattern = open_store(is_needed=False).pattern(revision)
         pattern = pattern.crop(region) if region else pattern
         result = analysis.analyze(pattern, max_period=max_period)
     if as_json:

@@ -75,7 +75,7 @@ def command(
 
     try:
         with progress_shown():
-            store = open_store()
+            store = open_store(is_needed=False)
             result = analysis.bisect(store, revision, condition, other=other, start=start, end=end, scan=scan)
     except KeyboardInterrupt:
         if scan and reached is not None:

@@ -53,7 +53,7 @@ def command(revision: str, region: lifestore.Box | None, partial: bool, places: 
     Objects that only stand close together count apart: a bi-block is two blocks.
     """
     with progress_shown():
-        pattern = open_store().pattern(revision)
+        pattern = open_store(is_needed=False).pattern(revision)
         pattern = pattern.crop(region) if region else pattern
         entries = analysis.census(pattern, partial=partial, places=places)
     total = sum(entry.count for entry in entries)

@@ -51,7 +51,7 @@ def command(
     if len(set(files)) < len(files):
         raise click.UsageError("Give --born, --died and --changed different files.")
     with progress_shown():
-        diff = open_store().diff(before, after, ignore_translation=ignore_translation)
+        diff = open_store(is_needed=False).diff(before, after, ignore_translation=ignore_translation)
     for path, cells, verb in (
         (born, diff.born_cells, "were born"),
         (died, diff.died_cells, "died"),

@@ -15,6 +15,7 @@ from ..options import (
     REGION,
     Parsed,
     chosen_rule,
+    if_exists_option,
     json_option,
     mention_checkpoint,
     numbers,
@@ -25,7 +26,7 @@ from ..output import note, plural, print_json, safe, summary
 from ..progress import progress_shown
 from ..sources import as_given, pattern_for, table_name
 
-_MODES = ["or", "xor", "and", "subtract"]
+_MODES = ["or", "xor", "and", "subtract", "copy"]
 _ANGLES = ["90", "180", "270"]
 _CHANGES: dict[str, Callable[[Edit, Any], Edit]] = {
     "change_state": lambda edit, states: edit.change_state(*states),
@@ -147,7 +148,7 @@ def _steps(order: list[str], values: dict[str, tuple[Any, ...]]) -> list[tuple[s
     "--mode",
     multiple=True,
     type=click.Choice(_MODES),
-    help="After --place: how it combines. Default: or.",
+    help="After --place: how it combines; copy replaces all in its bounding box. Default: or.",
 )
 @click.option(
     "--substitute",
@@ -177,11 +178,13 @@ def _steps(order: list[str], values: dict[str, tuple[Any, ...]]) -> list[tuple[s
 )
 @rule_options
 @click.option("--as", "new_ref", metavar="NEW", help="Leave REF alone, and start this ref from it.")
+@if_exists_option
 @click.option("-m", "--message", default="", help="A message for the new generation.")
 @json_option
 def command(
     ref: str,
     new_ref: str | None,
+    if_exists: Any,
     message: str,
     rule_folders: tuple[str, ...],
     as_json: bool,
@@ -221,9 +224,10 @@ def command(
             note("the edit leaves the cells and the rule as they were")
         return cells
 
+    is_kept = if_exists == "keep" and new_ref in store.refs()
     with progress_shown():
-        generation = store.edit(ref, change, message, new_ref)
-    substitutions = [value for name, value in steps if name == "substitute"]
+        generation = store.edit(ref, change, message, new_ref, if_exists=if_exists)
+    substitutions = [value for name, value in steps if name == "substitute" and not is_kept]
     if as_json:
         total = {"substituted": str(sum(each.count for each in substitutions))} if substitutions else {}
         print_json(generation.to_json() | total)

@@ -4,7 +4,7 @@ import click
 
 from lifestore import format_number
 
-from ..options import NUMBER, mention_checkpoint, open_store
+from ..options import NUMBER, if_exists_option, mention_checkpoint, open_store
 from ..output import print_json, warn
 from ..progress import progress_shown
 from ..running import print_result, run_options, stopping_on_signals
@@ -22,6 +22,7 @@ from ..running import print_result, run_options, stopping_on_signals
     " Looks as far as the target, or 10^9 steps.",
 )
 @click.option("--as", "new_ref", metavar="NEW", help="Leave REF alone, and start this ref from it.")
+@if_exists_option
 @click.option("-m", "--message", default="", help="A message for the new generation.")
 @run_options
 def command(ref: str, as_json: bool, **options: Any) -> None:

@@ -4,10 +4,8 @@ import click
 
 import lifestore
 
-from ..options import REGION, open_store
+from ..options import FORMATS, REGION, open_store
 from ..progress import progress_shown
-
-_FORMATS = "rle, mc, cells or life106, with .gz after it to compress."
 
 
 @click.command("export")
@@ -15,14 +13,17 @@ _FORMATS = "rle, mc, cells or life106, with .gz after it to compress."
 @click.option(
     "-o", "--output", metavar="FILE", default="-", help="The file to write. Default: standard output."
 )
-@click.option("--format", metavar="F", help=f"{_FORMATS} Default: by the file's suffix, or else rle.")
+@click.option("--format", metavar="F", help=FORMATS)
 @click.option("--region", type=REGION, help="Write only the cells in this rectangle, bounds included.")
-def command(revision: str, output: str, format: str | None, region: lifestore.Box | None) -> None:
+@click.option("--comments", is_flag=True, help="Put the comments of the history's import first.")
+def command(
+    revision: str, output: str, format: str | None, region: lifestore.Box | None, comments: bool
+) -> None:
     """Write a revision as a pattern file.
 
     \b
       lifestore export acorn@5206 -o ash.rle
-      lifestore export dots -o dots.mc.gz
+      lifestore export dots -o dots.mc.gz --comments
       lifestore export gun --region 0,0,35,8 --format cells
 
     RLE and macrocell keep position, generation, rule and message. Only macrocell holds huge states.
@@ -30,8 +31,9 @@ def command(revision: str, output: str, format: str | None, region: lifestore.Bo
     """
     if output == "-" and format and format.lower().endswith(".gz") and sys.stdout.isatty():
         raise click.UsageError("Compressed data is not for a terminal: give -o FILE, or use a pipe.")
+    store = open_store(is_needed=False)
     with progress_shown():
-        pattern = open_store().pattern(revision)
-    (pattern.crop(region) if region else pattern).write(
-        sys.stdout.buffer if output == "-" else output, format
+        generation = store.show(revision)
+    store.export(
+        generation, sys.stdout.buffer if output == "-" else output, format, region, comments=comments
     )

@@ -42,7 +42,7 @@ def command(
     """
     if limit is None:
         limit = _JSON_ROWS if as_json else _ROWS
-    store = open_store()
+    store = open_store(is_needed=False)
     with progress_shown():
         state = store.pattern(revision)
         wanted = pattern_for(needle, state.rule, store, rule_folders)

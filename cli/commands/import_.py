@@ -1,13 +1,14 @@
-import os
 import sys
-from typing import TypedDict
+from typing import Any, TypedDict
 
 import click
 
 import lifestore
 
-from ..options import chosen_rule, json_option, open_store, rule_options
+from ..options import if_exists_option, json_option, open_store, rule_options
 from ..output import complain, plural, print_json, summary
+from ..progress import progress_shown
+from ..sources import is_stdin, read_source, rule_for
 
 
 class _Reading(TypedDict):
@@ -16,19 +17,18 @@ class _Reading(TypedDict):
     rule_folders: tuple[str, ...]
 
 
-def _rule(text: str, sources: tuple[str, ...], folders: tuple[str, ...]) -> lifestore.Rule:
-    beside = dict.fromkeys(os.path.dirname(source) or "." for source in sources if os.path.isfile(source))
-    try:
-        return chosen_rule(text, [*beside, *folders])
-    except lifestore.LifestoreError as error:
-        raise click.BadParameter(f"{error.message}; {error.hint}", param_hint="'--rule'") from None
-
-
-def _import_one(source: str, ref: str | None, reading: _Reading, message: str | None, as_json: bool) -> None:
+def _import_one(
+    source: str, ref: str | None, reading: _Reading, message: str | None, if_exists: Any, as_json: bool
+) -> None:
     store = open_store()
-    generation = store.import_pattern(
-        sys.stdin.buffer if source == "-" else source, ref, message=message, **reading
-    )
+    with progress_shown():
+        if source != "-" and is_stdin(source) and "@" in source:
+            generation = store.import_pattern(
+                read_source(source, **reading), ref, None, message, if_exists=if_exists
+            )
+        else:
+            given = sys.stdin.buffer if source == "-" else source
+            generation = store.import_pattern(given, ref, message=message, if_exists=if_exists, **reading)
     if as_json:
         print_json(generation.to_json())
     else:
@@ -36,10 +36,15 @@ def _import_one(source: str, ref: str | None, reading: _Reading, message: str | 
 
 
 def _import_many(
-    sources: tuple[str, ...], prefix: str, reading: _Reading, message: str | None, as_json: bool
+    sources: tuple[str, ...],
+    prefix: str,
+    reading: _Reading,
+    message: str | None,
+    if_exists: Any,
+    as_json: bool,
 ) -> None:
     store = open_store()
-    taken = {*store.refs(), *store.refs(tracking=True)}
+    taken = {*(store.refs() if if_exists == "fail" else ()), *store.refs(tracking=True)}
     patterns: dict[str, lifestore.Pattern] = {}
     origins: dict[str, str] = {}
     failures: dict[str, lifestore.LifestoreError] = {}
@@ -58,7 +63,7 @@ def _import_many(
         else:
             taken.add(name)
             origins[name] = source
-    made = store.import_patterns(patterns) if patterns else {}
+    made = store.import_patterns(patterns, if_exists=if_exists) if patterns else {}
     if as_json:
         imported = [{"source": origins[name], "ref": name, **made[name].to_json()} for name in made]
         failed = [{"source": source, "error": error.message} for source, error in failures.items()]
@@ -76,6 +81,7 @@ def _import_many(
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
 @click.option("--as", "ref", metavar="REF", help="The new ref's name. Default: the source's.")
 @click.option("--prefix", metavar="PREFIX", help="Name each ref PREFIX/NAME.")
+@if_exists_option
 @click.option("--rule", metavar="RULE", help="Use this rule or .rule file, whatever the source says.")
 @rule_options
 @click.option("--keep-states", is_flag=True, help="Keep a History pattern's rule and marks.")
@@ -85,6 +91,7 @@ def command(
     sources: tuple[str, ...],
     ref: str | None,
     prefix: str | None,
+    if_exists: str,
     rule: str | None,
     rule_folders: tuple[str, ...],
     keep_states: bool,
@@ -95,7 +102,8 @@ def command(
 
     \b
       lifestore import gotts-dots.mc --as dots
-      lifestore import acorn
+      lifestore import acorn --if-exists keep
+      lifestore import glider@2 --as turned
       lifestore import xq4_153 --as ship --rule HighLife
       lifestore import marked.rle --keep-states
       lifestore import - --as pasted < clipboard.txt
@@ -106,13 +114,15 @@ def command(
     The built-in patterns include glider, r-pentomino, acorn, diehard, gosper-gun and pulsar.
     Of many sources, those that can be read are imported and the rest are named.
     """
-    chosen = None if rule is None else _rule(rule, sources, rule_folders)
+    chosen = rule_for(rule, sources, rule_folders)
     reading = _Reading(rule=chosen, keep_states=keep_states, rule_folders=rule_folders)
     if len(sources) == 1 and prefix is None:
-        _import_one(sources[0], ref, reading, message, as_json)
+        _import_one(sources[0], ref, reading, message, if_exists, as_json)
     elif ref is not None:
         raise click.UsageError("--as names one ref. For many sources use --prefix, and not both.")
     elif "-" in sources:
         raise click.UsageError("Import standard input alone, with --as.")
     else:
-        _import_many(sources, prefix.removesuffix("/") + "/" if prefix else "", reading, message, as_json)
+        _import_many(
+            sources, prefix.removesuffix("/") + "/" if prefix else "", reading, message, if_exists, as_json
+        )

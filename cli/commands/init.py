@@ -8,9 +8,10 @@ from ..output import print_json, safe
 
 @click.command("init")
 @click.argument("folder", metavar="[DIR]", required=False)
+@click.option("--exist-ok", is_flag=True, help="Do nothing if the store is there already.")
 @json_option
 @click.pass_context
-def command(context: click.Context, folder: str | None, as_json: bool) -> None:
+def command(context: click.Context, folder: str | None, exist_ok: bool, as_json: bool) -> None:
     """Make a store.
 
     \b
@@ -19,8 +20,15 @@ def command(context: click.Context, folder: str | None, as_json: bool) -> None:
 
     The store is the folder .lifestore in DIR. Commands find it from DIR or any folder below it.
     """
-    with lifestore.Store.init(folder or context.find_root().params["store"] or ".") as store:
+    path, is_new = folder or context.find_root().params["store"] or ".", True
+    try:
+        store = lifestore.Store.init(path)
+    except (lifestore.ConflictError, lifestore.StorageError):
+        if not exist_ok:
+            raise
+        store, is_new = lifestore.Store.init(path, exist_ok=True), False
+    with store:
         if as_json:
             print_json({"path": str(store.path)})
         else:
-            print(f"made an empty store in {safe(str(store.path))}")
+            print(f"{'made an empty' if is_new else 'there is already a'} store in {safe(str(store.path))}")

@@ -23,7 +23,7 @@ def command(revision: str, limit: int | None, as_json: bool) -> None:
       lifestore log acorn
       lifestore log acorn~2 -n 5
     """
-    store = open_store()
+    store = open_store(is_needed=False)
     with progress_shown():
         history = store.log(revision, limit)
     if as_json:

@@ -137,7 +137,7 @@ def command(
     with progress_shown():
         names = [revision, *others]
         histories = analysis.sample(
-            open_store(), names, start=start, end=end, count=count, log=log, region=region
+            open_store(is_needed=False), names, start=start, end=end, count=count, log=log, region=region
         )
     if output and output.suffix.lower() == ".csv":
         output.write_text(_csv(histories), encoding="utf-8")

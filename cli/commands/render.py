@@ -65,7 +65,7 @@ def command(revision: str, output: str, before: str | None, as_json: bool, **opt
     timing = {name: n for name in ("start", "to", "every", "fps") if (n := options.pop(name)) is not None}
     if options["scale"] is not None and options["zoom"] is not None:
         raise click.UsageError("Give --scale or --zoom, not both.")
-    is_gif, store = _is_gif(output, before is not None, bool(timing)), open_store()
+    is_gif, store = _is_gif(output, before is not None, bool(timing)), open_store(is_needed=False)
     if is_gif:
         with progress_shown():
             picture = animate(store, revision, **timing, **options)

@@ -49,8 +49,9 @@ def command(revision: str, region: lifestore.Box | None, no_picture: bool, as_js
     \b
       lifestore show acorn
       lifestore show acorn@5206 --region -20,-10,19,9
+      lifestore show blom.rle@1000
     """
-    store = open_store()
+    store = open_store(is_needed=False)
     with progress_shown():
         generation = store.show(revision)
     if as_json:
@@ -77,7 +78,4 @@ def command(revision: str, region: lifestore.Box | None, no_picture: bool, as_js
     if generation.population and not no_picture:
         from ..drawing import print_pattern
 
-        # By id where that is enough, since a run may have moved the ref meanwhile.
-        with progress_shown():
-            pattern = store.pattern(revision if "@" in revision else generation.id)
-        print_pattern(pattern, region)
+        print_pattern(store.pattern(generation), region)

@@ -4,6 +4,8 @@ import threading
 
 import click
 
+import lifestore
+
 from ..options import json_option, open_store
 from ..output import note, print_json
 
@@ -12,6 +14,13 @@ def _has_desktop() -> bool:
     """Without one, Python would start a text browser in this terminal."""
     signs = ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY")
     return sys.platform == "darwin" or any(os.environ.get(name) for name in signs)
+
+
+def _check(store: lifestore.Store, revision: str) -> None:
+    """Without its @N, which the page computes, where that can be cancelled. The viewer checks a file."""
+    ends = [end for end, mark in enumerate(revision + "@") if mark in "@~"]
+    if not any(os.path.isfile(revision[:end]) for end in ends[:200]):
+        store.show(revision.partition("@")[0])
 
 
 @click.command("view")
@@ -27,6 +36,7 @@ def command(revision: str | None, port: int | None, no_browser: bool, as_json: b
     \b
       lifestore view
       lifestore view acorn@5206
+      lifestore view blom.rle
 
     It serves this machine only, until Ctrl-C, and moves no ref. Press ? in the page for the keys.
     """
@@ -34,9 +44,9 @@ def command(revision: str | None, port: int | None, no_browser: bool, as_json: b
 
     from lifestore.viewer import Viewer
 
-    store = open_store()
+    store = open_store(is_needed=revision is None)
     if revision is not None:
-        store.show(revision.partition("@")[0])  # The page computes @N, where that can be cancelled.
+        _check(store, revision)
     with Viewer(store, port) as viewer:
         url = viewer.url(revision)
         if as_json:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ..engine.context import new_context
 from ..engine.watch import Task
 from ..errors import InputError
-from ..history.revisions import timeline_of
+from ..history.revisions import RevisionLike, name_of, timeline_of
 from .scanning import every_generation
 from .spans import span
 
@@ -35,10 +35,10 @@ class Bisection:
 
 def bisect(
     store: Store,
-    revision: str,
+    revision: RevisionLike,
     condition: Callable[..., object],
     *,
-    other: str | None = None,
+    other: RevisionLike | None = None,
     start: int | None = None,
     end: int | None = None,
     scan: bool = False,
@@ -76,7 +76,7 @@ def bisect(
                 return first.generation
         return None
 
-    with context.watch.task(Task(" and ".join(names), start, end)) as task:
+    with context.watch.task(Task(" and ".join(map(name_of, names)), start, end)) as task:
         found = scanned(task) if scan else _first(holds, start, end)
     for timeline in timelines:
         timeline.finish()

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Context
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, TypeAlias, overload
 
 from ..engine.context import new_context
 from ..engine.watch import Task
 from ..errors import InputError, LimitError
-from ..history.revisions import timeline_of
+from ..history.revisions import RevisionLike, name_of, timeline_of
 from ..history.timeline import Timeline
 from ..model import box_json
 from ..pattern import Pattern, Region
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 MAX_SAMPLES = 100_000
 MAX_HISTORIES = 26
 _DEFAULT_STEPS = 1000
+
+_Several: TypeAlias = "list[str] | list[RevisionLike] | tuple[RevisionLike, ...]"
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ def _logarithmic(start: int, end: int, count: int) -> list[int]:
 @overload
 def sample(
     store: Store,
-    revision: str,
+    revision: RevisionLike,
     *,
     start: int | None = ...,
     end: int | None = ...,
@@ -80,7 +82,7 @@ def sample(
 @overload
 def sample(
     store: Store,
-    revision: list[str] | tuple[str, ...],
+    revision: _Several,
     *,
     start: int | None = ...,
     end: int | None = ...,
@@ -90,7 +92,7 @@ def sample(
 ) -> dict[str, list[Sample]]: ...
 def sample(
     store: Store,
-    revision: str | list[str] | tuple[str, ...],
+    revision: RevisionLike | _Several,
     *,
     start: int | None = None,
     end: int | None = None,
@@ -120,7 +122,8 @@ def sample(
     spacing = _logarithmic if log else _linear
     numbers = range(start, end + 1) if end - start < count else spacing(start, end, count)
     samples: dict[str, list[Sample]] = {}
-    for name, timeline in zip(names, timelines, strict=True):
+    for given, timeline in zip(names, timelines, strict=True):
+        name = timeline.lineage.head.generation.id[:12] if isinstance(given, Pattern) else name_of(given)
         samples[name] = []
         with context.watch.task(Task(name, start, end)) as task:
             for number in numbers:
@@ -128,7 +131,7 @@ def sample(
                 task.generation = number
                 context.poll()
         timeline.finish()
-    return samples if isinstance(revision, list | tuple) else samples[revision]
+    return samples if isinstance(revision, list | tuple) else samples[name]
 
 
 def _measured(timeline: Timeline, number: int, region: Region | None) -> Sample:

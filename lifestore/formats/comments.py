@@ -3,6 +3,7 @@
 import re
 
 from ..errors import LimitError
+from ..model.comments import tags_of
 from .document import MAX_COMMENT_LINES, MAX_COMMENTS
 
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -27,4 +28,10 @@ def comment_lines(comments: str) -> list[str]:
 
 
 def tagged(comments: str, tag: str) -> list[str]:
-    return [f"{tag} {line}".rstrip() for line in comment_lines(comments)]
+    """Where the tag is `#C`, lines that were read as `#N` or `#O` are written so again."""
+    own = tags_of(comments) if tag == "#C" else {}
+    return [
+        f"{own.get(number, tag)} {piece}".rstrip()
+        for number, line in enumerate(comments.splitlines())
+        for piece in comment_lines(line) or [""]
+    ]

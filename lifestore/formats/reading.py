@@ -7,9 +7,9 @@ from typing import IO
 from ..errors import FormatError, InputError, LifestoreError, LimitError, NotFoundError, excerpt, os_hint
 from ..rules import Rule
 from . import builtin
-from .apgcode import APGCODE
 from .detection import read_text
 from .document import Document
+from .names import named_text
 from .options import Options, StatesNeeded
 from .source import Source
 from .text import plain_text
@@ -31,7 +31,7 @@ def read(
             data = bytes(origin)
         elif isinstance(origin, str | os.PathLike):
             name = os.fsdecode(origin)
-            data = _named_text(name)
+            data = named_text(name) or b""
             if not data:
                 with _open(name) as file:
                     label = f"{excerpt(name, 200)}: "
@@ -66,28 +66,21 @@ def _folders_for(origin: object, rule_folders: Iterable[str | os.PathLike[str]])
     return tuple(map(os.fsdecode, folders))
 
 
-def _named_text(name: str) -> bytes:
-    """The text that a built-in name or an apgcode stands for, unless a file has that name."""
-    if os.path.exists(name) and not os.path.isdir(name):
-        return b""
-    return name.encode() if APGCODE.fullmatch(name) and name.isascii() else builtin.text_of(name) or b""
-
-
 def _open(name: str) -> IO[bytes]:
     try:
         return open(name, "rb")
     except (FileNotFoundError, NotADirectoryError, ValueError):
-        raise _not_found(name) from None
+        raise not_found(name) from None
     except IsADirectoryError:
         raise FormatError(f"{excerpt(name, 200)} is a folder", "name the pattern files in it") from None
     except OSError as error:
         if len(name) > 255 and "$" in name:
-            raise _not_found(name) from None
+            raise not_found(name) from None
         hint = os_hint(error, "check the file")
         raise FormatError(f"cannot read {excerpt(name, 200)}: {error.strerror}", hint) from None
 
 
-def _not_found(name: str) -> NotFoundError:
+def not_found(name: str) -> NotFoundError:
     from difflib import get_close_matches
 
     if "\n" in name or name.endswith("!"):

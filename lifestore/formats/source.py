@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, cast
 
 from ..errors import FormatError, LifestoreError, LimitError, RuleError, excerpt
+from ..model.comments import with_tags
 from ..model.quantities import parse_number
 from ..model.states import BOUNDARY_STATE, is_on_grid
 from ..rules import LIFE, Rule
@@ -43,6 +44,7 @@ class Source:
         self._stated_rule: Rule | None = None
         self._tables: dict[str, RuleTable | None] = {}  # Each is read once, however often it is named.
         self._comments: list[str] = []
+        self._tags: dict[int, str] = {}
         self._size_besides_cells = self._lines_besides_cells = self._rule_lines = 0
 
     def line_end(self, offset: int) -> int:
@@ -98,6 +100,8 @@ class Source:
 
     def add_comment(self, line: str) -> None:
         """Keeps a line as a comment, without the `#C`, `#N`, `#` or `!` that marks it as one."""
+        if re.match(r"#[NO](?:\s|$)", line):
+            self._tags[len(self._comments)] = line[:2]
         self._comments.append(harmless(re.sub(r"^(?:#[CcDNO](?=\s|$)|#|!) ?", "", line)))
 
     def add_rule_or_comment(self, offset: int, line: str) -> None:
@@ -231,6 +235,7 @@ class Source:
             planes = planes if has_position else centred(planes)
             if not is_on_grid(bounding_box(planes[0]), rule):
                 raise outside_grid(planes[0], rule)
-        return Document(
-            root_of(planes, rule.states), rule, self.generation, "\n".join(self._comments).strip("\n")
-        )
+        text = "\n".join(self._comments).rstrip("\n")
+        blanks = len(text) - len(text := text.lstrip("\n"))
+        tags = {line - blanks: tag for line, tag in self._tags.items() if self._comments[line]}
+        return Document(root_of(planes, rule.states), rule, self.generation, with_tags(text, tags))

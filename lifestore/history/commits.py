@@ -1,16 +1,21 @@
 """Storing new generations and pointing refs at them."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from typing import Literal
 
 from ..errors import ConflictError
 from ..model import Generation, Ref, check_name
+from ..model.comments import tags_of
+from ..storage import locks
 from ..storage.database import Database
 from ..storage.records import Transaction
+from ..storage.tags import save_tags
 from .edges import unstored
 from .lineage import Revision
 from .refs import Operation, check_free, check_idle
-from .revisions import resolve
+from .revisions import RevisionLike, name_of, resolve, with_cells
+from .sources import Sources
 
 Change = tuple[str, Ref | None, Ref]
 """A ref's name, what it is now, and what it is to be."""
@@ -22,6 +27,7 @@ def commit(
     changes: Sequence[Change],
     command: str,
     cause: Literal["command", "run"] = "command",
+    replace_run: bool = False,
 ) -> None:
     """Stores revisions, parents first, and then moves refs, all as one operation."""
 
@@ -30,7 +36,7 @@ def commit(
             transaction.put_generation(revision.generation)
         operation = Operation(transaction, command, cause)
         for name, old, new in changes:
-            operation.move(name, old, new)
+            operation.move(name, old, new, replace_run)
 
     records: dict[bytes, bytes] = {}
     with database.without_gc():
@@ -46,14 +52,29 @@ def commit(
                     )
         unstored(database, [revision.root for revision in revisions], records)
         database.write(change, records)
+        for revision in revisions:
+            if revision.source is not None and (tags := tags_of(revision.source.comments)):
+                save_tags(database.folder, revision.generation.id, tags)
 
 
-def set_ref(database: Database, name: str, revision: str) -> Generation:
+def commit_over(
+    database: Database, revisions: Sequence[Revision], changes: Sequence[Change], command: str
+) -> None:
+    """A commit that also replaces the refs' unfinished runs, unless a process is at work on one."""
+    with ExitStack() as held:
+        for name, old, _ in changes:
+            if old and old.run:
+                held.enter_context(locks.hold_run(database.folder, name))
+        commit(database, revisions, changes, command, replace_run=True)
+
+
+def set_ref(
+    database: Database, name: str, revision: RevisionLike, sources: Sources | None = None
+) -> Generation:
     with database.read() as snapshot:
         old = snapshot.ref(check_name(name))
         check_idle(name, old)
-    target = resolve(database, revision)
-    commit(
-        database, target.computed(), [(name, old, Ref(target.generation.id))], f"ref set {name} {revision}"
-    )
-    return target.generation
+    target = resolve(database, revision, None, sources, to_be_stored=True)
+    change = (name, old, Ref(target.generation.id))
+    commit(database, target.computed(), [change], f"ref set {name} {name_of(revision)}")
+    return with_cells(database, target.generation)

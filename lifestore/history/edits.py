@@ -21,16 +21,28 @@ from ..rules.life_like import Marked, TwoStates
 from ..storage.database import Database
 from ..tree import planes
 from . import refs
-from .commits import commit
+from .commits import commit_over
 from .lineage import Revision
-from .revisions import pattern_of, resolve
+from .revisions import RevisionLike, name_of, pattern_of, resolve, with_cells
+from .sources import Sources
 
 if TYPE_CHECKING:
     from ..finding.needles import Options
 
-Mode = Literal["or", "xor", "and", "subtract"]
+Mode = Literal["or", "xor", "and", "subtract", "copy"]
 
-_MODES = {"or": operator.or_, "xor": operator.xor, "and": operator.and_, "subtract": operator.sub}
+
+def _copy(cells: Pattern, placed: Pattern) -> Pattern:
+    return cells.clear(box) | placed if (box := placed.bbox) else cells
+
+
+_MODES = {
+    "or": operator.or_,
+    "xor": operator.xor,
+    "and": operator.and_,
+    "subtract": operator.sub,
+    "copy": _copy,
+}
 
 
 def _warn(doubt: str, depth: int = 4) -> None:
@@ -232,14 +244,24 @@ def _check_on_grid(cells: Pattern) -> None:
 
 
 def add_edit(
-    database: Database, name: str, change: Callable[[Pattern], Pattern], message: str, new_ref: str | None
+    database: Database,
+    revision: RevisionLike,
+    change: Callable[[Pattern], Pattern],
+    message: str,
+    new_ref: str | None,
+    if_exists: refs.IfExists = "fail",
+    sources: Sources | None = None,
 ) -> Generation:
+    name = name_of(revision)
     with database.read() as snapshot:
-        old = refs.existing(snapshot, name) if new_ref is None else None
-        refs.check_idle(name, old)
-        if new_ref is not None:
-            refs.check_free(snapshot, new_ref)
-    base = resolve(database, name if old is None else old.id)
+        old = refs.target(snapshot, revision, new_ref, if_exists)
+        if new_ref is None:
+            refs.check_idle(name, old)
+        elif old and if_exists == "keep":
+            return with_cells(database, snapshot.generation(old.id))
+    base = resolve(
+        database, old.id if old and new_ref is None else revision, None, sources, to_be_stored=True
+    )
     changed, parent = change(pattern_of(database, base)), base.generation
     if not isinstance(changed, Pattern):
         raise InputError(f"the change gave a {type(changed).__name__}", "it has to return a Pattern")
@@ -247,5 +269,5 @@ def add_edit(
     edited = new_generation("edit", changed.rule, changed._root, parent.generation, parent.id, message)
     command = f"edit {name}" + (f" --as {new_ref}" if new_ref else "")
     made = [*base.computed(), Revision(edited, changed._root)]
-    commit(database, made, [(new_ref or name, old, Ref(edited.id))], command)
-    return edited
+    commit_over(database, made, [(new_ref or name, old, Ref(edited.id))], command)
+    return with_cells(database, edited)

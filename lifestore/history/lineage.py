@@ -4,7 +4,7 @@ import sys
 from bisect import bisect_left
 from itertools import chain, islice
 from operator import neg
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..model import Generation
 from ..model.fields import follow_parents
@@ -12,16 +12,28 @@ from ..storage.database import Database
 from ..storage.records import GENERATION, Snapshot
 from ..tree.node import Node
 
+if TYPE_CHECKING:
+    from ..pattern import Pattern
+
 
 class Revision(NamedTuple):
     generation: Generation
     root: Node
     computed_from: "Revision | None" = None
     """Its parent, if it was computed on demand and so may not be stored."""
+    source: "Pattern | None" = None
+    """What it was read from, if it is an import that may not be stored."""
 
     def computed(self) -> list["Revision"]:
         """What has to be stored before a ref can point here."""
-        return [*self.computed_from.computed(), self] if self.computed_from else []
+        if self.computed_from:
+            return [*self.computed_from.computed(), self]
+        return [] if self.source is None else [self]
+
+    @property
+    def is_apart(self) -> bool:
+        """Whether its history starts at a source, and so owes nothing to a store."""
+        return self.computed_from.is_apart if self.computed_from else self.source is not None
 
 
 def stored(database: Database, generation: Generation) -> Revision:
@@ -34,8 +46,7 @@ class Lineage:
     def __init__(self, database: Database, head: Revision) -> None:
         self.head, self._database, self._computed = head, database, head.computed()[::-1]
         newest = self._computed[-1].computed_from if self._computed else head
-        assert newest is not None
-        self._keys = [GENERATION + bytes.fromhex(newest.generation.id)]
+        self._keys = [GENERATION + bytes.fromhex(newest.generation.id)] if newest else []
         self._numbers: list[int] = []
         self._last_base: tuple[int, Revision] | None = None
 
@@ -57,6 +68,8 @@ class Lineage:
         """The ancestor that far back, or else the import, and how far back it is."""
         if 0 <= count < len(self._computed):
             return count, self._computed[count]
+        if not self._keys:
+            return len(self._computed) - 1, self._computed[-1]
         index = count - len(self._computed) if count >= 0 else sys.maxsize
         with self._database.read() as snapshot:
             self._read(snapshot, most=index + 1)
@@ -68,6 +81,8 @@ class Lineage:
         for revision in self._computed:
             if revision.generation.generation <= number:
                 return revision
+        if not self._keys:
+            return self._computed[-1]
         if (last := self._last_base) and last[0] == bisect_left(self._numbers, -number, key=neg):
             return last[1]
         with self._database.read() as snapshot:
@@ -80,4 +95,5 @@ class Lineage:
         """The head and its ancestors, newest first."""
         computed = (revision.generation for revision in self._computed)
         with self._database.read() as snapshot:
-            return list(islice(chain(computed, snapshot.ancestry(self._keys[0][1:].hex())), limit))
+            kept = snapshot.ancestry(self._keys[0][1:].hex() if self._keys else None)
+            return list(islice(chain(computed, kept), limit))

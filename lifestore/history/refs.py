@@ -3,12 +3,14 @@
 import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
-from ..errors import ConflictError, NotFoundError, excerpt
+from ..errors import ConflictError, InputError, NotFoundError, excerpt
 from ..model import Move, Ref, check_name
 from ..model.quantities import format_number
 from ..storage.records import Snapshot, Transaction
+
+IfExists = Literal["fail", "keep", "overwrite"]
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,12 @@ def existing(snapshot: Snapshot, name: str) -> Ref:
             f"{excerpt(name)} is not a ref, so it cannot be moved",
             "start a new ref from a revision with --as NAME",
         )
+    from ..formats.names import is_source
+
+    if is_source(name):
+        raise NotFoundError(
+            f"there is no ref {excerpt(name)}", "import it, or start a ref from it with --as NAME"
+        )
     raise unknown_ref(snapshot, name)
 
 
@@ -64,6 +72,30 @@ def check_free(snapshot: Snapshot, name: str) -> None:
         raise ConflictError(
             f"the name {name!r} is already taken", f"choose another, or run `lifestore ref delete {name}`"
         )
+
+
+def claim(snapshot: Snapshot, name: str, if_exists: IfExists) -> Ref | None:
+    """For a command that makes a ref: the one that has the name already, if that is allowed."""
+    if if_exists not in get_args(IfExists):
+        raise InputError(f"if_exists cannot be {excerpt(str(if_exists))}", "use fail, keep or overwrite")
+    if (ref := snapshot.ref(check_name(name))) is None:
+        check_free(snapshot, name)
+    elif if_exists == "fail":
+        raise ConflictError(
+            f"the name {name!r} is already taken", "choose another, or add --if-exists keep or overwrite"
+        )
+    return ref
+
+
+def target(snapshot: Snapshot, revision: object, new_ref: str | None, if_exists: IfExists) -> Ref | None:
+    """The ref that a command moves: the one that it starts from, or else a new one."""
+    if new_ref is not None:
+        return claim(snapshot, new_ref, if_exists)
+    if not isinstance(revision, str):
+        raise InputError(f"a {type(revision).__name__} is not a ref, so it cannot be moved", "give a new_ref")
+    if if_exists != "fail":
+        raise InputError("there is no new ref to keep or overwrite", "name one with --as")
+    return existing(snapshot, revision)
 
 
 def check_idle(name: str, ref: Ref | None) -> None:

@@ -29,9 +29,13 @@ class Timeline:
     """A state is computed from its *base*, the newest ancestor at or before it. For one thread at a time.
 
     Each answer carries on from the last where it can. `name` is what progress calls the history.
+    A history that starts at a source leaves the store alone, unless it is `to_be_stored`.
     """
 
-    def __init__(self, database: Database, lineage: Lineage, context: Context, name: str) -> None:
+    def __init__(
+        self, database: Database, lineage: Lineage, context: Context, name: str, to_be_stored: bool = False
+    ) -> None:
+        self._to_be_stored = to_be_stored
         self._database, self.lineage, self._context, self._name = database, lineage, context, name
         self._base_id = ""
         self._trajectory: Trajectory | None = None
@@ -77,7 +81,11 @@ class Timeline:
         parent, earlier = base.generation, self._trajectory
         if earlier and parent.id == self._base_id:
             return earlier
-        edges = StoredEdges(self._database, parent.rule, parent.parent if base.computed_from else parent.id)
+        edges = None
+        if self._to_be_stored or not base.is_apart:
+            edges = StoredEdges(
+                self._database, parent.rule, parent.parent if base.computed_from else parent.id
+            )
         self._trajectory = Trajectory(
             base.root, parent.rule, self._context, edges, parent.generation, earlier
         )

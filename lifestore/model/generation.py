@@ -14,8 +14,17 @@ def box_json(box: Box | None) -> list[str] | None:
     return None if box is None else [str(bound) for bound in box]
 
 
+class _WithOrigin:
+    """A store notes here where a generation's cells are. As a slot, that is no part of the value."""
+
+    __slots__ = ("_origin",)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self)
+
+
 @dataclass(frozen=True, eq=False)
-class Generation:
+class Generation(_WithOrigin):
     """A state in a history, as a commit is in git. `id`, `root` and `parent` are hashes in hex."""
 
     id: str
@@ -34,6 +43,11 @@ class Generation:
 
     def __hash__(self) -> int:
         return hash(self.id)
+
+    def _repr_html_(self) -> str:
+        from ..pictures.notebooks import generation_html
+
+        return generation_html(self)
 
     def to_json(self) -> dict[str, Any]:
         """The fields as `--json` gives them, with the numbers that outgrow a double as strings."""

@@ -13,6 +13,7 @@ from .framing import Frame, Framing, enclosing, positive
 from .picture import Picture, Theme, check_theme, to_image
 
 if TYPE_CHECKING:
+    from ..history.revisions import RevisionLike
     from ..store import Store
 
 MAX_FRAMES = 10_000
@@ -55,7 +56,7 @@ def _checked(framing: Framing, frame: Frame, frames: int) -> Frame:
 
 def animate(
     store: Store,
-    revision: str,
+    revision: RevisionLike,
     *,
     start: int | None = None,
     to: int | None = None,
@@ -76,7 +77,7 @@ def animate(
     """
     from ..engine.context import new_context
     from ..engine.watch import Task
-    from ..history.revisions import timeline_until
+    from ..history.revisions import name_of, timeline_until
     from . import images
 
     framing, _ = Framing(region, size, scale, zoom), check_theme(theme)
@@ -85,7 +86,7 @@ def animate(
     context = new_context()
     timeline, present = timeline_until(store, revision, context)
     numbers = _numbers(present, start, to, every)
-    task = Task(revision, numbers[0], numbers[-1], share=0.0)
+    task = Task(name_of(revision), numbers[0], numbers[-1], share=0.0)
 
     def states(first_share: float, last_share: float) -> Iterator[Pattern]:
         for done, number in enumerate(numbers, 1):

@@ -93,13 +93,14 @@ def render(
     return _drawn(subject, frame, framing.pixels(frame), theme)
 
 
-def thumbnail(pattern: Pattern) -> bytes:
+def thumbnail(subject: Pattern | Diff) -> bytes:
     """A small PNG, for notebooks."""
     framing = Framing(None, None, None, None)
-    frame = framing.frame(framing.content(pattern), _THUMBNAIL_ROOM)
+    frame = framing.frame(framing.content(subject), _THUMBNAIL_ROOM)
     frame = frame._replace(zoom=min(frame.zoom, _THUMBNAIL_ZOOM))
-    theme: Theme = "dark" if pattern.rule.colours else "light"  # Rules choose their colours for the dark.
-    return _drawn(pattern, frame, framing.pixels(frame), theme).data
+    # Rules choose their colours for the dark.
+    theme: Theme = "dark" if isinstance(subject, Pattern) and subject.rule.colours else "light"
+    return _drawn(subject, frame, framing.pixels(frame), theme).data
 
 
 def to_image(subject: Pattern | Diff, frame: Frame, pixels: tuple[int, int], theme: Theme) -> Image:

@@ -4,19 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from ..engine.steppers import StepperClasses
 from ..errors import InputError, LimitError, NotFoundError, StoppedError
-from ..history.refs import check_free, check_idle, existing, move_run
-from ..history.revisions import resolve
-from ..model import Generation, Ref, Run, check_name
+from ..history.refs import IfExists, check_idle, existing, move_run, target
+from ..history.revisions import RevisionLike, name_of, resolve
+from ..history.sources import Sources
+from ..model import Generation, Ref, Run
 from ..model.encoding import clean_message
 from ..model.quantities import at_suffix, format_number
 from ..model.settling import SETTLING_STEPS
 from ..storage import locks
 from ..storage.database import Database
 from ..tree.limits import LIMIT, check_limit
+from .repeats import as_it_is, earlier_end, options_of
 from .reports import Evolved, RunStatus
 
 if TYPE_CHECKING:
@@ -95,52 +97,58 @@ def _before_the_run(context: Context) -> Iterator[None]:
 
 def evolve(
     database: Database,
-    revision: str,
+    revision: RevisionLike,
     new_ref: str | None,
     request: Request,
     context: Context,
     settling: SettlingOf,
+    if_exists: IfExists = "fail",
+    sources: Sources | None = None,
 ) -> Evolved:
     """`settling` is called only for a run that needs it, since it is slow to load."""
     from ..history.commits import commit
 
-    name = revision if new_ref is None else check_name(new_ref)
-    with database.read() as snapshot:
-        ref = existing(snapshot, name) if new_ref is None else snapshot.ref(name)
-        if new_ref is not None and not (ref and ref.run):
-            check_free(snapshot, name)
+    name = name_of(revision) if new_ref is None else new_ref
+
+    def current() -> Ref | None:
+        with database.read() as snapshot:
+            ref = snapshot.ref(name) if new_ref and if_exists == "fail" else None
+            return ref if ref and ref.run else target(snapshot, revision, new_ref, if_exists)
+
+    if (ref := current()) and not ref.run and if_exists == "keep":
+        return as_it_is(resolve(database, ref.id), request.until_stable, context, settling)
     with _before_the_run(context):
-        base = resolve(database, revision, context)
+        base = resolve(database, revision, context, sources, to_be_stored=True)
     if not (ref and ref.run):
         request.run_from(base.generation.id, base.generation.generation)  # Bad input leaves not even a lock.
         if request.until_stable:
             settling(base.root, base.generation.rule, context)
     with locks.hold_run(database.folder, name):
-        with database.read() as snapshot:
-            ref = existing(snapshot, name) if new_ref is None else snapshot.ref(name)
-            base = base if new_ref else resolve(database, name)
+        with database.read():
+            ref, base = current(), base if new_ref else resolve(database, name)
         if ref and ref.run:
             is_same = ref.run.base == base.generation.id if new_ref else True
-            if not is_same or not (request.repeats(ref.run) or (request.is_bare and not new_ref)):
+            if is_same and (request.repeats(ref.run) or (request.is_bare and not new_ref)):
+                return _drive(database, name, ref, context, settling)
+            if if_exists != "overwrite":
                 check_idle(name, ref)
-            return _drive(database, name, ref, context, settling)
+        elif ref and if_exists == "keep":
+            return as_it_is(resolve(database, ref.id), request.until_stable, context, settling)
         run = request.run_from(base.generation.id, base.generation.generation)
-        is_needed = run.target > run.start or run.until_stable
+        ended = earlier_end(database, name, run, context, settling) if ref else None
+        is_needed = (run.target > run.start or run.until_stable) and not ended
         steppers = StepperClasses(context.resources.engine, base.generation.rule)
         for kind in steppers.values() if is_needed and len(steppers) == 1 else ():
             kind.check(base.root, base.generation.rule, context.resources)
-        started = Ref(run.base, run if is_needed else None)
-        if started != ref or new_ref:
-            command = f"evolve {revision} --to {run.target}" + f" --every {run.every}" * bool(run.every)
-            command += " --until-stable" * run.until_stable + f" --as {name}" * bool(new_ref)
-            change = (name, None if new_ref else ref, started)
+        started = Ref(ended.id if ended else run.base, run if is_needed else None)
+        if started != ref:
+            command = f"evolve {name_of(revision)} {options_of(run)}" + f" --as {name}" * bool(new_ref)
+            cause: Literal["run", "command"] = "run" if is_needed else "command"
             with _before_the_run(context), database.without_gc(context.poll):
-                commit(database, base.computed(), [change], command, "run" if is_needed else "command")
-        return (
-            _drive(database, name, started, context, settling)
-            if is_needed
-            else Evolved(**vars(base.generation))
-        )
+                commit(database, base.computed(), [(name, ref, started)], command, cause, replace_run=True)
+        if is_needed:
+            return _drive(database, name, started, context, settling)
+        return ended or Evolved(**vars(base.generation))
 
 
 def _unfinished(database: Database, name: str) -> Ref:

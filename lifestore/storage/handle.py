@@ -7,6 +7,7 @@ from typing import Self
 from ..errors import InputError
 from . import files
 from .database import Database
+from .empty import EmptyDatabase
 
 PathLike = str | os.PathLike[str]
 
@@ -15,6 +16,12 @@ class StoreHandle:
     def __init__(self, path: PathLike) -> None:
         self._open: Database | None = Database.open(files.locate(Path(path)))
         self._path = self._open.folder
+
+    @classmethod
+    def _without_folder(cls) -> Self:
+        store = object.__new__(cls)
+        store._open, store._path = EmptyDatabase(), Path()
+        return store
 
     @property
     def path(self) -> Path:

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..engine.context import Context, new_context
 from ..engine.watch import Task
-from ..errors import DamageError
+from ..errors import DamageError, InputError
 from ..history.revisions import resolve
 from ..model import Edge, Generation
 from ..storage import files, folders, records
@@ -137,11 +137,20 @@ def _discard_damaged(database: Database) -> list[str]:
 
 
 def check(
-    database: Database, recompute: bool, revision: str | None, sample: int | None, repair: bool, discard: bool
+    database: Database,
+    recompute: bool,
+    revision: str | Generation | None,
+    sample: int | None,
+    repair: bool,
+    discard: bool,
 ) -> FsckReport:
     head, context = None, new_context()
     if revision is not None:
         found = resolve(database, revision, context)
+        if found.is_apart:
+            raise InputError(
+                "that generation is not of this store", "give a ref, or no revision to check all"
+            )
         head = computed[0].generation.parent if (computed := found.computed()) else found.generation.id
     repairs = _discard_damaged(database) if discard else []
     recomputed, false_claims = 0, list[Edge | Generation]()

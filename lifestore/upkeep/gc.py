@@ -17,6 +17,7 @@ from ..storage.database import Database
 from ..storage.memos import MemoFolder
 from ..storage.records import Snapshot
 from ..storage.settings import read_settings
+from ..storage.tags import keep_only_tags
 from ..storage.walk import walk
 
 NEEDED = 0
@@ -165,6 +166,7 @@ def collect(
                 )
                 folders.remove_abandoned_drafts(folder.parent)
                 folders.remove(folder / folders.SCRATCH)
+                keep_only_tags(folder, plan.roots)
         after = plan.size * 21 // 20 + 12288 if dry_run else database.file_size()
     memo_budget = budget if max_memos_size is None else max_memos_size
     memo_bytes += memos.trim(max(memo_budget - plan.edge_bytes, 0), dry_run)

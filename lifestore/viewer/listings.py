@@ -2,12 +2,14 @@
 
 from typing import Any
 
-from ..history.lineage import Revision
+from ..history.lineage import Lineage, Revision
 from ..model import Generation
 from ..pictures.palettes import backdrop_of
 from ..rules import Rule
+from ..storage.empty import EmptyDatabase
 from ..storage.handle import database_of
 from ..store import Store
+from .opened import Opened
 
 Json = dict[str, Any]
 
@@ -46,12 +48,12 @@ def _line(generation: Generation) -> Json:
     }
 
 
-def refs(store: Store, known_stamp: str | None) -> Json:
+def refs(store: Store, known_stamp: str | None, opened: Opened) -> Json:
     """Every ref, unless the page's stamp shows that it has them already."""
     with database_of(store).read() as snapshot:
         commit = snapshot.state().commit
     runs = {run.ref: run for run in store.runs()}
-    stamp = f"{commit}-" + "".join(str(int(run.alive)) for run in runs.values())
+    stamp = f"{commit + len(opened.by_name)}-" + "".join(str(int(run.alive)) for run in runs.values())
     if stamp == known_stamp:
         return {"stamp": stamp}
     listed = [
@@ -59,16 +61,17 @@ def refs(store: Store, known_stamp: str | None) -> Json:
         for tracking in (False, True)
         for name, head in store.refs(tracking).items()
     ]
-    return {"stamp": stamp, "store": store.path.parent.name, "refs": listed}
+    sources = [_line(each.generation) | {"name": name, "run": None} for name, each in opened.by_name.items()]
+    title = "no store" if isinstance(database_of(store), EmptyDatabase) else store.path.parent.name
+    return {"stamp": stamp, "store": title, "refs": sources + listed}
 
 
-def history(store: Store, head: Generation) -> Json:
-    """A stored generation's history, newest first, evenly thinned if it is long.
+def history(store: Store, head: Revision) -> Json:
+    """A history, newest first, evenly thinned if it is long.
 
     An entry's `suffix` makes a revision of it that stays right when the ref moves on.
     """
-    with database_of(store).read() as snapshot:
-        ancestry = list(snapshot.ancestry(head.id))
+    ancestry = Lineage(database_of(store), head).generations()
     stride, entries, hidden_by = -(-len(ancestry) // _LISTED), [], 0
     for back, generation in enumerate(ancestry):
         hidden_by = hidden_by + 1 if back and ancestry[back - 1].generation == generation.generation else 0

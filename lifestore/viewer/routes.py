@@ -23,6 +23,7 @@ from ..tree.planes import state_at
 from . import guard, listings
 from .listings import Json
 from .nearest import nearby_cell
+from .opened import Opened
 from .states import States
 
 _CACHE_FOREVER = "private, max-age=31536000, immutable"
@@ -67,12 +68,12 @@ def _failure(error: Exception) -> tuple[Response | Json, int]:
     return {"error": f"lifestore has a fault: {error!r}", "hint": "please report it"}, 500
 
 
-def create_app(store: Store, closing: threading.Event) -> Flask:
+def create_app(store: Store, closing: threading.Event, opened: Opened) -> Flask:
     def is_over() -> bool:
         return closing.is_set() or request.environ["waitress.client_disconnected"]()
 
     app, database = Flask(__name__), database_of(store)
-    states = States(database, Context(new_context().resources, Watch(should_stop=is_over)))
+    states = States(database, Context(new_context().resources, Watch(should_stop=is_over)), opened)
     app.before_request(guard.check_request)
     app.after_request(guard.add_headers)
     app.register_error_handler(Exception, _failure)
@@ -83,7 +84,7 @@ def create_app(store: Store, closing: threading.Event) -> Flask:
 
     @app.get("/api/refs")
     def refs() -> Json:
-        return listings.refs(store, request.args.get("stamp"))
+        return listings.refs(store, request.args.get("stamp"), opened)
 
     @app.get("/api/state")
     def state() -> Json:
@@ -91,7 +92,7 @@ def create_app(store: Store, closing: threading.Event) -> Flask:
 
     @app.get("/api/history")
     def history() -> Json:
-        return listings.history(store, store.show(_text("rev").partition("@")[0]))
+        return listings.history(store, states.resolve(_text("rev").partition("@")[0]))
 
     @app.get("/api/diff/<before>/<after>")
     def diff(before: str, after: str) -> Response:

@@ -1,5 +1,7 @@
 """The viewer's server: waitress on a thread of its own, listening on loopback only."""
 
+from __future__ import annotations
+
 import errno
 import logging
 import os
@@ -8,8 +10,11 @@ import threading
 from typing import Any, Self, final
 from urllib.parse import quote
 
-from ..errors import ConflictError, InputError
+from ..errors import ConflictError, InputError, NotFoundError
+from ..history.revisions import RevisionLike, name_of, named, resolve, start_of
+from ..storage.handle import database_of
 from ..store import Store
+from .opened import Opened
 
 _USUAL_PORT = 8323  # Always the same where it is free, so that bookmarks keep working.
 _THREADS = 8
@@ -42,8 +47,8 @@ class Viewer:
 
         from .routes import create_app
 
-        self._closing = threading.Event()
-        app, listener = create_app(store, self._closing), _listen(port)
+        self._closing, self._store, self._opened = threading.Event(), store, Opened()
+        app, listener = create_app(store, self._closing, self._opened), _listen(port)
         self._port: int = listener.getsockname()[1]
         self._channels: dict[int, Any] = {}
         self._server = create_server(
@@ -60,10 +65,34 @@ class Viewer:
         self._thread = threading.Thread(target=self._server.run, name="lifestore viewer", daemon=True)
         self._thread.start()
 
-    def url(self, revision: str | None = None) -> str:
-        """The address of the page, opened at a revision if one is given."""
-        fragment = "" if revision is None else f"#rev={quote(revision, safe='/@~')}"
+    def url(self, revision: RevisionLike | None = None) -> str:
+        """The address of the page, opened at a revision if one is given. A file is read now, and only now."""
+        fragment = "" if revision is None else f"#rev={quote(self._in_the_page(revision), safe='/@~')}"
         return f"http://127.0.0.1:{self._port}/{fragment}"
+
+    def _in_the_page(self, revision: RevisionLike) -> str:
+        """The page computes any @N, as that can be cancelled there."""
+        database, sources, name = database_of(self._store), self._store._sources, name_of(revision)
+        if isinstance(revision, str):
+            try:
+                start, suffixes = start_of(database, revision, sources)
+            except NotFoundError:
+                return revision  # It may be a ref that is yet to be made.
+            if start.source is None:
+                return revision
+            name = revision.removesuffix(suffixes)
+        else:
+            start, suffixes = resolve(database, revision, None, sources), ""
+            while start.computed_from:
+                start, suffixes = start.computed_from, f"@{start.generation.generation}{suffixes}"
+            if start.source is None:
+                return start.generation.id + suffixes
+
+        def is_taken(name: str) -> bool:
+            with database.read() as snapshot:
+                return named(snapshot, name) is not None
+
+        return self._opened.add(os.path.basename(name), start, is_taken) + suffixes
 
     def wait(self) -> None:
         """Blocks until another thread closes the viewer, or until Ctrl-C."""

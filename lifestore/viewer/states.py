@@ -17,6 +17,7 @@ from ..model.quantities import parse_number
 from ..pattern import Pattern
 from ..storage.database import Database
 from ..tree.node import Node, NodeCache, gather_records
+from .opened import Opened
 
 T = TypeVar("T")
 
@@ -48,8 +49,8 @@ class _Recent(Generic[T]):
 class States:
     """Threads may share it. One computes at a time, and the context stops the one whose request is over."""
 
-    def __init__(self, database: Database, context: Context) -> None:
-        self._database, self._context = database, context
+    def __init__(self, database: Database, context: Context, opened: Opened) -> None:
+        self._database, self._context, self._opened = database, context, opened
         self._timeline: Timeline | None = None
         self._nodes = NodeCache(database.record, _NODES_REMEMBERED)
         self._computing = threading.Lock()
@@ -70,11 +71,11 @@ class States:
     def resolve(self, text: str) -> Revision:
         line, mark, number = text.partition("@")
         if not mark:
-            return revisions.resolve(self._database, text)
+            return revisions.resolve(self._database, text, None, self._opened)
         if "@" in number or "~" in number:
             with self._turn():
-                return self._kept(revisions.resolve(self._database, text, self._context))
-        return self._at(revisions.resolve(self._database, line), parse_number(number))
+                return self._kept(revisions.resolve(self._database, text, self._context, self._opened))
+        return self._at(revisions.resolve(self._database, line, None, self._opened), parse_number(number))
 
     def _at(self, head: Revision, number: int) -> Revision:
         id = head.generation.id
@@ -99,7 +100,8 @@ class States:
 
     def pattern(self, id: str) -> Pattern:
         """The cells of a generation that is stored or was lately computed."""
-        if computed := self._computed.get(id):
+        opened = (each for each in self._opened.by_name.values() if each.generation.id == id)
+        if computed := self._computed.get(id) or next(opened, None):
             return Pattern._of(computed.root, computed.generation.rule, computed.generation.generation)
         with self._database.read() as snapshot:
             if not re.fullmatch("[0-9a-f]{64}", id) or not snapshot.has_generation(id):

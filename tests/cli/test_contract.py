@@ -44,13 +44,13 @@ def test_a_first_session(tmp_path):
 
 
 def test_finding_the_store(store, tmp_path, tmp_path_factory):
-    store.import_pattern("glider")
+    store.import_pattern("glider", "mine")
     (tmp_path / "a/b").mkdir(parents=True)
     elsewhere = Cli(tmp_path_factory.mktemp("elsewhere"))
-    assert "no store" in elsewhere("log", "glider", status=1).stderr
-    assert Cli(tmp_path / "a/b").json("log", "glider")
-    assert elsewhere.json("--store", tmp_path, "log", "glider")
-    assert elsewhere.json("log", "glider", env=elsewhere.env | {"LIFESTORE_DIR": str(store.path)})
+    assert "no store" in elsewhere("log", "mine", status=1).stderr
+    assert Cli(tmp_path / "a/b").json("log", "mine")
+    assert elsewhere.json("--store", tmp_path, "log", "mine")
+    assert elsewhere.json("log", "mine", env=elsewhere.env | {"LIFESTORE_DIR": str(store.path)})
     assert not os.listdir(elsewhere.folder)
 
 

@@ -94,6 +94,7 @@ diff acorn~1 acorn
 diff acorn~1 acorn --ignore-translation
 find glider many/glider
 edit many/glider --substitute glider block --as replaced
+run acorn --to 9
 render acorn -o acorn.png
 plot acorn --samples 2
 analyze many/glider

@@ -9,7 +9,7 @@ from typing import IO
 from ...errors import FormatError, InputError, NotFoundError, os_hint
 from ...history.refs import unknown_ref
 from ...history.revisions import resolve
-from ...model import Ref
+from ...model import Generation, Ref
 from ...model.encoding import encode_generation
 from ...storage.database import Database
 from ...storage.handle import PathLike, database_of
@@ -46,7 +46,7 @@ def local_refs(snapshot: Snapshot, names: list[str]) -> dict[str, Ref]:
     return {name: refs[name] for name in sorted(names or refs)}
 
 
-def _stored_id(database: Database, text: str) -> str:
+def _stored_id(database: Database, text: str | Generation) -> str:
     """A revision's id, or for a `REV@N` that was never stored, its nearest ancestor's."""
     revision = resolve(database, text)
     with database.read() as snapshot:
@@ -82,13 +82,16 @@ def create_bundle(
     target: PathLike | IO[bytes],
     refs: str | Iterable[str] = (),
     *,
-    bases: str | Iterable[str] = (),
+    bases: str | Generation | Iterable[str | Generation] = (),
     edges: bool = False,
     progress: OnProgress = None,
 ) -> Bundle:
     """Writes some refs, by default all, with their histories. What `bases` have is left out."""
     database, size = database_of(store), 0
-    base_ids = [_stored_id(database, base) for base in name_list(bases)]
+    base_ids = [
+        _stored_id(database, base) for base in ([bases] if isinstance(bases, str | Generation) else bases)
+    ]
+    base_ids = list(dict.fromkeys(base_ids))
     opening = _appearing_whole(Path(target)) if isinstance(target, str | os.PathLike) else nullcontext(target)
     with opening as file, Selection() as selection:
         with scratch_errors(), database.read() as snapshot:

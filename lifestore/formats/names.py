@@ -1,0 +1,52 @@
+"""What a source's name stands for, before anything is read: a file, a built-in pattern or an apgcode."""
+
+import os
+import re
+from collections.abc import Callable
+
+from ..model.quantities import parse_number
+from . import builtin
+from .apgcode import APGCODE
+
+_SUFFIXES = re.compile(r"[~@][-+0-9,_.eE^*~@]*")
+_MOST_MARKS = 200
+
+
+def _is_file(name: str) -> bool:
+    return os.path.exists(name) and not os.path.isdir(name)
+
+
+def _spelt_out(name: str) -> bytes | None:
+    """The text of a pattern whose name says all. A new kind of name needs a line here, and nowhere else."""
+    if APGCODE.fullmatch(name) and name.isascii():
+        return name.encode()
+    return builtin.text_of(name)
+
+
+def named_text(name: str) -> bytes | None:
+    """The text that a name stands for, unless a file has that name."""
+    return None if _is_file(name) else _spelt_out(name)
+
+
+def is_source(name: str) -> bool:
+    return _is_file(name) or _spelt_out(name) is not None
+
+
+def split_source(text: str, is_known: Callable[[str], bool] = is_source) -> tuple[str, str] | None:
+    """A source's name, and the `@N` and `~N` after it. The longest name wins, as a file's may have those."""
+    end = len(text)
+    for _ in range(_MOST_MARKS):
+        if is_known(text[:end]):
+            return text[:end], text[end:]
+        end = max(text.rfind("@", 0, end), text.rfind("~", 0, end))
+        if end < 1 or not _SUFFIXES.fullmatch(text, end):
+            break
+    return None
+
+
+def split_generation(text: str) -> tuple[str, int | None]:
+    """From `SOURCE@N` to its parts. Any other text is all name."""
+    name, suffixes = ("@" in text and split_source(text)) or (text, "")
+    if suffixes.rfind("@") != 0 or "~" in suffixes:
+        return text, None
+    return name, parse_number(suffixes[1:])

@@ -1,0 +1,40 @@
+"""The database of a store that is not there: it reads as empty, and has no folder to write in."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from ..errors import NotFoundError
+from .database import Database
+from .records import STATE, Snapshot, State, state_record
+
+
+class _NoRecords(Snapshot):
+    def __init__(self) -> None:
+        self._checked_rules = {}
+        self.get = {STATE: state_record(State())[1]}.get
+
+    def scan(self, prefix: bytes) -> Iterator[tuple[bytes, bytes]]:
+        return iter(())
+
+    def moves(self) -> Iterator[Any]:
+        return iter(())
+
+
+class EmptyDatabase(Database):
+    def __init__(self) -> None:
+        self.answers, self.tables_at_hand = {}, []
+
+    def __getattr__(self, name: str) -> Any:
+        """Whatever needs a folder, a lock or a transaction ends up here."""
+        raise NotFoundError("there is no store", "make one with `lifestore init`, or name one with --store")
+
+    def close(self) -> None:
+        self.answers = {}
+
+    @contextmanager
+    def read(self, checked: bool = True, all_pages: bool = False) -> Iterator[Snapshot]:
+        yield _NoRecords()
+
+    def record(self, key: bytes) -> None:
+        return None
