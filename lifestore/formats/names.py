@@ -1,4 +1,4 @@
-"""What a source's name stands for, before anything is read: a file, a built-in pattern or an apgcode."""
+"""What a source's name stands for, before anything is read: a file, a built-in pattern, an apgcode or a soup."""
 
 import os
 import re
@@ -7,6 +7,8 @@ from collections.abc import Callable
 from ..model.quantities import parse_number
 from . import builtin
 from .apgcode import APGCODE
+
+SOUP = "soup:"
 
 _SUFFIXES = re.compile(r"[~@][-+0-9,_.eE^*~@]*")
 _MOST_MARKS = 200
@@ -17,7 +19,7 @@ def _is_file(name: str) -> bool:
 
 
 def _spelt_out(name: str) -> bytes | None:
-    """The text of a pattern whose name says all. A new kind of name needs a line here, and nowhere else."""
+    """The text of a pattern whose name says all."""
     if APGCODE.fullmatch(name) and name.isascii():
         return name.encode()
     return builtin.text_of(name)
@@ -28,8 +30,12 @@ def named_text(name: str) -> bytes | None:
     return None if _is_file(name) else _spelt_out(name)
 
 
+def is_soup(name: str) -> bool:
+    return name.startswith(SOUP) and not re.search("[@~]", name) and not _is_file(name)
+
+
 def is_source(name: str) -> bool:
-    return _is_file(name) or _spelt_out(name) is not None
+    return _is_file(name) or is_soup(name) or _spelt_out(name) is not None
 
 
 def split_source(text: str, is_known: Callable[[str], bool] = is_source) -> tuple[str, str] | None:

@@ -9,7 +9,7 @@ from ..rules import Rule
 from . import builtin
 from .detection import read_text
 from .document import Document
-from .names import named_text
+from .names import is_soup, named_text
 from .options import Options, StatesNeeded
 from .source import Source
 from .text import plain_text
@@ -31,6 +31,10 @@ def read(
             data = bytes(origin)
         elif isinstance(origin, str | os.PathLike):
             name = os.fsdecode(origin)
+            if is_soup(name):
+                from . import soups
+
+                return soups.read(name, options), []
             data = named_text(name) or b""
             if not data:
                 with _open(name) as file:
