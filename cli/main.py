@@ -120,7 +120,7 @@ def _show_warning(
     """Those of the libraries that lifestore uses are for its developers."""
     if issubclass(category, lifestore.PatternWarning):
         warn(str(message))
-    elif issubclass(category, lifestore.StoreWarning):
+    elif issubclass(category, lifestore.StoreWarning | lifestore.WorkerWarning):
         note(str(message))
     elif os.environ.get("LIFESTORE_DEBUG"):
         print(f"{filename}: {category.__name__}: {message}", file=sys.stderr)

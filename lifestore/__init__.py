@@ -24,6 +24,7 @@ from .errors import (
     StoppedError,
     StorageError,
     StoreWarning,
+    WorkerWarning,
 )
 
 __version__ = "1.0.0"
@@ -122,6 +123,7 @@ __all__ = [
     "StorageError",
     "Store",
     "StoreWarning",
+    "WorkerWarning",
     "__version__",
     "computing",
     "format_number",

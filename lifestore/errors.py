@@ -56,6 +56,10 @@ class StoreWarning(UserWarning):
     """Something in a store was dropped that is only a cache."""
 
 
+class WorkerWarning(UserWarning):
+    """A cluster has no workers, or one that cannot be used."""
+
+
 def excerpt(text: str, length: int = 60) -> str:
     """Someone's text, quoted for an error message: short, on one line, with no control codes."""
     return repr(text if len(text) <= length else text[:length] + "…")

@@ -1,0 +1,97 @@
+"""A worker's process, from both sides.
+
+It is a fresh interpreter: a fork would break an open LMDB, and `multiprocessing` would run the user's
+script again.
+"""
+
+import fcntl
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.connection import Connection, Pipe
+
+from .tasks import TRIES, Task, carry_out, deaths
+
+_START = f"import sys; sys.path[:] = sys.argv[3:]; from {__name__} import serve; serve()"
+_POLL_SECONDS = 0.05
+
+
+class Process:
+    """Starts when it is first needed, and again after it dies. For one thread at a time."""
+
+    def __init__(self) -> None:
+        self._child: subprocess.Popen[bytes] | None = None
+
+    def _start(self) -> None:
+        self._connection, theirs = Pipe()
+        their_lifeline, self._lifeline = Pipe(duplex=False)
+        with theirs, their_lifeline:
+            handles = [theirs.fileno(), their_lifeline.fileno()]
+            self._child = subprocess.Popen(
+                [sys.executable, "-u", "-c", _START, *map(str, handles), *map(str, sys.path)],
+                stdin=subprocess.DEVNULL,
+                pass_fds=handles,
+                start_new_session=True,  # Ctrl-C is for the parent, which decides what it means.
+            )
+
+    def run(self, task: Task, memory: int, is_wanted: Callable[[], bool]) -> bytes | None:
+        """The outcome, or None once it is no longer wanted."""
+        for _ in range(TRIES):
+            if not is_wanted():
+                return None
+            if self._child is None:
+                self._start()
+            with suppress(EOFError, OSError):
+                self._connection.send_bytes(pickle.dumps((task, memory)))
+                while not self._connection.poll(_POLL_SECONDS):
+                    if not is_wanted():
+                        self.close()
+                        return None
+                return self._connection.recv_bytes()
+            status = self.close(patience=1)
+        return deaths(signal.strsignal(-status) or "" if status < 0 else f"exit status {status}")
+
+    def close(self, patience: float = 0) -> int:
+        """Ends the process, and gives its exit status."""
+        child, self._child = self._child, None
+        if child is None:
+            return 0
+        with suppress(subprocess.TimeoutExpired):
+            child.wait(patience)
+        child.kill()
+        self._connection.close()
+        self._lifeline.close()
+        return child.wait()
+
+
+def _die_with_parent(lifeline: int) -> None:
+    """Nothing is ever written to the lifeline, so it stirs only when the parent is gone."""
+
+    def wait() -> None:
+        os.read(lifeline, 1)
+        os._exit(1)
+
+    threading.Thread(target=wait, daemon=True).start()
+    # On Linux SIGIO ends a process, even while a task holds the GIL.
+    with suppress(OSError):
+        fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
+        fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
+
+
+def serve() -> None:
+    import gc
+
+    handle, lifeline = map(int, sys.argv[1:3])
+    for inherited in (handle, lifeline):
+        os.set_inheritable(inherited, False)
+    _die_with_parent(lifeline)
+    gc.set_threshold(50_000)  # Trees have no cycles, and looking for them among many nodes is slow.
+    connection = Connection(handle)
+    with suppress(EOFError, OSError):
+        while True:
+            connection.send_bytes(carry_out(*pickle.loads(connection.recv_bytes())))
