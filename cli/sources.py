@@ -64,12 +64,13 @@ def as_given(source: str, rule: Rule, store: lifestore.Store, folders: tuple[str
     if is_stdin(source):
         pattern = _read(sys.stdin.buffer.read(), rule, folders)
         return pattern if name == source else _at(pattern, source.partition("@")[2])
-    if name in store.refs() or name in store.refs(tracking=True):
+    may_be_id = re.fullmatch("[0-9a-fA-F]{4,64}", name) and not os.path.isfile(source)
+    if may_be_id or name in store.refs() or name in store.refs(tracking=True):
         return store.pattern(source)
     try:
         return _read(source, rule, folders)
     except lifestore.NotFoundError as error:
-        if re.fullmatch("[0-9a-fA-F]{4,64}", name) or name not in ("", source):
+        if name not in ("", source):
             return store.pattern(source)
         raise lifestore.NotFoundError(
             error.message.replace("no file", "no ref, file", 1), error.hint

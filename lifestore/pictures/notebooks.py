@@ -15,7 +15,7 @@ from ..tree.geometry import Box
 from .picture import thumbnail
 
 _MESSAGE_LINES, _MESSAGE_LENGTH = 12, 2000
-_LEFT = 'style="text-align:left"'
+_LEFT = 'style="text-align:left;padding-right:0.5em"'
 
 
 def _box(box: Box | None) -> str:

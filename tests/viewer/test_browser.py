@@ -312,3 +312,12 @@ def test_another_page_can_neither_fetch_from_the_viewer_nor_link_to_it(screen, t
             expect(page.locator("body")).to_contain_text("another page cannot open the viewer")
         finally:
             other.shutdown()
+
+
+def test_a_file_is_shown_and_stepped(screen, tmp_path):
+    Pattern(GLIDER).write(path := tmp_path / "my glider@home.rle")
+    screen.open(screen.viewer.url(f"{path}@1").partition("#")[2] + "&x=0&y=0&zoom=16")
+    assert screen.cells(16) == naive(GLIDER, LIFE.table, 1)
+    screen.enter("g", "4")
+    screen.shows("revision", "my glider_home.rle@4")
+    assert screen.cells(16) == moved(GLIDER, 1, 1)
