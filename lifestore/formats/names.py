@@ -1,4 +1,4 @@
-"""What a source's name stands for, before anything is read: a file, a built-in pattern, an apgcode or a soup."""
+"""What a source's name stands for, before it is read: a file, a built-in pattern, an apgcode or a soup."""
 
 import os
 import re
