@@ -172,7 +172,10 @@ def read(name: str, options: Options) -> Document:
     seed, symmetry, rule = [*name.removeprefix(SOUP).split("/", 2), "", ""][:3]
     if not seed:
         raise InputError("the soup has no seed", "a soup is like soup:k_abc17 or soup:k_abc17/D8_1/B36/S23")
-    root = soup_root(checked_seed(seed), checked_symmetry(symmetry or "C1"))
+    symmetry = checked_symmetry(symmetry or "C1")
+    root = soup_root(checked_seed(seed), symmetry)
     if rule and not options.rule:
         options = options._replace(rule=Rule.parse(rule, folders=options.rule_folders))
-    return Source(b"", options).document(painted(root, 1), has_position=False)
+    source = Source(b"", options)
+    source.add_comment(f"Soup {seed} of symmetry {symmetry}")
+    return source.document(painted(root, 1), has_position=False)

@@ -56,14 +56,14 @@ def test_a_soup_is_the_bits_of_its_seeds_hash():
 
 @pytest.mark.parametrize("symmetry", [*SYMMETRIES, "iC1", "iiD8_1", "i8x32", "iiiC2_2"])
 def test_soups_are_those_of_apgsearch(symmetry):
-    soups = [list(Pattern.read(f"soup:{seed}/{symmetry}").cells()) for seed in SEEDS]
+    soups = [list(Pattern.read(f"soup:{seed}/{symmetry}")) for seed in SEEDS]
     assert fingerprint(soups) == FINGERPRINTS[symmetry]
 
 
 def test_copies_lie_above_and_to_the_left():
-    square = set(Pattern.read("soup:a").cells())
-    assert set(Pattern.read("soup:a/c2_4").cells()) == square | {(-1 - x, -1 - y) for x, y in square}
-    assert set(Pattern.read("soup:a/D2_+1").cells()) == square | {(x, -y) for x, y in square}
+    square = set(Pattern.read("soup:a"))
+    assert set(Pattern.read("soup:a/c2_4")) == square | {(-1 - x, -1 - y) for x, y in square}
+    assert set(Pattern.read("soup:a/D2_+1")) == square | {(x, -y) for x, y in square}
 
 
 def test_a_rule_may_follow_and_may_be_replaced():
