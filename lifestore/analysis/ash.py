@@ -13,6 +13,7 @@ from ..engine.kernel.kernels import kernel_for
 from ..rules import Rule
 from ..tree.node import Node
 from . import small_ash
+from .catalogue import Catalogue
 from .encounters import collisions, companions, first_disturbance, fleets
 from .growth import explodes
 from .islands import islands_of
@@ -98,18 +99,18 @@ def _take_apart(root: Node, orbits: Orbits, context: Context) -> list[Body] | No
 
 
 @lru_cache(maxsize=8)
-def _catalogue(rule: Rule) -> small_ash.Catalogue:
+def catalogue_of(rule: Rule) -> Catalogue:
     def orbit_of(shape: Shape) -> Orbit | None:
         with suppress(OutOfWork):
             return Orbits(rule, lambda: None, _COMMON_WORK).find(shape, _COMMON_PERIOD)
         return None
 
-    return small_ash.Catalogue(kernel_for(rule), table_bytes(rule), orbit_of)
+    return Catalogue(kernel_for(rule), table_bytes(rule), orbit_of)
 
 
 def settle_small(root: Node, rule: Rule, most_steps: int) -> small_ash.Settled | None:
     """None says nothing. What it finds may lie a little past `most_steps`."""
-    return small_ash.settle(_catalogue(rule), root, min(most_steps + _SMALL_LOOK_AHEAD, _SMALL_STEPS))
+    return small_ash.settle(catalogue_of(rule), root, min(most_steps + _SMALL_LOOK_AHEAD, _SMALL_STEPS))
 
 
 def take_apart(root: Node, rule: Rule, context: Context) -> list[Body] | None:

@@ -23,14 +23,22 @@ from .remnants import remnants
 from .tallies import Tally
 
 MAX_PLACES = 200_000
+_MOST_BODIES_MET = 30_000
 
 Listing = Callable[[Set[Orbit]], Iterable[Body]]
 """Gives the bodies that were counted. It may leave out those of orbits that are no longer in the set."""
 
 
-@lru_cache(maxsize=20_000)
-def _common_objects(orbit: Orbit, rule: Rule) -> list[Label]:
-    return [label for label, _ in Objects(rule, lambda: None).of(orbit)]
+@lru_cache(maxsize=8)
+def _objects_met(rule: Rule) -> Objects:
+    return Objects(rule, lambda: None)
+
+
+def common_objects(orbit: Orbit, rule: Rule) -> list[Label]:
+    """Of a small body. The answers, and those for its pieces, are kept for the next census."""
+    if len(objects := _objects_met(rule)) > _MOST_BODIES_MET:
+        _objects_met.cache_clear()
+    return [label for label, _ in objects.of(orbit)]
 
 
 def _rank(item: tuple[Label, int]) -> tuple[int, str]:
@@ -62,7 +70,7 @@ def census(pattern: Pattern, *, partial: bool = False, places: bool = False) -> 
         if not places and (small := settle_small(pattern._root, pattern.rule, 0)) and not small.steps:
             labels: Counter[Label] = Counter()
             for body in small.bodies():
-                for label in _common_objects(body.orbit, pattern.rule):
+                for label in common_objects(body.orbit, pattern.rule):
                     labels[label] += 1
             return Census([CensusEntry(*label, count) for label, count in sorted(labels.items(), key=_rank)])
     context = new_context()

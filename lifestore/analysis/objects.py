@@ -24,6 +24,9 @@ class Objects:
         self._labels: dict[Orbit, Label] = {}
         self._objects: dict[Orbit, list[tuple[Label, Body]]] = {}
 
+    def __len__(self) -> int:
+        return len(self._objects)
+
     def _label(self, orbit: Orbit) -> Label:
         if orbit not in self._labels:
             rule, shapes = self._orbits.rule, [shape for shape, _, _ in orbit.phases]

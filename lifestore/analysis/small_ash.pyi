@@ -1,16 +1,8 @@
-from collections.abc import Callable
 from typing import final
 
-from ..engine.kernel.kernels import Kernel
 from ..tree.node import Node
-from .orbits import Body, Orbit
-from .sparse import Shape
-
-@final
-class Catalogue:
-    """The objects of one rule that have been met."""
-
-    def __init__(self, kernel: Kernel, table: bytes, orbit_of: Callable[[Shape], Orbit | None]) -> None: ...
+from .catalogue import Catalogue
+from .orbits import Body
 
 @final
 class Settled:

@@ -198,17 +198,25 @@ cpdef bint are_near(bytes first, bytes second, int32_t dx, int32_t dy) noexcept:
 def islands(part, links, poll):
     cdef Numbers cells = gathered([part]), leaders = Numbers()
     cdef Py_ssize_t i, other
-    cdef int64_t dx, dy, wanted
+    cdef int64_t first, last
+    cdef Numbers offsets = Numbers()
+    cdef Py_ssize_t link = 0, near
     for i in range(cells.count):
         leaders.add(i)
     for dx, dy in links:
+        offsets.add(<int64_t>dy * ROW + <int64_t>dx)
+    while link < offsets.count:  # A run of links along a row takes one pass.
+        first = last = offsets.at[link]
+        while (link := link + 1) < offsets.count and offsets.at[link] == last + 1:
+            last += 1
         other = 0
         for i in range(cells.count):
-            wanted = cells.at[i] + dy * ROW + dx
-            while other < cells.count and cells.at[other] < wanted:
+            while other < cells.count and cells.at[other] < cells.at[i] + first:
                 other += 1
-            if other < cells.count and cells.at[other] == wanted:
-                unite(leaders.at, i, other)
+            near = other
+            while near < cells.count and cells.at[near] <= cells.at[i] + last:
+                unite(leaders.at, i, near)
+                near += 1
         if cells.count > 0xFFFF:
             poll()
     return grouped(cells, leaders, leaders, poll)

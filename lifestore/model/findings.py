@@ -39,6 +39,10 @@ class Findings:
         """What a soup needs, to be among the longest."""
         return self.longest[-1].steps if len(self.longest) == LONGEST else 0
 
+    def add_objects(self, code: str, count: int, soups: list[int]) -> None:
+        self.counts[code] = self.counts.get(code, 0) + count
+        self.samples[code] = sorted({*self.samples.get(code, ()), *soups})[:SAMPLES]
+
     def add_lifespans(self, lifespans: list[Lifespan]) -> None:
         self.longest = sorted(self.longest + lifespans, key=lambda each: (-each.steps, each.soup))[:LONGEST]
 
@@ -46,8 +50,7 @@ class Findings:
         """Those of other soups."""
         self.soups += other.soups
         for code, count in other.counts.items():
-            self.counts[code] = self.counts.get(code, 0) + count
-            self.samples[code] = sorted(self.samples.get(code, []) + other.samples[code])[:SAMPLES]
+            self.add_objects(code, count, other.samples[code])
         self.add_lifespans(other.longest)
         self.growing = sorted(self.growing + other.growing)
         self.unsettled = sorted(self.unsettled + other.unsettled)

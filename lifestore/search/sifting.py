@@ -3,10 +3,13 @@
 from collections.abc import Iterable
 
 from ..analysis import analyze, census, settle
-from ..model.findings import Findings, Growth, Lifespan
+from ..analysis.ash import catalogue_of
+from ..analysis.counting import common_objects
+from ..model.findings import SAMPLES, Findings, Growth, Lifespan
 from ..pattern import Pattern
 from ..rules import Rule
 from ..tree.node import Node
+from .soup_runs import AshCounter
 
 
 def sift(rule: Rule, soups: Iterable[tuple[int, Node]], max_steps: int, least_lifespan: int = 0) -> Findings:
@@ -14,16 +17,33 @@ def sift(rule: Rule, soups: Iterable[tuple[int, Node]], max_steps: int, least_li
 
     Lifespans under `least_lifespan` may be left out, which saves working them out exactly.
     """
-    findings = Findings()
+    findings, counter = Findings(), AshCounter(catalogue_of(rule), SAMPLES)
+    rivals: list[tuple[int, int, Node]] = []
     for number, root in soups:
-        found, one = settle(Pattern._of(root, rule), max_steps=max_steps), Findings(1)
-        if found.settled_at is not None:
-            one.counts = {entry.apgcode: entry.count for entry in census(found.pattern)}
-            one.samples = {code: [number] for code in one.counts}
-            one.longest = [Lifespan(found.settled_at, number)] * (found.settled_at >= least_lifespan)
-        elif found.never_settles and (machine := analyze(found.pattern)).period:
-            one.growing = [Growth(number, machine.kind, machine.period)]
-        else:
-            one.unsettled = [number]
-        findings.add(one)
+        if (settled_by := counter.count(number, root, max_steps)) is None:
+            findings.add(_of_unusual_soup(Pattern._of(root, rule), number, max_steps))
+            continue
+        findings.soups += 1
+        if settled_by >= least_lifespan:
+            rivals.append((settled_by, number, root))
+    for settled_by, number, root in sorted(rivals, key=lambda rival: -rival[0]):
+        if settled_by >= findings.least_lifespan:
+            lifespan = settle(Pattern._of(root, rule), max_steps=settled_by).settled_at
+            findings.add_lifespans([Lifespan(settled_by if lifespan is None else lifespan, number)])
+    for orbit, count, samples in counter.totals():
+        for code, _ in common_objects(orbit, rule):
+            findings.add_objects(code, count, samples)
+    return findings
+
+
+def _of_unusual_soup(soup: Pattern, number: int, max_steps: int) -> Findings:
+    findings, found = Findings(1), settle(soup, max_steps=max_steps)
+    if found.settled_at is not None:
+        findings.longest = [Lifespan(found.settled_at, number)]
+        for entry in census(found.pattern):
+            findings.add_objects(entry.apgcode, entry.count, [number])
+    elif found.never_settles and (machine := analyze(found.pattern)).period:
+        findings.growing = [Growth(number, machine.kind, machine.period)]
+    else:
+        findings.unsettled = [number]
     return findings

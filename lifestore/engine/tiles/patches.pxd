@@ -21,6 +21,7 @@ cdef struct Patches:
 
 cdef int open_patches(Patches *patches) except -1
 cdef void close_patches(Patches *patches) noexcept
+cdef Patch *find_patch(const Patches *patches, int64_t x, int64_t y) noexcept nogil
 cdef Patch *patch_at(Patches *patches, int64_t x, int64_t y) noexcept nogil
 cdef int drop_patches(Patches *patches, bint (*gives_up)(Patch *) noexcept) except -1
 

@@ -75,6 +75,10 @@ cdef bint reindex(Patches *patches, size_t slots) noexcept nogil:
     return True
 
 
+cdef Patch *find_patch(const Patches *patches, int64_t x, int64_t y) noexcept nogil:
+    return slot_of(patches.index, patches.slots, x, y)[0]
+
+
 cdef Patch *patch_at(Patches *patches, int64_t x, int64_t y) noexcept nogil:
     # Makes it if there is none, and is NULL if memory has run out. Threads may be reading the others meanwhile:
     # to them a new patch is as good as the blank one.

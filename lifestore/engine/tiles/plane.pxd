@@ -34,6 +34,7 @@ cdef class Plane:
     cdef Kernel kernel
     cdef Rounds rounds
     cdef uint64_t planned
+    cdef public int longest_stride
 
     cpdef int open_slice(self, uint64_t steps, double seconds) except -1
     cpdef lead(self, int helpers)

@@ -8,6 +8,7 @@ two copies of a sleeping row are always the same.
 Each thread keeps the patches that it wakes, and so their cells stay in its cache. All meet after each round.
 """
 
+from libc.math cimport INFINITY
 from libc.stdlib cimport calloc, free, qsort, realloc
 
 from lifestore.engine.kernel.kernels cimport MARGIN, PATCH, now
@@ -128,7 +129,7 @@ cdef inline bint is_slice_over(Rounds *rounds) noexcept nogil:
         return True
     if rounds.threads > 1 and 2 * rounds.awake < <size_t>PATCHES_PER_THREAD * rounds.threads:
         return True
-    return (rounds.awake > FEW_PATCHES or rounds.left % ROUNDS_PER_CLOCK_CHECK == 0) and now() >= rounds.deadline
+    return rounds.deadline < INFINITY and (rounds.awake > FEW_PATCHES or rounds.left % ROUNDS_PER_CLOCK_CHECK == 0) and now() >= rounds.deadline
 
 
 cdef void meet(Rounds *rounds, uint32_t round) noexcept nogil:
@@ -159,7 +160,7 @@ cdef class Plane:
         self.rounds.shifts = <Shift *>calloc(threads, sizeof(Shift))
         if not self.rounds.shifts:
             raise MemoryError
-        self.rounds.shift_count, self.rounds.threads = threads, 1
+        self.rounds.shift_count, self.rounds.threads, self.longest_stride = threads, 1, MARGIN
 
     def __dealloc__(self):
         close_patches(&self.rounds.patches)
@@ -206,7 +207,7 @@ cdef class Plane:
 
     cpdef int open_slice(self, uint64_t steps, double seconds) except -1:
         cdef Rounds *rounds = &self.rounds
-        cdef int stride = min(steps, <uint64_t>MARGIN)
+        cdef int stride = min(steps, <uint64_t>self.longest_stride)
         if rounds.stride and rounds.patches.count > rounds.most_patches:
             drop_patches(&rounds.patches, is_empty)
             rounds.most_patches = 0
@@ -217,7 +218,7 @@ cdef class Plane:
         if not rounds.most_patches:
             rounds.most_patches = rounds.patches.count + rounds.patches.count // 2 + FEW_PATCHES
         self.planned = rounds.left = steps // stride
-        rounds.deadline, rounds.round, rounds.is_over = now() + seconds, 0, not rounds.awake
+        rounds.deadline, rounds.round, rounds.is_over = seconds if seconds == INFINITY else now() + seconds, 0, not rounds.awake
         return max(1, min(<size_t>rounds.shift_count, rounds.awake // PATCHES_PER_THREAD))
 
     cpdef lead(self, int helpers):

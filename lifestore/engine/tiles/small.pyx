@@ -1,6 +1,8 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True
 """A small state on a plane of its own: one thread, no forest and no chooser, so a run can take microseconds."""
 
+from libc.math cimport INFINITY
+
 from lifestore.engine.kernel.kernels cimport MARGIN, PATCH, now
 from lifestore.engine.tiles.patches cimport Patch, Patches, patch_at
 from lifestore.tree.forests.table cimport popcount
@@ -25,7 +27,7 @@ cpdef Plane plane_of(Squares squares, Kernel kernel):
 
 cpdef uint64_t advance(Plane plane, uint64_t steps, double seconds) except? 0:
     cdef uint64_t done = 0
-    cdef double deadline = now() + seconds
+    cdef double deadline = seconds if seconds == INFINITY else now() + seconds
     while done < steps and (not done or (seconds := deadline - now()) > 0):
         plane.open_slice(steps - done, seconds)
         plane.lead(0)
