@@ -23,6 +23,7 @@ from lifestore.analysis.orbits import Body
 
 cdef enum:
     STRIDE = 24                # A multiple of most periods. Five strides cover the pentadecathlon's too.
+    STRIDES_PER_SNAPSHOT = 12
     MOST_SQUARES = 400
     MOST_LEVEL = 12            # So that every cell stays within the coordinates of `sparse`.
     MOST_CELLS = 4000
@@ -76,16 +77,14 @@ cdef class Settled:
         placed = [self.catalogue.place((<Placed>body).part(self.steps - self.ash_steps)) for body in self.ash]
         return [Body((<Placed>body).known.orbit, (<Placed>body).x, (<Placed>body).y) for body in placed]
 
-    cdef int find_first(self, Squares start, Numbers populations) except -1:
+    cdef int find_first(self, list snapshots, Numbers populations) except -1:
         cdef int64_t sample = populations.count - 1, time, last
         while sample and populations.at[sample] == population_at(self.ash, STRIDE * sample - self.ash_steps):
             sample -= 1
         time = STRIDE * sample
-        if time:
-            plane = plane_of(start, self.catalogue.kernel)
-            advance(plane, time, INFINITY)
-            start = squares_on(plane)
-        cdef Numbers cells = cells_in(start)
+        plane = plane_of(snapshots[sample // STRIDES_PER_SNAPSHOT], self.catalogue.kernel)
+        advance(plane, sample % STRIDES_PER_SNAPSHOT * STRIDE, INFINITY)
+        cdef Numbers cells = cells_in(squares_on(plane))
         last = time + last_crossing(self.ash, time - self.ash_steps)
         while self.cells is None or time <= last + 1:
             if not add_up_to(self.ash, time - self.ash_steps, cells):
@@ -107,11 +106,14 @@ def settle(Catalogue catalogue not None, Node root not None, int64_t most_steps)
     cdef int64_t time = 0, next_try = 0, work = 0, last
     cdef long population = root.population if start is not None else 0
     cdef int failures = 0
+    cdef list snapshots = []
     cdef Settled settled
     if start is None:
         return None
     cdef Plane plane = plane_of(start, catalogue.kernel)
     while time <= most_steps and population <= MOST_CELLS and work <= MOST_WORK and failures < MOST_FAILURES:
+        if populations.count % STRIDES_PER_SNAPSHOT == 0:
+            snapshots.append(squares_on(plane))
         populations.add(population)
         if time >= next_try and (time == 0 or repeats(populations, 1) or repeats(populations, 5)):
             if (ash := periodic_bodies(catalogue, cells_in(squares_on(plane)))) is None:
@@ -121,7 +123,7 @@ def settle(Catalogue catalogue not None, Node root not None, int64_t most_steps)
             else:
                 settled = Settled.__new__(Settled)
                 settled.catalogue, settled.ash, settled.ash_steps = catalogue, ash, time
-                settled.find_first(start, populations)
+                settled.find_first(snapshots, populations)
                 return settled
         advance(plane, STRIDE, INFINITY)
         time, population = time + STRIDE, population_of(plane)

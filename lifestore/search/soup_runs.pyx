@@ -30,7 +30,7 @@ cdef enum:
     MOST_STEPS = 100_000
     MOST_SQUARES = 16
     MOST_LEVEL = 8
-    MOST_AWAKE = 60         # Patches. With more, the soup is exploding or is worth a choice of stepper.
+    MOST_AWAKE = 300        # Patches. With more, the soup is exploding or is worth a choice of stepper.
     MOST_SHIPS = 200
 
 
