@@ -10,4 +10,3 @@ class Catalogue:
     """The objects of one rule that have been met."""
 
     def __init__(self, kernel: Kernel, table: bytes, orbit_of: Callable[[Shape], Orbit | None]) -> None: ...
-

@@ -7,6 +7,7 @@ import pytest
 from support import FIXTURES, SHARED, bgolly, needs_golly, needs_shared
 
 from lifestore import Pattern, Rule, analysis
+from lifestore.formats.soups import soup_root
 from lifestore.model.findings import LONGEST, SAMPLES, Findings, Growth, Lifespan
 from lifestore.rules import LIFE
 from lifestore.search.sifting import sift
@@ -49,7 +50,13 @@ DIFFERENCES = rows_of(FIXTURES / "apgsearch-differences.tsv")
 
 @pytest.mark.parametrize(
     ("rule", "count", "max_steps"),
-    [("B3/S23", 600, 10**6), ("B3/S23", 40, 300), ("B36/S245", 60, 10**4), ("B3/S2-i34q", 200, 10**4), ("B2/S34H", 200, 10**4)],
+    [
+        ("B3/S23", 600, 10**6),
+        ("B3/S23", 40, 300),
+        ("B36/S245", 60, 10**4),
+        ("B3/S2-i34q", 200, 10**4),
+        ("B2/S34H", 200, 10**4),
+    ],
 )
 def test_it_finds_what_settling_each_soup_does(rule, count, max_steps):
     soups = {number: soup(number, Rule.parse(rule)) for number in range(count)}
@@ -62,16 +69,23 @@ def test_it_finds_what_settling_each_soup_does(rule, count, max_steps):
 @pytest.mark.parametrize("target", ["block", "blinker", "xq4_6frc", "r-pentomino", "glider"])
 def test_a_parked_ship_is_put_back_in_time_to_hit_what_is_in_its_way(target):
     other = Pattern.read(target).rotate(180)
-    soups = {lane: GLIDER.at(5, 5) | other.at(100 + 130 * (target == "xq4_6frc") + lane, 100) for lane in range(-14, 15)}
+    soups = {
+        lane: GLIDER.at(5, 5) | other.at(100 + 130 * (target == "xq4_6frc") + lane, 100)
+        for lane in range(-14, 15)
+    }
     soups = {lane + 14: each for lane, each in soups.items()}
-    sifted({0: GLIDER, 1: other} | {2 + n: GLIDER.evolve(n) for n in range(4)})  # Only known ships are parked.
+    sifted(
+        {0: GLIDER, 1: other} | {2 + n: GLIDER.evolve(n) for n in range(4)}
+    )  # Only known ships are parked.
     assert sifted(soups) == one_by_one(soups, 10**6)
 
 
 def test_findings_add_up_the_same_in_any_grouping():
     whole, total = sifted({number: soup(number) for number in range(900)}), Findings()
     for start in 600, 0, 300:
-        total.add(sifted({n: soup(n) for n in range(start, start + 300)}, least_lifespan=total.least_lifespan))
+        total.add(
+            sifted({n: soup(n) for n in range(start, start + 300)}, least_lifespan=total.least_lifespan)
+        )
     assert total == whole
 
 
@@ -86,7 +100,9 @@ def test_the_census_is_apgsearchs_but_for_the_soups_that_are_explained():
     for row in DIFFERENCES:
         expected.subtract(counts_in(row["only apgsearch"]))
         expected.update(counts_in(row["only lifestore"]))
-    found = sift(LIFE, ((number, soup_root(f"k_lifestore{number}", "C1")) for number in range(100_000)), 10**6)
+    found = sift(
+        LIFE, ((number, soup_root(f"k_lifestore{number}", "C1")) for number in range(100_000)), 10**6
+    )
     assert (Counter(found.counts), found.unsettled) == (+expected, [])
 
 
