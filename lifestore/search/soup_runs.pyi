@@ -8,6 +8,6 @@ from ..tree.node import Node
 class AshCounter:
     def __init__(self, catalogue: Catalogue, samples: int) -> None: ...
     def count(self, number: int, soup: Node, most_steps: int) -> int | None:
-        """Counts a soup's ash, and gives a step by which it has settled. None says nothing, and counts nothing."""
+        """Counts a soup's ash, and gives a step by which it has settled. With None, nothing was counted."""
     def totals(self) -> list[tuple[Orbit, int, list[int]]]:
         """Each kind of body, how many there were, and the first soups that had one."""

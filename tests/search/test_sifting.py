@@ -53,7 +53,7 @@ DIFFERENCES = rows_of(FIXTURES / "apgsearch-differences.tsv")
     [
         ("B3/S23", 600, 10**6),
         ("B3/S23", 40, 300),
-        ("B36/S245", 60, 10**4),
+        ("B36/S245", 300, 10**4),
         ("B3/S2-i34q", 200, 10**4),
         ("B2/S34H", 200, 10**4),
     ],
