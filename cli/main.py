@@ -24,9 +24,10 @@ SECTIONS = {
         "import": "Make a ref of a pattern file, a built-in name or an apgcode",
         "evolve": "Advance a ref, or start a new one from any revision",
         "edit": "Place, replace, clear, move and turn cells",
-        "status": "List unfinished runs",
-        "resume": "Finish unfinished runs",
-        "abandon": "Give up an unfinished run",
+        "search": "Run seeded soups to their ends, and count what they leave",
+        "status": "List unfinished runs and searches",
+        "resume": "Finish unfinished runs and searches",
+        "abandon": "Give up an unfinished run or search",
     },
     "Look": {
         "log": "List a history",
@@ -101,7 +102,7 @@ def root(store: str | None) -> None:
       lifestore diff acorn@5206 acorn
 
     A revision is a ref, the start of an id, REV~N for N parents back, or REV@N for generation N.
-    A file, - for standard input, a built-in name or an apgcode does too, and needs no store.
+    A file, - for standard input, a built-in name, an apgcode or soup:SEED does too, with no store.
     Numbers may be written 1,000,000 or 1e6 or 10^6.
     """
 

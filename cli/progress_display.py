@@ -31,10 +31,12 @@ class Display:
             Text(safe(progress.ref)[:40], "green"),
             ProgressBar(total=1 if is_measured else None, completed=progress.share, width=20),
             f"{progress.share:.1%}" * is_measured,
-            f"generation {_brief(progress.generation)} of {_brief(progress.target)}" * bool(progress.target),
+            f"{progress.unit} {_brief(progress.generation)} of {_brief(progress.target)}"
+            * bool(progress.target),
         )
         details = (
-            f"{_brief(progress.rate)} gen/s" * bool(progress.target),
+            f"{_brief(progress.rate)} {'soups' if progress.unit == 'soup' else 'gen'}/s"
+            * bool(progress.target),
             f"population {_brief(progress.population)}" * bool(progress.population),
             size(progress.memory) * bool(progress.memory),
             str(timedelta(seconds=int(progress.seconds))),

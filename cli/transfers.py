@@ -73,6 +73,8 @@ def _row(change: sharing.RefChange) -> tuple[str, ...]:
         return "deleted", name, "", ""
     assert change.generation is not None
     verb = "new" if change.old is None else "forced" if change.forced else "moved"
+    if change.soups is not None:
+        return verb, name, "search", plural(change.soups, "soup") + ", unfinished" * change.unfinished
     return (
         verb,
         name,

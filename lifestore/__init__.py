@@ -49,6 +49,8 @@ _MODULES = {
     "ReflogEntry": "history.refs",
     "Rule": "rules",
     "RunStatus": "runs.reports",
+    "Search": "search.reports",
+    "Soup": "search.reports",
     "Stats": "upkeep.stats",
     "Store": "store",
     "computing": "engine.context",
@@ -70,6 +72,7 @@ if TYPE_CHECKING:
     from .pattern import Pattern, PatternWarning
     from .rules import Grid, Rule
     from .runs.reports import Evolved, RunStatus
+    from .search.reports import Search, Soup
     from .store import Store
     from .tree.geometry import Box
     from .upkeep.fsck import FsckReport
@@ -118,6 +121,8 @@ __all__ = [
     "Rule",
     "RuleError",
     "RunStatus",
+    "Search",
+    "Soup",
     "Stats",
     "StoppedError",
     "StorageError",

@@ -24,15 +24,17 @@ if TYPE_CHECKING:
     from .diff import Diff
     from .engine.context import Context
     from .history.refs import ReflogEntry
-    from .model import Progress
+    from .model import Progress, Ref
     from .pattern import Pattern, Region
     from .rules import Rule
     from .runs.reports import Evolved, RunStatus
     from .runs.settling import Settling
+    from .search.reports import Search
     from .tree.node import Node
     from .upkeep.fsck import FsckReport
     from .upkeep.gc import GcReport
     from .upkeep.stats import Stats
+    from .workers import Scheduler
 
 
 @final
@@ -250,12 +252,76 @@ class Store(StoreHandle):
 
         return status(self._database)
 
+    # Searches
+
+    def search(
+        self,
+        seed: str | None = None,
+        soups: int | None = None,
+        *,
+        rule: str | Rule | None = None,
+        symmetry: str | None = None,
+        max_steps: int | None = None,
+        name: str | None = None,
+        workers: int | None = None,
+        scheduler: Scheduler = None,
+        memory: int | None = None,
+        time_limit: float | None = None,
+        progress: Callable[[Progress], None] | None = None,
+        should_stop: Callable[[], bool] | None = None,
+    ) -> Search:
+        """Runs a seed's first `soups` to their ends, by default under Life, in C1, for up to 100,000 steps.
+
+        With a `name` it is stored, stops as `evolve` does, and goes on from what that search has, whose
+        options are then the defaults. Without one it stores nothing, and `Store.empty()` will do.
+        """
+        from .engine.context import new_context
+        from .search import commands
+
+        request = commands.Request(seed, rule, symmetry, max_steps, soups)
+        context = new_context(memory, workers, "auto", time_limit, progress, should_stop)
+        if name is None:
+            return commands.search_unstored(request, scheduler, context)
+        return commands.search(self._database, name, request, scheduler, context)
+
+    def searches(self, tracking: bool = False) -> dict[str, Search]:
+        """The local searches by name, each at its last checkpoint, or those that follow remotes."""
+        with self._database.read() as snapshot:
+            found = {name: ref for name, ref in snapshot.refs(tracking).items() if ref.search}
+            if not found:
+                return {}
+            from .search.stored import StoredSearch
+
+            return {
+                name: StoredSearch.load(self._database, name, found[name]).report(tracking) for name in found
+            }
+
+    def abandon_search(self, name: str) -> Search:
+        """Ends an unfinished search at its last checkpoint, and makes its finds. It can still be extended."""
+        from .engine.context import new_context
+        from .search.commands import abandon
+
+        return abandon(self._database, name, new_context())
+
+    def rename_search(self, old: str, new: str) -> None:
+        """With those of its finds that have not been moved."""
+        from .search.stored import rename
+
+        self._database.write(lambda transaction: rename(transaction, old, new))
+
+    def delete_search(self, name: str) -> None:
+        """With those of its finds that have not been moved. `undo` brings it back."""
+        from .search.stored import delete
+
+        delete(self._database, name)
+
     # Refs
 
     def refs(self, tracking: bool = False) -> dict[str, Generation]:
-        """The local refs by name, or those that follow remotes."""
+        """The local refs by name, or those that follow remotes. Searches are not among them."""
         with self._database.read() as snapshot:
-            return {name: snapshot.generation(ref.id) for name, ref in snapshot.refs(tracking).items()}
+            found = snapshot.refs(tracking)
+            return {name: snapshot.generation(ref.id) for name, ref in found.items() if not ref.search}
 
     def set_ref(self, name: str, revision: RevisionLike) -> Generation:
         """Makes a ref, or moves it."""
@@ -306,12 +372,15 @@ class Store(StoreHandle):
         """Checks everything. Only `repair` writes, and it keeps the damaged database until `discard_damaged`.
 
         `recompute` also computes edges and generations afresh: all, or a `sample` of so many, or
-        the generations in a `revision`'s history. Either of those two implies it.
+        the generations in a `revision`'s history. Either of those two implies it. Searches count as
+        those do: all their soups are run again, or a `sample` of each, or those of the one that is named.
         """
         from .upkeep.fsck import check
 
         recompute = recompute or revision is not None or sample is not None
-        return check(self._database, recompute, revision, _count(sample), repair, discard_damaged)
+        return check(
+            self._database, recompute, revision, _count(sample), repair, discard_damaged, _recompute_search
+        )
 
     def stats(self) -> Stats:
         from .upkeep.stats import measure
@@ -338,6 +407,14 @@ def _count(value: int | None) -> int | None:
     if value is not None and check_limit(value, "a count or size") < 0:
         raise InputError(f"a count or size cannot be {value:,}", "give zero or more")
     return value if value is None else min(value, 2**62)
+
+
+def _recompute_search(
+    database: Database, name: str, ref: Ref, sample: int | None, context: Context
+) -> tuple[int, str | None]:
+    from .search.recomputing import recompute
+
+    return recompute(database, name, ref, sample, context)
 
 
 def _settling(root: Node, rule: Rule, context: Context) -> Settling:

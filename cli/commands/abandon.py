@@ -1,5 +1,6 @@
 import click
 
+from .. import search_report
 from ..options import json_option, open_store
 from ..output import print_json, summary
 
@@ -8,15 +9,23 @@ from ..output import print_json, summary
 @click.argument("ref")
 @json_option
 def command(ref: str, as_json: bool) -> None:
-    """Give up an unfinished run.
+    """Give up an unfinished run or search.
 
     \b
       lifestore abandon acorn
 
     The ref stays at its last checkpoint. If the run had moved it, `lifestore undo REF` then takes it
-    back to where the run began.
+    back to where the run began. A search ends at the soups that it has saved, and makes its finds.
     """
-    generation = open_store().abandon(ref)
+    store = open_store()
+    if ref in store.searches():
+        search = store.abandon_search(ref)
+        if as_json:
+            print_json(search.to_json())
+        else:
+            print(search_report.summary(search))
+        return
+    generation = store.abandon(ref)
     if as_json:
         print_json(generation.to_json())
     else:

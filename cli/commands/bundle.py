@@ -59,6 +59,12 @@ def _source(file: str) -> str | IO[bytes]:
     return sys.stdin.buffer if file == "-" else file
 
 
+def _remark(bundle: sharing.Bundle, name: str) -> str:
+    if name in bundle.searches:
+        return f"search of {plural(bundle.searches[name], 'soup')}"
+    return f"unfinished run to {bundle.runs[name]:,}" if name in bundle.runs else ""
+
+
 @command.command("list")
 @click.argument("file")
 @json_option
@@ -79,7 +85,7 @@ def list_bundle(file: str, as_json: bool) -> None:
             format_number(head.generation),
             format_number(head.population),
             str(head.rule),
-            f"unfinished run to {bundle.runs[name]:,}" if name in bundle.runs else "",
+            _remark(bundle, name),
         )
         for name, head in bundle.refs.items()
     ]

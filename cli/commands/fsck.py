@@ -14,9 +14,11 @@ _MOST_LISTED = 50
 @click.command("fsck")
 @click.argument("revision", metavar="[REV]", required=False)
 @click.option(
-    "--recompute", is_flag=True, help="Also compute edges and generations afresh: all, or REV's history."
+    "--recompute", is_flag=True, help="Also compute edges, generations and searches afresh: all, or REV's."
 )
-@click.option("--sample", type=NUMBER, help="Recompute only N of them, chosen at random.")
+@click.option(
+    "--sample", type=NUMBER, help="Recompute only N of them, and N soups of each search, chosen at random."
+)
 @click.option("--repair", is_flag=True, help="Save all that can be read, and recompute what ancestors allow.")
 @click.option(
     "--discard-damaged",
@@ -53,6 +55,7 @@ def command(revision: str | None, as_json: bool, **options: Any) -> None:
             + f"{plural(report.memos, 'memo')}, " * bool(report.memos)
             + f"{plural(report.generations, 'generation')} and {plural(report.refs, 'ref')}"
             + f", and recomputed {report.recomputed:,}" * bool(report.recomputed)
+            + f", and ran {plural(report.soups, 'soup')} again" * bool(report.soups)
             + ": no problems" * report.ok
         )
     for folder in report.kept:
@@ -68,6 +71,8 @@ def command(revision: str | None, as_json: bool, **options: Any) -> None:
 def _advice(report: lifestore.FsckReport, has_repaired: bool) -> str:
     if all(problem.kept for problem in report.problems):
         return "look over `lifestore ref`; fetch or restore what is missing, then add --discard-damaged"
+    if all(problem.description.startswith("the search ") for problem in report.problems):
+        return "delete it with `lifestore search delete NAME`, and search again"
     if has_repaired:
         return "import or fetch what is lost and repair again, or delete its refs and repair again"
     return "add --repair to mend what can be mended"

@@ -3,6 +3,7 @@ from typing import Any
 
 import click
 
+from .. import search_report
 from ..options import open_store
 from ..output import note, print_json
 from ..progress import progress_shown
@@ -11,24 +12,37 @@ from ..running import print_result, run_options, stopping_on_signals
 
 @click.command("resume")
 @click.argument("ref", required=False)
+@click.option("--scheduler", metavar="ADDRESS", help="Run searches on the Dask cluster of this scheduler.")
 @run_options
-def command(ref: str | None, as_json: bool, time_limit: float | None, **options: Any) -> None:
-    """Finish unfinished runs.
+def command(
+    ref: str | None, scheduler: str | None, as_json: bool, time_limit: float | None, **options: Any
+) -> None:
+    """Finish unfinished runs and searches.
 
     \b
       lifestore resume acorn
       lifestore resume --time-limit 8h
 
-    With no REF it finishes, one after another, every run that is not alive, and --json gives a list.
+    With no REF it finishes, one after another, every one that is not alive, and --json gives a list.
     """
     store, started = open_store(), time.monotonic()
-    names = [run.ref for run in store.runs() if not run.alive] if ref is None else [ref]
+    searches = store.searches()
+    stopped = [name for name, search in searches.items() if not (search.finished or search.alive)]
+    names = [run.ref for run in store.runs() if not run.alive] + stopped if ref is None else [ref]
     if not names:
         note("there is no run to resume")
     results = []
     with stopping_on_signals() as should_stop:
         for name in names:
             left = None if time_limit is None else max(0, started + time_limit - time.monotonic())
+            if name in searches:
+                limits = {"workers": options["threads"], "memory": options["memory"], "time_limit": left}
+                with progress_shown():
+                    search = store.search(name=name, scheduler=scheduler, **limits, should_stop=should_stop)
+                results.append({"ref": name} | search.to_json())
+                if not as_json:
+                    print(search_report.summary(search))
+                continue
             with progress_shown():
                 result = store.resume(name, time_limit=left, **options, should_stop=should_stop)
             results.append({"ref": name} | result.to_json())

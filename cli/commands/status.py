@@ -3,34 +3,58 @@ import click
 from lifestore import format_number
 
 from ..options import json_option, open_store
-from ..output import hint, paint, print_json, print_table
+from ..output import hint, paint, plural, print_json, print_table
+
+
+def _state(is_alive: bool) -> str:
+    return paint("alive", "green") if is_alive else paint("stopped", "yellow")
 
 
 @click.command("status")
 @json_option
 def command(as_json: bool) -> None:
-    """List unfinished runs, and say which are alive.
+    """List unfinished runs and searches, and say which are alive.
 
     \b
       lifestore status
     """
-    runs = open_store().runs()
+    store = open_store()
+    runs, searches = (
+        store.runs(),
+        {name: each for name, each in store.searches().items() if not each.finished},
+    )
     if as_json:
-        print_json([run.to_json() for run in runs])
+        print_json(
+            [run.to_json() for run in runs]
+            + [
+                {"ref": name, "soups": each.soups, "target": str(each.target), "alive": each.alive}
+                for name, each in searches.items()
+            ]
+        )
         return
-    if not runs:
+    if not (runs or searches):
         print("no unfinished runs")
         return
     rows = [
         (
             run.ref,
-            paint("alive", "green") if run.alive else paint("stopped", "yellow"),
+            _state(run.alive),
             format_number(run.generation),
             format_number(run.target) + " or stable" * run.until_stable,
             f"{(run.generation - run.start) / max(run.target - run.start, 1):.0%}",
         )
         for run in runs
     ]
+    rows += [
+        (
+            name,
+            _state(each.alive),
+            plural(each.soups, "soup"),
+            f"{each.target:,}",
+            f"{each.soups / each.target:.0%}",
+        )
+        for name, each in searches.items()
+    ]
     print_table(rows, "<<>>>", ("ref", "run", "saved at", "target", "done"))
-    if not all(run.alive for run in runs):
+    if not all([run.alive for run in runs] + [each.alive for each in searches.values()]):
         hint("`lifestore resume REF` finishes a stopped run, and `lifestore abandon REF` gives it up")

@@ -1,7 +1,7 @@
 import click
 
 from ..options import NUMBER, json_option, open_store
-from ..output import print_json, summary
+from ..output import plural, print_json, summary
 
 
 @click.command("undo")
@@ -23,7 +23,11 @@ def command(ref: str | None, entry: int | None, as_json: bool) -> None:
     if as_json:
         print_json([move.to_json() for move in moves])
         return
+    searches = store.searches()
     for move in moves:
-        print(summary(move.ref, store.show(move.new)) if move.new else f"deleted {move.ref}")
+        if move.ref in searches:
+            print(f"the search {move.ref} has {plural(searches[move.ref].soups, 'soup')}")
+        else:
+            print(summary(move.ref, store.show(move.new)) if move.new else f"deleted {move.ref}")
     if not moves:
         print("the ref is there already")

@@ -13,7 +13,7 @@ from ..storage.records import Transaction
 from ..storage.tags import save_tags
 from .edges import unstored
 from .lineage import Revision
-from .refs import Operation, check_free, check_idle
+from .refs import Operation, check_free, check_idle, check_no_search
 from .revisions import RevisionLike, name_of, resolve, with_cells
 from .sources import Sources
 
@@ -42,6 +42,7 @@ def commit(
     with database.without_gc():
         with database.read() as snapshot:
             for name, old, _ in changes:
+                check_no_search(name, old)
                 if old is None:
                     check_free(snapshot, name)
             needed = {new.id for _, _, new in changes} | {r.generation.parent for r in revisions}
@@ -73,6 +74,7 @@ def set_ref(
 ) -> Generation:
     with database.read() as snapshot:
         old = snapshot.ref(check_name(name))
+        check_no_search(name, old)
         check_idle(name, old)
     target = resolve(database, revision, None, sources, to_be_stored=True)
     change = (name, old, Ref(target.generation.id))

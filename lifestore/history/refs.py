@@ -44,9 +44,19 @@ def unknown_ref(snapshot: Snapshot, name: str, what: str = "ref") -> NotFoundErr
     return NotFoundError(f"there is no {what} {excerpt(name)}", hint)
 
 
+def check_no_search(name: str, ref: Ref | None) -> None:
+    """A search has its name among the refs, but no command for histories may read or replace it."""
+    if ref and ref.search:
+        raise ConflictError(
+            f"{name!r} is a search, not a history",
+            f"`lifestore search show {name}` names its finds, and `lifestore search --help` has the rest",
+        )
+
+
 def existing(snapshot: Snapshot, name: str) -> Ref:
     """A local ref that a command is about to change."""
     if ref := snapshot.ref(name):
+        check_no_search(name, ref)
         return ref
     if snapshot.ref(name, tracking=True):
         raise ConflictError(
@@ -68,9 +78,10 @@ def existing(snapshot: Snapshot, name: str) -> Ref:
 
 
 def check_free(snapshot: Snapshot, name: str) -> None:
-    if snapshot.ref(check_name(name)) or snapshot.ref(name, tracking=True):
+    if ref := snapshot.ref(check_name(name)) or snapshot.ref(name, tracking=True):
+        kind = "search" if ref.search else "ref"
         raise ConflictError(
-            f"the name {name!r} is already taken", f"choose another, or run `lifestore ref delete {name}`"
+            f"the name {name!r} is already taken", f"choose another, or run `lifestore {kind} delete {name}`"
         )
 
 
@@ -80,6 +91,8 @@ def claim(snapshot: Snapshot, name: str, if_exists: IfExists) -> Ref | None:
         raise InputError(f"if_exists cannot be {excerpt(str(if_exists))}", "use fail, keep or overwrite")
     if (ref := snapshot.ref(check_name(name))) is None:
         check_free(snapshot, name)
+    elif ref.search:
+        raise ConflictError(f"the name {name!r} is already taken, by a search", "choose another")
     elif if_exists == "fail":
         raise ConflictError(
             f"the name {name!r} is already taken", "choose another, or add --if-exists keep or overwrite"
@@ -99,9 +112,11 @@ def target(snapshot: Snapshot, revision: object, new_ref: str | None, if_exists:
 
 
 def check_idle(name: str, ref: Ref | None) -> None:
-    if ref and ref.run:
+    if ref and ref.is_unfinished:
         raise ConflictError(
-            f"ref {name!r} has an unfinished run to generation {format_number(ref.run.target)}",
+            f"ref {name!r} has an unfinished run to generation {format_number(ref.run.target)}"
+            if ref.run
+            else f"the search {name!r} is unfinished",
             f"finish it with `lifestore resume {name}`, or give it up with `lifestore abandon {name}`",
         )
 

@@ -17,7 +17,7 @@ from ..storage.handle import database_of
 from ..storage.records import Snapshot
 from ..storage.tags import read_tags
 from .lineage import Lineage, Revision, stored
-from .refs import unknown_ref
+from .refs import check_no_search, unknown_ref
 from .sources import Files, Sources, imported
 
 if TYPE_CHECKING:
@@ -34,6 +34,7 @@ _SHORTEST_PREFIX = 4
 
 def named(snapshot: Snapshot, name: str) -> Generation | None:
     if ref := snapshot.ref(name) or snapshot.ref(name, tracking=True):
+        check_no_search(name, ref)
         return snapshot.generation(ref.id)
     if re.fullmatch(f"[0-9a-fA-F]{{{_SHORTEST_PREFIX},64}}", name):
         ids = list(snapshot.ids_starting(name.lower()))

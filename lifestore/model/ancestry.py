@@ -79,8 +79,12 @@ class Ancestry:
         last, first = self.link(id), self._links.get(ancestor)
         return (first, last) if first and self.at_depth(last, first.depth) is first else None
 
-    def run_fault(self, ref: Ref) -> str | None:
-        """Whether the ref is where its run could have brought it."""
+    def ref_fault(self, ref: Ref) -> str | None:
+        """Whether the ref is where its run could have brought it, or holds a possible search."""
+        if ref.search:
+            from .invariants import search_fault
+
+            return search_fault(ref.search, self._load(ref.id))
         if (run := ref.run) is None:
             return None
         if path := self.path(run.base, ref.id):

@@ -4,10 +4,10 @@ Decoders raise ValueError on anything that is malformed or not in its one canoni
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import lru_cache
-from typing import Literal, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from blake3 import blake3
 
@@ -19,6 +19,9 @@ from ..tree.node import Node
 from . import MAX_MESSAGE_BYTES, Edge, Generation, Kind, Move, Ref, Run
 from .fields import GENERATION_TAG, integer, pack, unpack
 from .states import check_on_grid, measure
+
+if TYPE_CHECKING:
+    from .search import SearchRecord
 
 T = TypeVar("T")
 RuleSource = Callable[[bytes], Rule]
@@ -75,6 +78,11 @@ def _rule(field: bytes) -> Rule:
 def format_of(rule: Rule) -> int:
     """The lowest format of a store, bundle or bucket that can hold it."""
     return 1 if is_plain(rule) and not rule.table & 1 else 2
+
+
+def format_of_refs(refs: Iterable[Ref | None]) -> int:
+    """Likewise, whatever their generations need."""
+    return 2 if any(ref and ref.search for ref in refs) else 1
 
 
 @lru_cache(maxsize=64)
@@ -183,6 +191,9 @@ def decode_generation(data: bytes, rules: RuleSource) -> Generation:
 def encode_ref(ref: Ref | None) -> bytes:
     if ref is None:
         return b""
+    if search := ref.search:
+        finds = pack(*(pack(label, bytes.fromhex(id)) for label, id in search.finds))
+        return pack(bytes.fromhex(ref.id), b"", pack(*search[:6], finds, search.findings))
     run = pack(bytes.fromhex(ref.run.base), *ref.run[1:]) if ref.run else b""
     return pack(bytes.fromhex(ref.id), run)
 
@@ -200,7 +211,33 @@ def _decode_run(data: bytes) -> Run:
     )
 
 
+def _decode_search(data: bytes) -> "SearchRecord":
+    from . import search
+
+    seed, symmetry, max_steps, target, soups, finished_at, finds, findings = known_fields(data, 8)
+    chosen = [(_text(label), _hash(id).hex()) for label, id in (known_fields(f, 2) for f in unpack(finds))]
+    if list(dict(sorted(chosen)).items()) != chosen or not all(
+        map(search.FIND_LABEL.fullmatch, dict(chosen))
+    ):
+        raise ValueError("a search's finds are malformed")
+    if max(len(seed), len(symmetry)) > search.MAX_SEED_BYTES or len(findings) > search.MAX_FINDINGS_BYTES:
+        raise ValueError("a search is too large")
+    return search.SearchRecord(
+        _text(seed),
+        _text(symmetry),
+        integer(max_steps, 1, search.MAX_STEPS),
+        last := integer(target, most=search.MAX_SOUPS),
+        done := integer(soups, most=last),
+        integer(finished_at, most=done),
+        tuple(chosen),
+        findings,
+    )
+
+
 def decode_ref(data: bytes) -> Ref:
+    fields = unpack(data)
+    if len(fields) == 3 and not fields[1]:
+        return Ref(_hash(fields[0]).hex(), None, _decode_search(fields[2]))
     generation, run = known_fields(data, 2)
     return Ref(_hash(generation).hex(), _optional(_decode_run, run))
 

@@ -10,6 +10,7 @@ from ..tree.node import Node, count_cells
 from ..tree.planes import live_plane
 from . import Generation
 from .edge import Edge, whole_state_level
+from .search import SearchRecord
 from .stacks import StackChecker
 from .states import is_on_grid, measure
 
@@ -64,6 +65,16 @@ class EdgeChecker:
             if whole_state_level(edge.rule, level, edge.steps) <= edge.level:
                 return fault or self._state(edge.rule, edge.level - 1, edge.end)[1]
         return "is not of a whole state, which its rule requires"
+
+
+def search_fault(search: SearchRecord, generation: Generation) -> str | None:
+    if generation.parent or generation.population or not is_plain(generation.rule):
+        return "has a search whose generation is not an empty import of a plain rule"
+    try:
+        search.decoded()
+    except ValueError as error:
+        return f"has a bad search: {error}"
+    return None
 
 
 def generation_fault(

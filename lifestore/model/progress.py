@@ -25,3 +25,5 @@ class Progress:
     """Whether the state alone needs more memory than the cap allows."""
     never_settles: bool = False
     """Whether a run that is to end once it settles has proved that it never will."""
+    unit: str = "generation"
+    """What `generation`, `target` and `rate` count: in a search it is `soup`."""

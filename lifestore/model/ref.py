@@ -1,10 +1,14 @@
 """Refs, their runs, and the reflog's entries."""
 
 import re
-from typing import Literal, NamedTuple
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ..errors import InputError, excerpt
 from .generation import Generation
+
+if TYPE_CHECKING:
+    from .search import SearchRecord
 
 MAX_NAME_BYTES = 200
 
@@ -31,6 +35,31 @@ class Ref(NamedTuple):
 
     id: str
     run: Run | None = None
+    search: "SearchRecord | None" = None
+    """A search's generation is an empty import, which only gives the rule."""
+
+    @property
+    def is_unfinished(self) -> bool:
+        return bool(self.run or (self.search and not self.search.is_finished))
+
+
+def finds_of(name: str, ref: Ref | None) -> dict[str, Ref]:
+    """The refs that a search has made, as it made them."""
+    finds = ref.search.finds if ref and ref.search else ()
+    return {f"{name}/{label}": Ref(id) for label, id in finds}
+
+
+def own_finds(name: str, ref: Ref | None, look_up: Callable[[str], Ref | None]) -> dict[str, Ref]:
+    """Those that are still as it made them. They go where it goes, and the others are their user's."""
+    return {find: made for find, made in finds_of(name, ref).items() if look_up(find) == made}
+
+
+def outdone_finds(
+    name: str, old: Ref | None, new: Ref | None, look_up: Callable[[str], Ref | None]
+) -> dict[str, Ref]:
+    """Those that are to be deleted when a search moves."""
+    kept = finds_of(name, new)
+    return {find: made for find, made in own_finds(name, old, look_up).items() if find not in kept}
 
 
 class Move(NamedTuple):

@@ -1,7 +1,7 @@
 """What the sharing functions give back, and how they tell their progress."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from ..model import Generation
@@ -51,10 +51,14 @@ class Bundle:
     nodes: int
     edges: int
     bytes: int
+    searches: dict[str, int] = field(default_factory=dict)
+    """The soups of each search. In `refs` it has an empty generation, which gives its rule."""
 
     def to_json(self) -> dict[str, Any]:
         refs = [
-            {"name": name, "run_target": str(self.runs[name]) if name in self.runs else None} | head.to_json()
+            {"name": name, "run_target": str(self.runs[name]) if name in self.runs else None}
+            | ({"soups": self.searches[name]} if name in self.searches else {})
+            | head.to_json()
             for name, head in self.refs.items()
         ]
         counts = {name: getattr(self, name) for name in ("generations", "nodes", "edges", "bytes")}
@@ -70,11 +74,14 @@ class RefChange:
     new: str | None
     generation: int | None
     unfinished: bool
-    """Whether the ref now has an unfinished run."""
+    """Whether the ref now has an unfinished run, or is an unfinished search."""
     forced: bool
+    soups: int | None = None
+    """If it is a search."""
 
     def to_json(self) -> dict[str, Any]:
-        return vars(self) | {"generation": None if self.generation is None else str(self.generation)}
+        fields = {name: value for name, value in vars(self).items() if name != "soups" or value is not None}
+        return fields | {"generation": None if self.generation is None else str(self.generation)}
 
 
 @dataclass(frozen=True)

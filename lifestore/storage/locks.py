@@ -82,7 +82,12 @@ def _run_lock(ref: str) -> str:
     return "run-" + blake3(ref.encode()).hexdigest(16)
 
 
-def run_is_alive(ref: str) -> ConflictError:
+def run_is_alive(ref: str, is_search: bool = False) -> ConflictError:
+    if is_search:
+        return ConflictError(
+            f"the search {ref!r} is still alive in another process",
+            "wait for it or stop it; `lifestore status` shows how far it is",
+        )
     return ConflictError(
         f"ref {ref!r} is being evolved by a run that is still alive",
         "wait for it or stop it; `lifestore status` lists the runs",
@@ -90,10 +95,10 @@ def run_is_alive(ref: str) -> ConflictError:
 
 
 @contextmanager
-def hold_run(folder: Path, ref: str) -> Iterator[None]:
-    """Marks this process as the one that works on a ref's run."""
+def hold_run(folder: Path, ref: str, is_search: bool = False) -> Iterator[None]:
+    """Marks this process as the one that works on a ref's run or search."""
     path = folder / "locks" / _run_lock(ref)
-    with hold(folder, path.name, give_up_after(_PROBE_SECONDS, run_is_alive(ref))):
+    with hold(folder, path.name, give_up_after(_PROBE_SECONDS, run_is_alive(ref, is_search))):
         try:
             yield
         finally:

@@ -325,6 +325,7 @@ class Transaction(Snapshot):
         if (old := self._transaction.pop(key)) is not None:
             self.count(refs=-1, ref_sum=-ref_weight(key, old))
         if ref is not None:
+            self.format = max(self.format, encoding.format_of_refs([ref]))
             key, record = ref_record(name, ref, tracking)
             self._transaction.put(key, record)
             self.count(refs=1, ref_sum=ref_weight(key, record))

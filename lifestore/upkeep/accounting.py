@@ -84,7 +84,9 @@ class Versions:
         trees = [tree for tree in self._scan.trees if any(tree) and not any(tree[page] for page in older)]
         return lambda page: page == state_page or bool(trees and trees[0][page])
 
-    def _progress(self, ref: Ref | None) -> tuple[int, bool]:
+    def _progress(self, ref: Ref | None) -> tuple[int, ...]:
+        if ref and ref.search:
+            return ref.search.stage
         return (self._generation_of(ref.id), not ref.run) if ref else (-1, False)
 
     def _reflog(self, is_present: Callable[[int], bool], state: State | None) -> list[Move]:

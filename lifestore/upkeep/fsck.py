@@ -1,7 +1,7 @@
 """fsck: surveys a store, recomputes its claims if asked, and hands it to the repair if asked."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
@@ -10,13 +10,16 @@ from ..engine.context import Context, new_context
 from ..engine.watch import Task
 from ..errors import DamageError, InputError
 from ..history.revisions import resolve
-from ..model import Edge, Generation
+from ..model import Edge, Generation, Ref
 from ..storage import files, folders, records
 from ..storage.database import Database
 from ..storage.memos import MemoFolder
 from ..storage.scanning import damaged_database
 from .salvage import salvage
 from .survey import Problem, Survey, describe
+
+SearchCheck = Callable[[Database, str, Ref, int | None, Context], tuple[int, str | None]]
+"""Runs all of a search's soups again, or a sample. It gives how many that was, and any fault."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,8 @@ class FsckReport:
     kept: tuple[str, ...] = ()
     """The folders of the damaged databases that repairs have set aside."""
     memos: int = 0
+    soups: int = 0
+    """How many soups of searches were run again."""
 
     @property
     def ok(self) -> bool:
@@ -129,6 +134,36 @@ def _surveying(database: Database) -> Iterator[Survey]:
         yield survey
 
 
+def _false_searches(
+    database: Database,
+    survey: Survey,
+    only: str | None,
+    sample: int | None,
+    context: Context,
+    check: SearchCheck,
+) -> tuple[int, list[Problem]]:
+    names: dict[Ref, list[str]] = {}
+    damaged = {name for problem in survey.problems() for name in problem.refs}
+    for (_, name), ref in survey.refs.items():
+        if ref.search and only in (None, name) and name not in damaged:
+            names.setdefault(ref, []).append(name)
+    soups, problems = 0, []
+    for ref, copies in names.items():
+        with suppress(DamageError):  # The survey has that to tell.
+            count, fault = check(database, copies[0], ref, sample, context)
+            soups += count
+            problems += [Problem(f"the search {copies[0]!r} {fault}", tuple(copies))] * bool(fault)
+    return soups, problems
+
+
+def _search_named(database: Database, revision: object) -> str | None:
+    if not isinstance(revision, str):
+        return None
+    with database.read() as snapshot:
+        ref = snapshot.ref(revision) or snapshot.ref(revision, tracking=True)
+    return revision if ref and ref.search else None
+
+
 def _discard_damaged(database: Database) -> list[str]:
     with database.alone():
         with database.read(all_pages=True):  # Or what is discarded may be the better copy.
@@ -143,9 +178,11 @@ def check(
     sample: int | None,
     repair: bool,
     discard: bool,
+    check_search: SearchCheck,
 ) -> FsckReport:
     head, context = None, new_context()
-    if revision is not None:
+    search = _search_named(database, revision)
+    if revision is not None and not search:
         found = resolve(database, revision, context)
         if found.is_apart:
             raise InputError(
@@ -155,7 +192,7 @@ def check(
     repairs = _discard_damaged(database) if discard else []
     recomputed, false_claims = 0, list[Edge | Generation]()
     with _surveying(database) as survey:
-        if recompute:
+        if recompute and not search:
             recomputed, false_claims = _false_claims(survey, head, sample, context)
         _mark(survey, false_claims)
     memos = MemoFolder(database.folder)
@@ -172,6 +209,9 @@ def check(
         repairs += mend(database, survey, lambda survey: _mark(survey, false_claims), context)
         with _surveying(database) as survey:
             _mark(survey, false_claims)
+    soups, lies = 0, list[Problem]()
+    if recompute and (search or revision is None):
+        soups, lies = _false_searches(database, survey, search, sample, context, check_search)
     kept: list[folders.Kept] = []
     with suppress(DamageError):
         kept = folders.kept(database.folder)
@@ -187,8 +227,9 @@ def check(
         counts[records.GENERATION],
         counts[records.REF] + counts[records.TRACKING],
         recomputed,
-        (*survey.problems(), *losses, *map(Problem, memo_faults.values())),
+        (*survey.problems(), *lies, *losses, *map(Problem, memo_faults.values())),
         tuple(repairs),
         tuple(str(each.folder) for each in kept),
         memos.count(),
+        soups,
     )

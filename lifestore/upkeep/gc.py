@@ -10,7 +10,7 @@ from typing import Any
 from ..errors import DamageError
 from ..history.edges import stored_size
 from ..model import Edge, Move, Ref
-from ..model.encoding import format_of
+from ..model.encoding import format_of, format_of_refs
 from ..rules import Rule
 from ..storage import files, folders, locks, records
 from ..storage.database import Database
@@ -76,9 +76,8 @@ class _Plan:
         self._state = state = snapshot.state()
         cutoff = time.time() - expiry
         self.moves = [move for move in snapshot.moves() if move.time > cutoff or self._is_open_run(move)]
-        self.roots, self.rules = reach(
-            snapshot, [*all_refs(snapshot), *(ref for move in self.moves for ref in (move.old, move.new))]
-        )
+        refs = [*all_refs(snapshot), *(ref for move in self.moves for ref in (move.old, move.new))]
+        self.roots, self.rules = reach(snapshot, refs)
         # Recent edges count for more, since a run resumes from the newest ones.
         # Those of a rule that no history has any more would keep its record, and the store's format.
         self.edges = sorted(
@@ -99,11 +98,11 @@ class _Plan:
             self.edge_bytes += size
             self.nodes += counts[rank]
         self.size = sizes[NEEDED] + self.edge_bytes + 300 * (len(self.roots) + len(self.moves))
-        self.size += size_of_rules(self.rules)
-        self.format = max(map(format_of, self.rules), default=1)
+        self.size += size_of_rules(self.rules) + sum(len(r.search.findings) for r in refs if r and r.search)
+        self.format = max([format_of_refs(refs), *map(format_of, self.rules)])
 
     def _is_open_run(self, move: Move) -> bool:
-        return bool(move.new and move.new.run and move.new == self._snapshot.ref(move.name))
+        return bool(move.new and move.new.is_unfinished and move.new == self._snapshot.ref(move.name))
 
     def _walk(self) -> Iterator[tuple[bytes, bytes, int]]:
         roots = [(level, root, NEEDED) for level, root in self.roots.values()]
@@ -162,7 +161,7 @@ def collect(
                 old = folder / files.current_database(folder)
                 folders.switch(folder, old, plan.items(), state.commit, plan.format, None)
                 locks.remove_run_locks(
-                    folder, but_of=(name for name, ref in snapshot.refs().items() if ref.run)
+                    folder, but_of=(name for name, ref in snapshot.refs().items() if ref.is_unfinished)
                 )
                 folders.remove_abandoned_drafts(folder.parent)
                 folders.remove(folder / folders.SCRATCH)

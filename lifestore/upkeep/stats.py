@@ -41,7 +41,7 @@ class Stats:
     bytes_memos: int = 0
     """They lie beside the database, so `bytes_on_disk` does not have them."""
     format: int = 1
-    """The store's. It is 2 while the store has a rule that release 1.0 does not run."""
+    """The store's. It is 2 while the store has a search, or a rule that release 1.0 does not run."""
 
     def to_json(self) -> dict[str, Any]:
         return vars(self) | {"nodes_unshared": str(self.nodes_unshared)}

@@ -10,7 +10,7 @@ from typing import Any
 from ..errors import DamageError
 from ..model import Edge, Generation, Move, Ref, invariants
 from ..model.ancestry import Ancestry
-from ..model.encoding import format_of, rule_of_field
+from ..model.encoding import format_of, format_of_refs, rule_of_field
 from ..model.stacks import StackChecker
 from ..rules import LIFE, Rule
 from ..storage import records
@@ -96,7 +96,9 @@ class Survey:
     def format(self) -> int:
         """The lowest that can hold what was read."""
         rules = {each.rule for each in self.generations.values()} | {edge.rule for edge in self.edges}
-        return 2 if self.counts[records.RULE] or self.without_rule else max(map(format_of, rules), default=1)
+        if self.counts[records.RULE] or self.without_rule:
+            return 2
+        return max([format_of_refs(self.all_refs()), *map(format_of, rules)])
 
     def _read_records(self) -> None:
         readers: dict[bytes, Callable[[bytes, bytes], object]] = {
@@ -233,7 +235,7 @@ class Survey:
         ancestry = Ancestry(self.snapshot.generation)
         for (_, name), ref in self.refs.items():
             with suppress(DamageError):  # A generation that does not load is noted already.
-                if fault := ancestry.run_fault(ref):
+                if fault := ancestry.ref_fault(ref):
                     self.note(f"ref {name!r} {fault}", name)
 
     def lineage(self, id: str | None) -> Iterable[str]:

@@ -131,6 +131,11 @@ push origin acorn --force
 fetch
 pull origin acorn
 remote remove origin
+search --seed k_ --soups 20 --max-steps 300 --as found
+search list
+search show found
+search rename found kept
+search delete kept
 gc
 stats
 config

@@ -12,9 +12,11 @@ from ...model.encoding import (
     decode_ref,
     decode_rule_record,
     format_of,
+    format_of_refs,
     rule_of_field,
 )
 from ...model.fields import integer, unpack
+from ...model.ref import finds_of
 from ...rules import Rule
 from ..reports import Bundle
 from .blocks import Block, BlockReader, Kind, items_of, refusing
@@ -41,6 +43,14 @@ def arrived_name(name: str) -> str:
         return check_name(name)
     except InputError as error:
         raise ValueError(error.message) from None
+
+
+def arrived_ref(name: str, data: bytes, version: int) -> Ref:
+    if format_of_refs([ref := decode_ref(data)]) > version:
+        raise TooNew(f"it has a ref with more fields than format {version} has")
+    for find in finds_of(name, ref):
+        arrived_name(find)
+    return ref
 
 
 class Contents:
@@ -92,7 +102,7 @@ class Contents:
         name = arrived_name(name_field.decode(errors="replace"))
         if name in self.refs:
             raise ValueError(f"it has two refs named {name!r}")
-        self.refs[name] = decode_ref(ref)
+        self.refs[name] = arrived_ref(name, ref, self._version)
 
     def _add_generation(self, item: bytes) -> None:
         if (id := blake3(item).hexdigest()) in self.generations:
@@ -143,6 +153,7 @@ class Contents:
             counts.nodes + counts.edge_nodes,
             counts.edges,
             size,
+            {name: ref.search.soups for name, ref in self.refs.items() if ref.search},
         )
 
 

@@ -1,7 +1,7 @@
 """Making, listing and verifying bundle files."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO
@@ -11,6 +11,7 @@ from ...history.refs import unknown_ref
 from ...history.revisions import resolve
 from ...model import Generation, Ref
 from ...model.encoding import encode_generation
+from ...model.ref import own_finds
 from ...storage.database import Database
 from ...storage.handle import PathLike, database_of
 from ...storage.records import Snapshot
@@ -29,8 +30,13 @@ def name_list(names: str | Iterable[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(dict.fromkeys(names))
 
 
+def with_finds(refs: Mapping[str, Ref], names: list[str]) -> dict[str, Ref]:
+    """Those refs, with the finds of those that are searches, or all if none is named."""
+    finds = [find for name in names for find in own_finds(name, refs[name], refs.get)]
+    return {name: refs[name] for name in sorted(names + finds or refs)}
+
+
 def local_refs(snapshot: Snapshot, names: list[str]) -> dict[str, Ref]:
-    """Those refs, or all if none is named."""
     refs = snapshot.refs()
     for name in names:
         if name in refs:
@@ -43,7 +49,7 @@ def local_refs(snapshot: Snapshot, names: list[str]) -> dict[str, Ref]:
         raise unknown_ref(snapshot, name)
     if not refs:
         raise NotFoundError("there are no refs to share", "make one with `lifestore import`")
-    return {name: refs[name] for name in sorted(names or refs)}
+    return with_finds(refs, names)
 
 
 def _stored_id(database: Database, text: str | Generation) -> str:
@@ -107,9 +113,9 @@ def create_bundle(
             size += len(chunk)
     runs = {name: ref.run.target for name, ref in chosen.items() if ref.run}
     needed = tuple(sorted(selection.bases))
-    return Bundle(
-        heads, runs, needed, len(selection.generations), selection.node_count, len(selection.edges), size
-    )
+    searches = {name: ref.search.soups for name, ref in chosen.items() if ref.search}
+    counts = len(selection.generations), selection.node_count, len(selection.edges)
+    return Bundle(heads, runs, needed, *counts, size, searches)
 
 
 @contextmanager

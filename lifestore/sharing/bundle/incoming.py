@@ -191,7 +191,7 @@ class IncomingBundle:
                 tell(self._progress, "checking", len(earlier), len(self.contents.generations))
         ancestry = Ancestry(self._generation)
         for name, ref in self.contents.refs.items():
-            if fault := ancestry.run_fault(ref):
+            if fault := ancestry.ref_fault(ref):
                 raise ValueError(f"ref {name!r} {fault}")
 
     def leave_out_unwanted(self, heads: Iterable[str]) -> None:

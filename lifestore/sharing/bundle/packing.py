@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from ...model import Edge, Ref
-from ...model.encoding import encode_edge, encode_ref
+from ...model.encoding import encode_edge, encode_ref, format_of_refs
 from ...model.fields import pack
 from ...storage.records import rule_records
 from ..reports import OnProgress, Tally, tell
@@ -41,7 +41,8 @@ def _blocks(selection: Selection, refs: Mapping[str, Ref], progress: OnProgress)
 
 def packed(selection: Selection, refs: Mapping[str, Ref], progress: OnProgress) -> Iterator[bytes]:
     """The bundle, a piece at a time."""
-    return write_blocks(_blocks(selection, refs, progress), selection.format)
+    version = max(selection.format, format_of_refs(refs.values()))
+    return write_blocks(_blocks(selection, refs, progress), version)
 
 
 def packed_quickly(selection: Selection, tally: Tally) -> Iterator[bytes]:

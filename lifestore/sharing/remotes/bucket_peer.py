@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ...errors import ConflictError
 from ...model.ancestry import Ancestry
+from ...model.encoding import format_of_refs
 from ...storage.records import Snapshot
 from ..bundle.blocks import BlockReader, refusing
 from ..bundle.packing import packed
@@ -105,7 +106,8 @@ class BucketTarget(BucketSource, Target):
             [self._upload(job, histories, unsent, map(held.__getitem__, histories.bases))] if unsent else []
         )
         packs += [self._upload(job, edges, (), heads)] if edges.edges else []
-        self._publish(packs, max(histories.format, edges.format), updates, moved)
+        version = max(histories.format, edges.format, format_of_refs(head.ref for head in moved.values()))
+        self._publish(packs, version, updates, moved)
 
     def _upload(self, job: Job, selection: Selection, heads: Iterable[str], needs: Iterable[str]) -> Pack:
         present = self._backend.sizes("packs")

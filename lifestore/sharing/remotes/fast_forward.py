@@ -11,6 +11,7 @@ from ...model.ancestry import Ancestry, Link
 from ...model.encoding import rule_field
 from ...model.fields import pack
 from ...model.quantities import at_suffix, format_number
+from ...model.search import goes_on_from
 from ...storage.records import Snapshot
 
 
@@ -37,6 +38,10 @@ def _is_next_stop(run: Run, anchor: Link, added: Link) -> bool:
     )
 
 
+def _is_longer_search(new: Ref, old: Ref) -> bool:
+    return bool(new.search and old.search and new.id == old.id and goes_on_from(new.search, old.search))
+
+
 class Histories:
     """A store's histories, for comparing many refs."""
 
@@ -52,6 +57,8 @@ class Histories:
 
     def is_forward(self, old: Head, new: Ref) -> bool:
         """Whether going from `old` to a different, stored ref loses nothing but a checkpoint."""
+        if new.search or old.ref.search:
+            return _is_longer_search(new, old.ref)
         if new.id == old.ref.id:
             return _stage(new) > _stage(old.ref)
         if _stage(old.ref) < 2 and self._ancestry.path(old.ref.id, new.id):
@@ -64,10 +71,31 @@ class Histories:
         return child.generation >= old.generation and (new.run == run or _is_next_stop(run, anchor, child))
 
 
+def _search_refusal(name: str, remote: str, ours: Ref, theirs: Ref, either: str) -> ConflictError:
+    if ours.search and theirs.search and _is_longer_search(theirs, ours):
+        return ConflictError(
+            f"the search {name!r} is behind: it has {ours.search.soups:,} of {ours.search.target:,} soups"
+            f" here, and {theirs.search.soups:,} of {theirs.search.target:,} in {remote}",
+            f"catch up with `lifestore pull {quote(remote)} {name}`",
+        )
+    if not (ours.search and theirs.search):
+        problem = f"is a search here and a history in {remote}"
+        problem = problem if ours.search else f"is a history here and a search in {remote}"
+    elif ours.id == theirs.id and ours.search.is_same_search(theirs.search):
+        problem = f"has other results for the same soups in {remote}"
+        either += "; `lifestore fsck --recompute` tells which are true"
+    else:
+        problem = f"is a search of another seed, rule, symmetry or budget in {remote}"
+    rename = f"lifestore {'search' if ours.search else 'ref'} rename {name} NEW"
+    return ConflictError(f"{name!r} {problem}", f"keep both with `{rename}` and a pull; or {either}")
+
+
 def refusal(name: str, remote: str, ours: Head, theirs: Head, is_behind: bool, others: int) -> ConflictError:
     """Explains a ref that is not moved, in a push or a pull alike."""
     pull, push = (f"`lifestore {verb} --force {quote(remote)} {name}`" for verb in ("pull", "push"))
     either = f"take theirs with {pull}, or impose yours with {push}"
+    if ours.ref.search or theirs.ref.search:
+        return _search_refusal(name, remote, ours.ref, theirs.ref, either)
     places = f"{format_number(ours.generation)} here and {format_number(theirs.generation)} in {remote}"
     if is_behind:
         problem = f"is behind: it is at generation {places}"

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from blake3 import blake3
 
 from ...errors import LimitError
-from ...model.encoding import decode_ref, encode_ref
+from ...model.encoding import encode_ref
 from ..bundle.blocks import check_version, refusing
-from ..bundle.contents import arrived_name
+from ..bundle.contents import arrived_name, arrived_ref
 from .fast_forward import Head
 
 INDEX = "lifestore-index"
@@ -44,7 +44,7 @@ class Index:
     refs: dict[str, Head] = field(default_factory=dict)
     packs: list[Pack] = field(default_factory=list)
     format: int = 1
-    """The highest of its packs'."""
+    """The highest that its packs and refs have needed."""
 
     def heads(self) -> list[str]:
         return [head for pack in self.packs for head in pack.heads]
@@ -84,10 +84,10 @@ def _pack(value: Any) -> Pack:
     return Pack(parts, heads, needs, edge_keys)
 
 
-def _head(value: Any) -> Head:
+def _head(name: str, value: Any, version: int) -> Head:
     if not re.fullmatch("[0-9]{1,301}", value["generation"]):
         raise ValueError("it has a malformed generation number")
-    ref = decode_ref(bytes.fromhex(value["ref"]))
+    ref = arrived_ref(name, bytes.fromhex(value["ref"]), version)
     return Head(ref, int(value["generation"]), _hash(value["anchor"]), _hash(value["seed"]))
 
 
@@ -113,7 +113,7 @@ def decode_index(data: bytes, name: str) -> Index:
             raise ValueError("it fails its checksum")
         try:
             content = json.loads(body)
-            refs = {arrived_name(ref): _head(head) for ref, head in content["refs"].items()}
+            refs = {arrived_name(ref): _head(ref, head, version) for ref, head in content["refs"].items()}
             index = Index(refs, [_pack(pack) for pack in content["packs"]], version)
         except (AttributeError, KeyError, TypeError, RecursionError):
             raise ValueError("it lacks a field, or has one of the wrong type") from None

@@ -1,10 +1,11 @@
 """Moving a store's own refs at the end of a transfer."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from ...history.refs import Operation
 from ...model import Ref
+from ...model.ref import outdone_finds
 from ...storage import locks
 from ...storage.database import Database
 from ...storage.records import Snapshot, Transaction
@@ -20,11 +21,21 @@ class Update(NamedTuple):
 Updates = Mapping[str, Update]
 
 
+def without_outdone_finds(updates: Updates, look_up: Callable[[str], Ref | None]) -> Updates:
+    """A search that is replaced takes along those of its finds that the new one lacks."""
+    deletions = {
+        find: Update(made, None)
+        for name, (old, new, _) in updates.items()
+        for find, made in outdone_finds(name, old, new, look_up).items()
+    }
+    return dict(sorted({**deletions, **updates}.items()))
+
+
 def check_no_live_runs(database: Database, updates: Updates) -> None:
     """A run that is resumed just after this finds its ref moved, and stops."""
     for name, update in updates.items():
-        if update.old and update.old.run and locks.is_running(database.folder, name):
-            raise locks.run_is_alive(name)
+        if update.old and update.old.is_unfinished and locks.is_running(database.folder, name):
+            raise locks.run_is_alive(name, bool(update.old.search))
 
 
 def move_refs(database: Database, transaction: Transaction, updates: Updates, command: str) -> None:
@@ -41,8 +52,9 @@ def changes_of(snapshot: Snapshot, updates: Updates) -> tuple[RefChange, ...]:
             old.id if old else None,
             new.id if new else None,
             snapshot.generation(new.id).generation if new else None,
-            bool(new and new.run),
+            bool(new and new.is_unfinished),
             forced,
+            new.search.soups if new and new.search else None,
         )
         for name, (old, new, forced) in updates.items()
     )

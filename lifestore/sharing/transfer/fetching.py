@@ -8,20 +8,21 @@ from pathlib import Path
 from ...errors import ConflictError, FormatError, NotFoundError, excerpt
 from ...model import Ref
 from ...model.ancestry import Ancestry
+from ...model.ref import finds_of
 from ...storage import locks
 from ...storage.database import Database
 from ...storage.handle import PathLike, database_of
 from ...storage.records import Snapshot, Transaction
 from ...store import Store
 from ..bundle.blocks import refusing
-from ..bundle.files import name_list
+from ..bundle.files import name_list, with_finds
 from ..bundle.incoming import receive
 from ..bundle.node_table import scratch_errors
 from ..remotes.config import UNNAMED, find_remote, label_of
 from ..remotes.connecting import open_source
 from ..remotes.fast_forward import Histories, refusal
 from ..remotes.peer import Job, Source
-from ..remotes.updates import Update, Updates, changes_of, move_refs
+from ..remotes.updates import Update, Updates, changes_of, move_refs, without_outdone_finds
 from ..reports import OnProgress, Remote, Tally, Transfer
 
 DOWNLOADS = "downloads"
@@ -34,7 +35,7 @@ def wanted_refs(source: Source, names: list[str]) -> dict[str, Ref]:
             raise NotFoundError(
                 f"{source.label} has no ref {excerpt(name)}", f"it has {some or 'no refs at all'}"
             )
-    return {name: source.refs[name] for name in sorted(names or source.refs)}
+    return with_finds(source.refs, names)
 
 
 def bring(job: Job, source: Source, wanted: Mapping[str, Ref], downloads: Path) -> None:
@@ -57,7 +58,7 @@ def bring(job: Job, source: Source, wanted: Mapping[str, Ref], downloads: Path) 
                     f"the generation of ref {name!r} did not arrive from {source.label}",
                     "run the command again, in case a gc took it meanwhile",
                 )
-            if fault := ancestry.run_fault(ref):
+            if fault := ancestry.ref_fault(ref):
                 raise ValueError(f"ref {name!r} {fault}")
 
 
@@ -69,6 +70,7 @@ def track(database: Database, remote: str, refs: Mapping[str, Ref | None], is_al
         }
     new = dict.fromkeys(old if is_all else ()) | {f"{remote}/{name}": ref for name, ref in refs.items()}
     updates = {name: Update(old.get(name), ref) for name, ref in sorted(new.items()) if old.get(name) != ref}
+    updates = dict(without_outdone_finds(updates, old.get))
 
     def change(transaction: Transaction) -> None:
         for name, update in updates.items():
@@ -122,14 +124,15 @@ def _pull_updates(
     snapshot: Snapshot, wanted: Mapping[str, Ref], label: str, force: bool, named: bool
 ) -> Updates:
     updates, refused, histories = {}, [], Histories(snapshot)
-    for name, new in wanted.items():
+    outdone: set[str] = set()
+    for name, new in wanted.items():  # A search comes before its finds.
         old = snapshot.ref(name)
-        if old == new:
+        if old == new or name in outdone:
             continue
         if old is None or histories.is_forward(ours := histories.head(old), new):
             updates[name] = Update(old, new)
         elif histories.is_forward(theirs := histories.head(new), old) and not (force and named):
-            continue
+            outdone.update(finds_of(name, new))
         elif force:
             updates[name] = Update(old, new, forced=True)
         else:
@@ -137,7 +140,7 @@ def _pull_updates(
     if refused:
         name, ours, theirs = refused[0]
         raise refusal(name, label, ours, theirs, is_behind=False, others=len(refused) - 1)
-    return updates
+    return without_outdone_finds(updates, snapshot.ref)
 
 
 def pull(

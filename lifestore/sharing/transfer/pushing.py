@@ -15,7 +15,7 @@ from ..remotes.config import UNNAMED, find_remote, label_of
 from ..remotes.connecting import open_target
 from ..remotes.fast_forward import Head, Histories, refusal
 from ..remotes.peer import Job, Target
-from ..remotes.updates import Update, Updates, changes_of
+from ..remotes.updates import Update, Updates, changes_of, without_outdone_finds
 from ..reports import OnProgress, Tally, Transfer
 from .fetching import track, wanted_refs
 
@@ -45,7 +45,7 @@ def _updates(snapshot: Snapshot, target: Target, refs: Mapping[str, Ref], force:
         ours, theirs = histories.head(refs[name]), heads[name]
         is_behind = _is_behind(snapshot, target, ours, theirs)
         raise refusal(name, target.label, ours, theirs, is_behind, others=len(refused) - 1)
-    return updates
+    return without_outdone_finds(updates, target.refs.get)
 
 
 def push(

@@ -1,0 +1,157 @@
+"""Starting, extending and abandoning searches."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from time import monotonic
+from typing import NamedTuple
+
+from ..engine.context import Context
+from ..errors import ConflictError, InputError, LifestoreError, StoppedError
+from ..history.refs import check_free
+from ..model.findings import Findings
+from ..rules import Rule
+from ..storage import locks
+from ..storage.database import Database
+from ..workers import Pool, Scheduler, workers
+from .reports import Search, report
+from .soups import Soups, check_tame, checked_count, checked_soups
+from .stored import StoredSearch, check_search_name, existing
+from .sweep import Sweep
+
+_SOUPS_PER_PROCESS = 16
+_OPTIONS = {"seed": "the seed", "rule": "the rule", "symmetry": "the symmetry", "max_steps": "the budget"}
+
+
+class Request(NamedTuple):
+    """What is None is as the stored search has it, or else the default."""
+
+    seed: str | None
+    rule: str | Rule | None
+    symmetry: str | None
+    max_steps: int | None
+    soups: int | None
+
+    def over(self, soups: Soups) -> Soups:
+        return checked_soups(
+            **soups._asdict() | {k: v for k in _OPTIONS if (v := getattr(self, k)) is not None}
+        )
+
+    def anew(self) -> tuple[Soups, int]:
+        if self.seed is None or self.soups is None:
+            raise InputError("a new search needs a seed and a number of soups", "give --seed and --soups")
+        return self.over(Soups(self.seed)), checked_count(self.soups)
+
+
+def _pool(scheduler: Scheduler, soups: int, context: Context) -> AbstractContextManager[Pool]:
+    count = min(context.resources.threads, -(-soups // _SOUPS_PER_PROCESS))
+    return workers(scheduler, max(count, 1), context.resources.memory)
+
+
+def search_unstored(request: Request, scheduler: Scheduler, context: Context) -> Search:
+    soups, target = request.anew()
+    sweep = Sweep(soups, Findings(), target)
+    try:
+        check_tame(soups, context)
+        with _pool(scheduler, target, context) as pool:
+            sweep.run(pool, context, soups.seed)
+    except StoppedError:
+        raise StoppedError(
+            f"stopped after {sweep.findings.soups:,} of {target:,} soups, which were not saved",
+            "a search that has a name, from --as NAME, can be resumed",
+        ) from None
+    return report(soups, sweep.findings, target)
+
+
+def _wanted(database: Database, name: str, request: Request) -> tuple[StoredSearch, int]:
+    """The search, which may be yet to be stored, and its target."""
+    with database.read() as snapshot:
+        ref = snapshot.ref(name)
+        if not (ref and ref.search):
+            if request.seed is None:
+                existing(snapshot, name)
+            check_free(snapshot, check_search_name(name))
+            soups, target = request.anew()
+            return StoredSearch(database, name, None, soups), target
+    stored = StoredSearch.load(database, name, ref)
+    for what, has, given in zip(_OPTIONS.values(), stored.soups, request.over(stored.soups), strict=True):
+        if has != given:
+            raise ConflictError(
+                f"the search {name!r} has {what} {has}, not {given}", "choose another name for another search"
+            )
+    target = stored.record.target if request.soups is None else checked_count(request.soups)
+    if target < stored.record.soups:
+        raise ConflictError(
+            f"the search {name!r} has {stored.record.soups:,} soups, and cannot go back to {target:,}",
+            f"see it with `lifestore search show {name}`, or choose another name",
+        )
+    return stored, target
+
+
+class _Checkpoints:
+    """They come each second at first, then every ten, and take at most a hundredth of the time."""
+
+    def __init__(self, stored: StoredSearch, sweep: Sweep) -> None:
+        self._stored, self._sweep, self._started = stored, sweep, monotonic()
+        self._due = self._started + 1
+
+    def save(self) -> None:
+        if self._sweep.is_whole:
+            self._stored.checkpoint(self._sweep.findings)
+
+    def save_if_due(self) -> None:
+        if (before := monotonic()) >= self._due:
+            self.save()
+            now = monotonic()
+            self._due = now + max(min(max((now - self._started) / 10, 1), 10), min(100 * (now - before), 60))
+
+    @contextmanager
+    def saving_at_any_end(self) -> Iterator[None]:
+        try:
+            yield
+        except StoppedError:
+            self.save()
+            record = self._stored.record
+            raise StoppedError(
+                f"stopped with {record.soups:,} of {record.target:,} soups saved",
+                f"repeat the command, or run `lifestore resume {self._stored.name}`",
+            ) from None
+        except BaseException:
+            with suppress(LifestoreError):
+                self.save()
+            raise
+
+
+def search(database: Database, name: str, request: Request, scheduler: Scheduler, context: Context) -> Search:
+    def is_done() -> bool:
+        return stored.record.is_finished and stored.record.soups == target
+
+    stored, target = _wanted(database, name, request)  # Bad input leaves not even a lock.
+    if is_done():
+        return stored.report()
+    if not stored.record.target:
+        with context.watch.overtime(5):
+            check_tame(stored.soups, context)
+    with locks.hold_run(database.folder, name, is_search=True):
+        stored, target = _wanted(database, name, request)
+        if not is_done():
+            sweep = Sweep(stored.soups, stored.findings(), target)
+            checkpoints = _Checkpoints(stored, sweep)
+            with _pool(scheduler, target - stored.record.soups, context) as pool:
+                with context.watch.overtime(1):
+                    stored.start(target, context)
+                with checkpoints.saving_at_any_end():
+                    sweep.run(pool, context, name, checkpoints.save_if_due)
+                    stored.finish(sweep.findings, context)
+    return stored.report()
+
+
+def abandon(database: Database, name: str, context: Context) -> Search:
+    with locks.hold_run(database.folder, name, is_search=True):
+        with database.read() as snapshot:
+            stored = StoredSearch.load(database, name, existing(snapshot, name))
+        if stored.record.is_finished:
+            raise ConflictError(
+                f"the search {name!r} is finished", f"`lifestore search delete {name}` deletes it"
+            )
+        stored.finish(stored.findings(), context)
+    return stored.report()

@@ -1,0 +1,99 @@
+"""Which soups a search takes, and how far it runs each."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ..engine.context import Context, computing
+from ..errors import InputError, LimitError, RuleError
+from ..formats.soups import checked_seed, checked_symmetry, soup_root, soup_source
+from ..model.arguments import checked_integer
+from ..model.findings import Findings
+from ..model.quantities import format_number
+from ..model.search import MAX_SEED_BYTES, MAX_SOUPS, MAX_STEPS
+from ..pattern import Pattern
+from ..rules import LIFE, Rule, is_plain
+from .sifting import sift
+
+DEFAULT_MAX_STEPS = 100_000
+
+# A rule explodes if so many of its first soups pass that population within that many steps.
+_TRIED, _EXPLOSIONS, _POPULATION, _STEPS = 16, 2, 20_000, 8192
+
+
+class Soups(NamedTuple):
+    seed: str
+    rule: Rule = LIFE
+    symmetry: str = "C1"
+    max_steps: int = DEFAULT_MAX_STEPS
+
+    def source(self, number: int) -> str:
+        return soup_source(f"{self.seed}{number}", self.symmetry, str(self.rule))
+
+    def pattern(self, number: int) -> Pattern:
+        return Pattern.read(soup_source(f"{self.seed}{number}", self.symmetry, str(LIFE)), self.rule)
+
+    def sift(self, numbers: Iterable[int], least_lifespan: int = 0) -> Findings:
+        seed, symmetry = self.seed, self.symmetry
+        roots = ((number, soup_root(f"{seed}{number}", symmetry)) for number in numbers)
+        return sift(self.rule, roots, self.max_steps, least_lifespan)
+
+
+def _in_range(value: int, what: str, most: int, hint: str) -> int:
+    if (number := checked_integer(value, what)) < 1:
+        raise InputError(f"{what} cannot be {format_number(number)}", "give 1 or more")
+    if number > most:
+        raise LimitError(f"{what}, {format_number(number)}, is past the limit of {most:,}", hint)
+    return number
+
+
+def checked_count(soups: int) -> int:
+    return _in_range(
+        soups, "the number of soups", MAX_SOUPS, "a core does some 10^7 soups of Life in an hour"
+    )
+
+
+def _obstacle(rule: Rule) -> str:
+    if rule.states > 2:
+        return f"has {rule.states} states"
+    if rule.grid:
+        return "has a bounded grid"
+    return "has B0 without S8" if rule.family == "Life-like" else f"is of the family {rule.family}"
+
+
+def checked_soups(seed: str, rule: str | Rule, symmetry: str, max_steps: int) -> Soups:
+    if len(checked_seed(seed).encode()) > MAX_SEED_BYTES:
+        raise LimitError(f"the seed is past the limit of {MAX_SEED_BYTES:,} bytes", "give a shorter one")
+    if not is_plain(rule := Rule.parse(rule)):
+        raise RuleError(
+            f"cannot search {rule}, which {_obstacle(rule)}, so its objects cannot be counted",
+            "a search takes the two-state rules of the 3×3 neighbourhood, on the unbounded plane",
+        )
+    max_steps = _in_range(max_steps, "the budget of steps", MAX_STEPS, "evolve such a soup by itself")
+    return Soups(seed, rule, checked_symmetry(symmetry), max_steps)
+
+
+def _explosion(soup: Pattern, max_steps: int) -> int | None:
+    """The generation by which it has grown too large."""
+    limit = max(_POPULATION, 32 * soup.population)
+    while soup.generation < max_steps:
+        soup = soup.evolve(min(max(soup.generation // 2, 128), max_steps - soup.generation))
+        if soup.population > limit:
+            return soup.generation
+    return None
+
+
+def check_tame(soups: Soups, context: Context) -> None:
+    if soups.rule == LIFE:
+        return
+    explosions: list[int] = []
+    with computing(threads=1, progress=lambda _: None, should_stop=context.watch.wants_stop):
+        for number in range(_TRIED):
+            context.poll()
+            explosions += filter(None, [_explosion(soups.pattern(number), min(soups.max_steps, _STEPS))])
+            if len(explosions) == _EXPLOSIONS:
+                raise RuleError(
+                    f"{soups.rule} is explosive: {_EXPLOSIONS} of the first {number + 1} soups have"
+                    f" over {_POPULATION:,} cells by generation {max(explosions):,}",
+                    f"a search needs soups that settle; see one with `lifestore plot {soups.source(number)}"
+                    f" --to {explosions[-1]}`",
+                )
