@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from ..engine.context import Context, computing
 from ..errors import InputError, LimitError, RuleError
-from ..formats.soups import checked_seed, checked_symmetry, soup_root, soup_source
+from ..formats.options import Options
+from ..formats.soups import checked_seed, checked_symmetry, read, soup_root, soup_source
 from ..model.arguments import checked_integer
 from ..model.findings import Findings
 from ..model.quantities import format_number
@@ -16,8 +17,9 @@ from .sifting import sift
 
 DEFAULT_MAX_STEPS = 100_000
 
-# A rule explodes if so many of its first soups pass that population within that many steps.
-_TRIED, _EXPLOSIONS, _POPULATION, _STEPS = 16, 2, 20_000, 8192
+# A rule explodes if so many of its first soups pass that population within that many steps,
+# and grow faster than a puffer does.
+_TRIED, _EXPLOSIONS, _POPULATION, _STEPS = 24, 2, 20_000, 20_000
 
 
 class Soups(NamedTuple):
@@ -30,7 +32,8 @@ class Soups(NamedTuple):
         return soup_source(f"{self.seed}{number}", self.symmetry, str(self.rule))
 
     def pattern(self, number: int) -> Pattern:
-        return Pattern.read(soup_source(f"{self.seed}{number}", self.symmetry, str(LIFE)), self.rule)
+        soup = read(soup_source(f"{self.seed}{number}", self.symmetry, str(LIFE)), Options(self.rule))
+        return Pattern._of(soup.root, soup.rule, 0, soup.comments)
 
     def sift(self, numbers: Iterable[int], least_lifespan: int = 0) -> Findings:
         seed, symmetry = self.seed, self.symmetry
@@ -76,8 +79,9 @@ def _explosion(soup: Pattern, max_steps: int) -> int | None:
     """The generation by which it has grown too large."""
     limit = max(_POPULATION, 32 * soup.population)
     while soup.generation < max_steps:
+        before = soup.population
         soup = soup.evolve(min(max(soup.generation // 2, 128), max_steps - soup.generation))
-        if soup.population > limit:
+        if soup.population > max(limit, min(1.8 * before, 20 * limit)):  # In half as long again.
             return soup.generation
     return None
 

@@ -164,12 +164,14 @@ COMMANDS = [
 
 
 @needs_release
-def test_release_1_0_refuses_format_2_by_name_and_leaves_it_whole(tmp_path):
+@pytest.mark.parametrize("has_search", [False, True])
+def test_release_1_0_refuses_format_2_by_name_and_leaves_it_whole(tmp_path, has_search):
     (bucket := tmp_path / "bucket").mkdir()
     with Store.init(tmp_path / "old") as old:
         old.import_pattern("acorn")
     with Store.init(tmp_path / "new") as new:
-        new.import_patterns({"glider": Pattern.read("glider"), "table": soup_of(table())})
+        new.import_pattern("glider")
+        new.search("a", 3, name="s") if has_search else new.import_pattern(soup_of(table()), "table")
         sharing.push(new, bucket)
         sharing.create_bundle(new, tmp_path / "new.bundle")
     before = every_file(new.path) | every_file(bucket)
