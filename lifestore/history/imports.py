@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from ..errors import InputError
-from ..formats.names import split_source
+from ..formats.names import is_soup, split_source
 from ..model import Generation, Ref
 from ..pattern import Pattern
 from ..rules import Rule, is_plain
@@ -23,6 +23,8 @@ from .sources import imported
 
 def default_ref(source: PathLike) -> str:
     path, suffixes = split_source(source) or (source, "") if isinstance(source, str) else (source, "")
+    if isinstance(path, str) and is_soup(path):
+        path = path.replace("/", "-").replace(".", "-")
     name = (
         re.sub(r"(?<=.)(\.[A-Za-z][A-Za-z0-9]{0,4})?(\.gz)?$", "", Path(path).name, count=1, flags=re.I)
         + suffixes

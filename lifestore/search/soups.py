@@ -1,9 +1,9 @@
 """Which soups a search takes, and how far it runs each."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ..engine.context import Context, computing
+from ..engine.context import Context, computing, new_context
 from ..errors import InputError, LimitError, RuleError
 from ..formats.options import Options
 from ..formats.soups import checked_seed, checked_symmetry, read, soup_root, soup_source
@@ -13,9 +13,11 @@ from ..model.quantities import format_number
 from ..model.search import MAX_SEED_BYTES, MAX_SOUPS, MAX_STEPS
 from ..pattern import Pattern
 from ..rules import LIFE, Rule, is_plain
+from ..tree.node import Node
 from .sifting import sift
 
 DEFAULT_MAX_STEPS = 100_000
+_SOUPS_PER_POLL = 64
 
 # A rule explodes if so many of its first soups pass that population within that many steps,
 # and grow faster than a puffer does.
@@ -36,9 +38,14 @@ class Soups(NamedTuple):
         return Pattern._of(soup.root, soup.rule, 0, soup.comments)
 
     def sift(self, numbers: Iterable[int], least_lifespan: int = 0) -> Findings:
-        seed, symmetry = self.seed, self.symmetry
-        roots = ((number, soup_root(f"{seed}{number}", symmetry)) for number in numbers)
-        return sift(self.rule, roots, self.max_steps, least_lifespan)
+        return sift(self.rule, self._roots(numbers), self.max_steps, least_lifespan)
+
+    def _roots(self, numbers: Iterable[int]) -> Iterator[tuple[int, Node]]:
+        seed, symmetry, poll = self.seed, self.symmetry, new_context().poll
+        for number in numbers:
+            if not number % _SOUPS_PER_POLL:
+                poll()
+            yield number, soup_root(f"{seed}{number}", symmetry)
 
 
 def _in_range(value: int, what: str, most: int, hint: str) -> int:

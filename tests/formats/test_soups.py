@@ -74,6 +74,11 @@ def test_a_rule_may_follow_and_may_be_replaced():
     assert Pattern.read("soup:a7", "B2/S/C3").population == Pattern.read("soup:a7").population
 
 
+def test_a_soup_is_a_revision_and_names_its_ref(store):
+    assert store.import_pattern("soup:a7/D8_1/B36/S23") == store.show("soup-a7-D8_1-B36-S23")
+    assert store.pattern("soup:a7@30") == Pattern.read("soup:a7").evolve(30)
+
+
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
