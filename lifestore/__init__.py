@@ -12,6 +12,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from .errors import (
+    BatchError,
     ConflictError,
     DamageError,
     FormatError,
@@ -54,13 +55,17 @@ _MODULES = {
     "Stats": "upkeep.stats",
     "Store": "store",
     "computing": "engine.context",
+    "evolve_refs": "batches.evolving",
     "format_number": "model.quantities",
+    "map_patterns": "batches.mapping",
     "parse_duration": "model.quantities",
     "parse_number": "model.quantities",
     "parse_size": "model.quantities",
 }
 
 if TYPE_CHECKING:
+    from .batches.evolving import evolve_refs
+    from .batches.mapping import map_patterns
     from .diff import Diff
     from .engine.context import computing
     from .engine.steppers import ENGINES
@@ -94,6 +99,7 @@ else:
 
 __all__ = [
     "ENGINES",
+    "BatchError",
     "Box",
     "ConflictError",
     "DamageError",
@@ -131,7 +137,9 @@ __all__ = [
     "WorkerWarning",
     "__version__",
     "computing",
+    "evolve_refs",
     "format_number",
+    "map_patterns",
     "parse_duration",
     "parse_number",
     "parse_size",

@@ -1,6 +1,10 @@
 """Every error that lifestore raises on purpose."""
 
 import errno
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .runs.reports import Evolved
 
 
 class LifestoreError(Exception):
@@ -50,6 +54,15 @@ class RemoteError(LifestoreError):
 
 class StoppedError(LifestoreError):
     """Work was stopped on request or at its time limit. A run that raises this can be resumed."""
+
+
+class BatchError(LifestoreError):
+    """Some refs of a batch failed. `errors` has those by name, and `results` the others, which are done."""
+
+    def __init__(self, message: str, hint: str | None = None) -> None:
+        super().__init__(message, hint)
+        self.errors: dict[str, LifestoreError] = {}
+        self.results: dict[str, Evolved] = {}
 
 
 class StoreWarning(UserWarning):

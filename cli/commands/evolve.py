@@ -2,16 +2,17 @@ from typing import Any
 
 import click
 
+import lifestore
 from lifestore import format_number
 
 from ..options import NUMBER, if_exists_option, mention_checkpoint, open_store
-from ..output import print_json, warn
+from ..output import complain, print_json, summary, warn
 from ..progress import progress_shown
 from ..running import print_result, run_options, stopping_on_signals
 
 
 @click.command("evolve")
-@click.argument("ref")
+@click.argument("ref", nargs=-1, required=True)
 @click.option("--to", type=NUMBER, help="The generation to reach.")
 @click.option("--steps", type=NUMBER, help="How many generations to go on for.")
 @click.option("--every", type=NUMBER, help="Also add a generation to the history every N steps.")
@@ -24,29 +25,71 @@ from ..running import print_result, run_options, stopping_on_signals
 @click.option("--as", "new_ref", metavar="NEW", help="Leave REF alone, and start this ref from it.")
 @if_exists_option
 @click.option("-m", "--message", default="", help="A message for the new generation.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster of this scheduler.")
 @run_options
-def command(ref: str, as_json: bool, **options: Any) -> None:
-    """Advance a ref, or start a new one from any revision.
+def command(ref: tuple[str, ...], scheduler: str | None, as_json: bool, **options: Any) -> None:
+    """Advance refs, or start a new one from any revision.
 
     \b
       lifestore evolve acorn --to 10^12
       lifestore evolve acorn --steps 1e6 --every 1e5
       lifestore evolve acorn@1000 --as early --until-stable
+      lifestore evolve acorn r-pentomino diehard --until-stable
 
     With no target it finishes the ref's unfinished run, or else leaps from generation g to 3g+9.
     Progress is saved every few seconds. After Ctrl-C or a crash, run the same command again.
+    Several refs run side by side, and --json then gives a list.
     """
     if options["to"] is not None and options["steps"] is not None:
         raise click.UsageError("Give --to or --steps, not both.")
+    if len(ref) > 1 or scheduler is not None:
+        return _evolve_batch(ref, scheduler, as_json, options)
     store = open_store()
     if options["new_ref"]:
-        mention_checkpoint(store, ref)
+        mention_checkpoint(store, ref[0])
     with stopping_on_signals() as should_stop, progress_shown():
-        result = store.evolve(ref, **options, should_stop=should_stop)
-    if options["until_stable"] and result.settled_at is None:
-        proved = ", and is proved never to" * result.never_settles
-        warn(f"the pattern has not settled by generation {format_number(result.generation)}{proved}")
+        result = store.evolve(ref[0], **options, should_stop=should_stop)
+    if options["until_stable"]:
+        _warn_if_unsettled("the pattern", result)
     if as_json:
         print_json(result.to_json())
     else:
-        print_result(options["new_ref"] or ref, result)
+        print_result(options["new_ref"] or ref[0], result)
+
+
+def _warn_if_unsettled(subject: str, result: lifestore.Evolved) -> None:
+    if result.settled_at is None:
+        proved = ", and is proved never to" * result.never_settles
+        warn(f"{subject} has not settled by generation {format_number(result.generation)}{proved}")
+
+
+def _evolve_batch(
+    refs: tuple[str, ...], scheduler: str | None, as_json: bool, options: dict[str, Any]
+) -> None:
+    if options.pop("new_ref") is not None or options.pop("if_exists") != "fail":
+        raise click.UsageError(
+            "--as and --if-exists are for one ref and no --scheduler. Make the new refs with `ref set` first."
+        )
+    store, failure = open_store(), None
+    try:
+        with stopping_on_signals() as should_stop, progress_shown():
+            results = lifestore.evolve_refs(
+                store, refs, scheduler=scheduler, **options, should_stop=should_stop
+            )
+    except lifestore.BatchError as error:
+        results, failure = error.results, error
+    for name, result in results.items():
+        if options["until_stable"]:
+            _warn_if_unsettled(name, result)
+        if not as_json:
+            print(summary(name, result) + ", settled" * (result.settled_at is not None))
+    if as_json and len(refs) > 1:
+        print_json([{"ref": name} | result.to_json() for name, result in results.items()])
+    elif as_json and results:
+        print_json(results[refs[0]].to_json())
+    if failure:
+        for name, cause in failure.errors.items():
+            complain(f"{name}: {cause.message}", cause.hint)
+        raise lifestore.LifestoreError(
+            f"{len(failure.errors):,} of {len(set(refs)):,} refs failed", failure.hint
+        )

@@ -125,10 +125,15 @@ class Operation:
     """The moves of one command inside one transaction. `undo` takes them back together."""
 
     def __init__(
-        self, transaction: Transaction, command: str, cause: Literal["command", "run", "undo"] = "command"
+        self,
+        transaction: Transaction,
+        command: str,
+        cause: Literal["command", "run", "undo"] = "command",
+        first: int = 0,
     ) -> None:
+        """A command that commits several times gives the `first` of its earlier operation."""
         self._transaction, self._command, self._cause = transaction, command[:1000], cause
-        self._first = transaction.state().last_move + 1
+        self.first = first or transaction.state().last_move + 1
 
     def move_tracking(self, name: str, new: Ref | None) -> Move | None:
         """For a ref that follows a remote. Its run is not ours, so it is never in the way."""
@@ -152,15 +157,22 @@ class Operation:
         if old == new:
             return None
         number, now = self._transaction.state().last_move + 1, int(time.time())
-        move = Move(number, self._first, now, self._command, name, old, new, self._cause, tracking=tracking)
+        move = Move(number, self.first, now, self._command, name, old, new, self._cause, tracking=tracking)
         self._transaction.put_move(move)
         self._transaction.put_ref(name, new, tracking)
         return move
 
 
-def move_run(transaction: Transaction, name: str, old: Ref, new: Ref, command: str) -> None:
-    """Moves a ref that has a run. All of one run's moves share the reflog entry of its start."""
-    last = next((move for move in transaction.moves() if move.name == name), None)
+def move_run(transaction: Transaction, name: str, old: Ref, new: Ref, command: str, entry: int = 0) -> None:
+    """Moves a ref that has a run. All of one run's moves share the reflog entry of its start.
+
+    The number of that `entry` saves a search.
+    """
+    last = (
+        transaction.move(entry)
+        if entry
+        else next((move for move in transaction.moves() if move.name == name), None)
+    )
     if last is None or last.cause != "run" or last.new != old or transaction.ref(name) != old:
         Operation(transaction, command, "run").move(name, old, new, replace_run=True)
         return

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 from ..engine.steppers import StepperClasses
 from ..errors import InputError, LimitError, NotFoundError, StoppedError
+from ..history.lineage import Revision
 from ..history.refs import IfExists, check_idle, existing, move_run, target
 from ..history.revisions import RevisionLike, name_of, resolve
 from ..history.sources import Sources
@@ -85,8 +86,15 @@ def _drive(database: Database, name: str, ref: Ref, context: Context, settling: 
     return Driver(database, name, ref, context, settling).run()
 
 
+def check_engine(base: Revision, context: Context) -> None:
+    """Raises if the only stepper that there is to use cannot run that state."""
+    steppers = StepperClasses(context.resources.engine, base.generation.rule)
+    for kind in steppers.values() if len(steppers) == 1 else ():
+        kind.check(base.root, base.generation.rule, context.resources)
+
+
 @contextmanager
-def _before_the_run(context: Context) -> Iterator[None]:
+def before_the_run(context: Context) -> Iterator[None]:
     """Until a run is recorded there is nothing to resume, so any time limit allows a second for that."""
     try:
         with context.watch.overtime(1):
@@ -117,7 +125,7 @@ def evolve(
 
     if (ref := current()) and not ref.run and if_exists == "keep":
         return as_it_is(resolve(database, ref.id), request.until_stable, context, settling)
-    with _before_the_run(context):
+    with before_the_run(context):
         base = resolve(database, revision, context, sources, to_be_stored=True)
     if not (ref and ref.run):
         request.run_from(base.generation.id, base.generation.generation)  # Bad input leaves not even a lock.
@@ -137,14 +145,13 @@ def evolve(
         run = request.run_from(base.generation.id, base.generation.generation)
         ended = earlier_end(database, name, run, context, settling) if ref else None
         is_needed = (run.target > run.start or run.until_stable) and not ended
-        steppers = StepperClasses(context.resources.engine, base.generation.rule)
-        for kind in steppers.values() if is_needed and len(steppers) == 1 else ():
-            kind.check(base.root, base.generation.rule, context.resources)
+        if is_needed:
+            check_engine(base, context)
         started = Ref(ended.id if ended else run.base, run if is_needed else None)
         if started != ref:
             command = f"evolve {name_of(revision)} {options_of(run)}" + f" --as {name}" * bool(new_ref)
             cause: Literal["run", "command"] = "run" if is_needed else "command"
-            with _before_the_run(context), database.without_gc(context.poll):
+            with before_the_run(context), database.without_gc(context.poll):
                 commit(database, base.computed(), [(name, ref, started)], command, cause, replace_run=True)
         if is_needed:
             return _drive(database, name, started, context, settling)

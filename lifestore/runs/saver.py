@@ -1,19 +1,19 @@
 """Writes a run's progress to the store, within its shares of time and disk."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from time import perf_counter
 
 from ..engine.evolution import Evolution
 from ..engine.watch import Watch
-from ..history.edges import added_bytes, unstored, whole_edge
+from ..history.edges import added_bytes, unstored
 from ..history.refs import move_run
-from ..model import Edge, Generation, Ref
-from ..model.encoding import new_generation
+from ..model import Edge, Ref
 from ..storage.database import Database
 from ..storage.files import MEMOS
 from ..storage.records import Transaction
 from ..storage.settings import read_settings
-from ..tree.node import Node
+from .trail import Trail
 
 _EDGE_SHARE = 0.04  # of the time spent computing
 _MAX_EDGE_SECONDS = 0.4  # at one checkpoint, so that a stop is quick
@@ -27,25 +27,13 @@ class _Postponed(Exception):
 
 
 class Saver:
-    """Gathers generations and edges in memory until `save` commits them, with the ref, at once."""
+    """Commits a run's trail, with its ref, at once."""
 
-    def __init__(
-        self, database: Database, name: str, ref: Ref, head: Generation, anchor: Generation, watch: Watch
-    ) -> None:
-        self.head = head
-        """What the ref points at, or will after the next save."""
-        self.anchor = anchor
-        """The last generation that is there to stay."""
-        self.records: dict[bytes, bytes] = {}
-        """Where the trees of unsaved generations may live."""
+    def __init__(self, database: Database, name: str, ref: Ref, trail: Trail, watch: Watch) -> None:
         self.edges_saved = 0
         self.state_seconds = 0.0
         """How much of the last save went to states."""
-        self._database, self._name, self._ref, self._watch = database, name, ref, watch
-        self._generations: list[Generation] = []
-        self._trees: list[Node] = []
-        self._edges: list[Edge] = []
-        self._checkpoint: Node | None = None
+        self._database, self._name, self._ref, self._trail, self._watch = database, name, ref, trail, watch
         self._edge_seconds = 0.01
         self._seconds_per_node = 10e-6
         self._last_save = perf_counter()
@@ -54,33 +42,16 @@ class Saver:
     def is_finished(self) -> bool:
         return self._ref.run is None
 
-    def _child(self, root: Node, number: int, message: str) -> Generation:
-        return new_generation("evolve", self.anchor.rule, root, number, self.anchor.id, message)
-
-    def add_generation(self, root: Node, number: int, message: str) -> None:
-        self.head = self.anchor = self._child(root, number, message)
-        self._generations.append(self.head)
-        self._trees.append(root)
-        self._checkpoint = None
-
-    def add_checkpoint(self, root: Node, number: int) -> None:
-        self.head, self._checkpoint = self._child(root, number, ""), root
-
-    def add_whole_edge(self, start: Node, generation: int, steps: int, end: Node, seconds: float) -> None:
-        edge, trees = whole_edge(self.anchor.rule, start, generation, steps, end, int(seconds * 1e6))
-        self._edges.append(edge)
-        self._trees += trees
-
     def save(self, evolution: Evolution | None, finished: bool = False) -> None:
-        database, waiting = self._database, self._watch.poll
+        database, trail, waiting = self._database, self._trail, self._watch.poll
         self._edge_seconds = min(
             self._edge_seconds + _EDGE_SHARE * (perf_counter() - self._last_save), _MAX_EDGE_SECONDS
         )
-        new_ref = Ref(self.head.id, None if finished else self._ref.run)
+        new_ref = Ref(trail.head.id, None if finished else self._ref.run)
         records: dict[bytes, bytes] = {}
 
         def change(transaction: Transaction) -> int:
-            for generation in (*self._generations, self.head):
+            for generation in (*trail.generations, trail.head):
                 transaction.put_generation(generation)
             added = sum(transaction.put_edge(edge) for edge in edges)
             transaction.count(edge_bytes=edge_bytes, checkpoint_bytes=checkpoint_bytes)
@@ -90,12 +61,12 @@ class Saver:
 
         with database.without_gc(waiting):
             started = perf_counter()
-            unstored(database, self._trees, records)
+            unstored(database, trail.roots + trail.edge_trees, records)
             permanent = len(records)
-            unstored(database, [self._checkpoint] if self._checkpoint else [], records)
+            unstored(database, [trail.checkpoint] if trail.checkpoint else [], records)
             checkpoint_bytes = added_bytes(records, permanent)
             for_states = len(records)
-            edges = self._edges + (self._inner_edges(evolution, records) if evolution else [])
+            edges = trail.edges + (self._inner_edges(evolution, records) if evolution else [])
             edge_bytes = added_bytes(records, for_states)
             if edges or new_ref != self._ref:
                 self.edges_saved += database.write(change, records, waiting)
@@ -104,8 +75,9 @@ class Saver:
             self._seconds_per_node = (self._last_save - started) / len(records)
         self.state_seconds = for_states * self._seconds_per_node
         self._edge_seconds -= (len(records) - for_states) * self._seconds_per_node
-        self._ref, self._checkpoint, self.records = new_ref, None, {}
-        self._generations, self._trees, self._edges = [], [], []
+        self._ref = new_ref
+        trail.clear()
+        trail.head_root, trail.anchor_root = database.root(trail.head), database.root(trail.anchor)
 
     def _inner_edges(self, evolution: Evolution, records: dict[bytes, bytes]) -> list[Edge]:
         """The costliest edges that there is time and room for. The last may overdraw the time."""
@@ -122,44 +94,44 @@ class Saver:
                     while len(records) > before:
                         records.popitem()
                     break
-                edges.append(Edge(self.anchor.rule, *result))
+                edges.append(Edge(self._trail.head.rule, *result))
                 before = len(records)
                 if before - first + 4 * len(edges) > most_nodes:
                     break
         return edges
 
     def keep_to_budget(self) -> None:
-        """Collects the store once edges pass their budget, or superseded checkpoints pile up."""
-        budget, poll = read_settings(self._database.folder)["max_edges_size"], self._watch.poll
-
-        def is_due() -> bool:
-            with self._database.read() as snapshot:
-                state = snapshot.state()
-            # An eighth of the file keeps the cost of collecting in step with what was written.
-            pile = max(min(_CHECKPOINT_PILE, budget), 1 << 20, self._database.file_size() // 8)
-            # Edges come to hold some nodes that were written for checkpoints.
-            edge_bytes = state.edge_bytes + min(state.edge_bytes, state.checkpoint_bytes)
-            return edge_bytes > max(budget, 1 << 16) or state.checkpoint_bytes > pile
-
-        if (self._database.folder / MEMOS).exists():
-            from ..history.memos import keep_memos_to_budget
-
-            keep_memos_to_budget(self._database)
-        if is_due():
-            from ..upkeep.gc import collect
-
-            def waiting() -> None:
-                poll()
-                if perf_counter() > deadline or not is_due():  # Another run may have done it.
-                    raise _Postponed
-
-            deadline = perf_counter() + _GC_WAIT_SECONDS
-            with suppress(_Postponed):
-                collect(
-                    self._database,
-                    max_edges_size=budget // 2,
-                    poll=poll,
-                    waiting=waiting,
-                    max_memos_size=budget,
-                )
+        if keep_to_budget(self._database, self._watch.poll):
             self._last_save = perf_counter()
+
+
+def keep_to_budget(database: Database, poll: Callable[[], None]) -> bool:
+    """Collects the store once edges pass their budget, or superseded checkpoints pile up. True if so."""
+    budget = read_settings(database.folder)["max_edges_size"]
+
+    def is_due() -> bool:
+        with database.read() as snapshot:
+            state = snapshot.state()
+        # An eighth of the file keeps the cost of collecting in step with what was written.
+        pile = max(min(_CHECKPOINT_PILE, budget), 1 << 20, database.file_size() // 8)
+        # Edges come to hold some nodes that were written for checkpoints.
+        edge_bytes = state.edge_bytes + min(state.edge_bytes, state.checkpoint_bytes)
+        return edge_bytes > max(budget, 1 << 16) or state.checkpoint_bytes > pile
+
+    def waiting() -> None:
+        poll()
+        if perf_counter() > deadline or not is_due():  # Another run may have done it.
+            raise _Postponed
+
+    if (database.folder / MEMOS).exists():
+        from ..history.memos import keep_memos_to_budget
+
+        keep_memos_to_budget(database)
+    if not is_due():
+        return False
+    from ..upkeep.gc import collect
+
+    deadline = perf_counter() + _GC_WAIT_SECONDS
+    with suppress(_Postponed):
+        collect(database, max_edges_size=budget // 2, poll=poll, waiting=waiting, max_memos_size=budget)
+    return True

@@ -260,6 +260,10 @@ class Snapshot:
         for item in self.scan(EDGE + (encoding.edge_prefix(rule, level, start) if rule else b"")):
             yield read_edge(*item, self.rule)
 
+    def move(self, number: int) -> Move | None:
+        record = self.get(key := MOVE + number.to_bytes(8, "big"))
+        return None if record is None else read_move(key, record)
+
     def moves(self) -> Iterator[Move]:
         """The reflog, newest first."""
         cursor, count = self._transaction.cursor(), 0

@@ -5,14 +5,14 @@ from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, TypeAlias
 
 from ..engine.context import new_context
-from .pool import OwnProcess, Pool
+from .pool import OwnProcess, Pool, Restarted, report
 
 if TYPE_CHECKING:
     from distributed import Client
 
 Scheduler: TypeAlias = "str | Client | None"
 
-__all__ = ["Pool", "Scheduler", "workers"]
+__all__ = ["Pool", "Restarted", "Scheduler", "report", "workers"]
 
 
 @contextmanager

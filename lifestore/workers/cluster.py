@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import pickle
 import threading
 import warnings
+from collections import deque
 from contextlib import suppress
 from time import monotonic, sleep
 from typing import TYPE_CHECKING, NamedTuple
@@ -13,12 +15,12 @@ from .. import __version__
 from ..errors import RemoteError, WorkerWarning
 from .connecting import SAME_VERSION, check_workers, connect, gate, mismatch
 from .dispatch import WAIT_SECONDS, Dispatcher
-from .tasks import TRIES, Task, deaths, failure
+from .tasks import TRIES, Message, Task, deaths, failure
 
 if TYPE_CHECKING:
     from distributed import Future
 
-_SURVEY_SECONDS = 0.5
+_SURVEY_SECONDS = 0.25
 _SILENCE_SECONDS = 60.0
 _EMPTY_SECONDS = 2.0  # A worker that Dask restarts is back within that.
 
@@ -37,9 +39,13 @@ class Cluster(Dispatcher):
     def __init__(self, scheduler: object, engine: str) -> None:
         super().__init__(engine)
         self._client = client = connect(scheduler)
-        from distributed import as_completed
+        from distributed import Queue, as_completed
 
-        self._owns_client, self._session, self._gate = client is not scheduler, uuid4().hex, gate()
+        self._owns_client, self._session, self._gate = (
+            client is not scheduler,
+            f"lifestore-{uuid4().hex}",
+            gate(),
+        )
         self._address = str(client.scheduler.address if client.scheduler else scheduler)
         self._sent: dict[Future, _Sent] = {}
         self._finished = as_completed(loop=client.loop, with_results=True, raise_errors=False)
@@ -47,8 +53,12 @@ class Cluster(Dispatcher):
         self._closed = threading.Event()
         self._last_heard = self._last_staffed = self._last_review = monotonic()
         self._has_said_empty = False
+        self._reports: deque[tuple[int, bytes]] = deque()
+        self._wants_reports = self._has_lost_reports = False
+        self._queue = None
         try:
             check_workers(client)
+            self._queue = Queue(self._session, client)
             self._threads: dict[str, int] = client.nthreads()
         except BaseException as error:
             self.close()
@@ -63,6 +73,11 @@ class Cluster(Dispatcher):
             with suppress(Exception):
                 self._threads = self._client.nthreads()
                 self._last_heard = monotonic()
+            if self._queue and self._wants_reports and not self._reports:
+                try:
+                    self._reports.extend(self._queue.get(batch=True))
+                except Exception:
+                    self._has_lost_reports = True
 
     def _fit(self) -> dict[str, int]:
         return {address: count for address, count in self._threads.items() if address not in self._unfit}
@@ -85,7 +100,7 @@ class Cluster(Dispatcher):
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Sending large graph")
                 future = self._client.submit(
-                    self._gate, __version__, self._session, key, *task, key=key, workers=allowed
+                    self._gate, __version__, self._session, key, number, *task, key=key, workers=allowed
                 )
         except Exception as error:
             if self._client.status == "running":
@@ -94,9 +109,14 @@ class Cluster(Dispatcher):
         self._sent[future] = _Sent(number, task, allowed, tries)
         self._finished.add(future)
 
+    def _cancel(self, number: int) -> None:
+        for future in [future for future, sent in self._sent.items() if sent.number == number]:
+            del self._sent[future]
+            future.release()
+
     def _review(self) -> None:
         now, fit = monotonic(), self._fit()
-        if self._client.status != "running":
+        if self._client.status != "running" or self._has_lost_reports:
             raise self._lost()
         if now - self._last_review < _SURVEY_SECONDS:
             return
@@ -120,9 +140,12 @@ class Cluster(Dispatcher):
                 future.release()
                 self._submit(sent.number, sent.task, sent.tries)
 
-    def _receive(self) -> tuple[int, bytes] | None:
-        deadline = monotonic() + WAIT_SECONDS
+    def _receive(self, with_reports: bool) -> tuple[int, Message] | None:
+        deadline, self._wants_reports = monotonic() + WAIT_SECONDS, with_reports
         self._review()
+        if self._reports:
+            number, data = self._reports.popleft()
+            return number, pickle.loads(data)
         while not self._finished.has_ready():
             if monotonic() > deadline:
                 return None
@@ -133,13 +156,15 @@ class Cluster(Dispatcher):
         status = future.status
         future.release()
         if isinstance(outcome, bytes):
-            return sent.number, outcome
+            return sent.number, pickle.loads(outcome)
+        if outcome is True:
+            return None
         if status == "error":
             error = outcome[1]
             return sent.number, deaths() if type(error).__name__ == "KilledWorker" else failure(error)
         if isinstance(outcome, tuple | list):
             self._leave_out(*outcome)
-        elif outcome is not None and sent.tries + 1 >= TRIES:
+        elif outcome is not False and sent.tries + 1 >= TRIES:
             raise RemoteError("the cluster keeps cancelling the tasks", "see the scheduler's log")
         self._submit(sent.number, sent.task, sent.tries + isinstance(outcome, BaseException))
         return None
@@ -157,6 +182,9 @@ class Cluster(Dispatcher):
         for future in self._sent:
             future.release()
         self._sent.clear()
+        if self._queue:
+            with suppress(Exception):
+                self._queue.close()
         if self._owns_client:
             with suppress(Exception):
                 self._client.close(timeout=1)

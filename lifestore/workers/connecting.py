@@ -71,7 +71,7 @@ def gate() -> Callable[..., Any]:
     It is pickled whole, so the scheduler needs no lifestore, and a worker with the wrong one can say so.
     """
 
-    def lifestore_task(wanted: str, *task: Any) -> bytes | tuple[str, str | None] | None:
+    def lifestore_task(wanted: str, *task: Any) -> object:
         from distributed import get_worker
 
         try:

@@ -4,15 +4,19 @@ So tasks that hold the GIL still use every thread's core, Dask's heartbeat goes 
 cancelled can be ended.
 """
 
+import pickle
 import threading
+from time import sleep
+from typing import cast
 
-from distributed import get_worker
+from distributed import Queue, get_client, get_worker
 
 from ..machine import default_memory
 from .process import Process
 from .tasks import Task
 
 _IDLE_SECONDS = 5.0
+_MOST_QUEUED = 64
 
 _idle: dict[Process, tuple[str, threading.Timer]] = {}
 _lock = threading.Lock()
@@ -43,7 +47,8 @@ def _put_back(process: Process, session: str) -> None:
     timer.start()
 
 
-def host(session: str, key: str, function: bytes, item: bytes, engine: str) -> bytes | None:
+def host(session: str, key: str, number: int, function: bytes, item: bytes, engine: str) -> bytes | bool:
+    """The task's only message. If it has several they all go by the session's queue, and this is True."""
     worker = get_worker()
     limit = worker.memory_manager.memory_limit
     memory = (limit // 2 if limit else default_memory()) // worker.state.nthreads
@@ -53,8 +58,22 @@ def host(session: str, key: str, function: bytes, item: bytes, engine: str) -> b
         is_closing = worker.status.name in ("closing", "closed", "failed")
         return state is not None and state.state != "cancelled" and not is_closing
 
-    process = _take(session)
+    process, queue, outcome = _take(session), None, cast(bytes | bool, False)
     try:
-        return process.run(Task(function, item, engine), memory, is_wanted)
+        for message in process.run(Task(function, item, engine), memory, is_wanted):
+            if message.is_last and queue is None:
+                outcome = pickle.dumps(message)
+                continue
+            queue = queue or Queue(session, get_client())
+            while queue.qsize() >= _MOST_QUEUED and is_wanted():
+                sleep(0.1)
+            queue.put((number, pickle.dumps(message)))
+            outcome = message.is_last
+    except BaseException:
+        process.close()
+        raise
     finally:
         _put_back(process, session)
+        if queue:
+            queue.close()
+    return outcome

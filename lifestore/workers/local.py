@@ -1,13 +1,14 @@
 """Workers that are processes on this machine."""
 
 import threading
-from contextlib import closing
-from queue import Empty, SimpleQueue
+from contextlib import closing, suppress
+from functools import partial
+from operator import contains
+from queue import Empty, Full, Queue, SimpleQueue
 
-from ..errors import LifestoreError, os_hint
 from .dispatch import WAIT_SECONDS, Dispatcher
 from .process import Process
-from .tasks import Task, failure
+from .tasks import Message, Task, failure
 
 
 class LocalProcesses(Dispatcher):
@@ -17,42 +18,49 @@ class LocalProcesses(Dispatcher):
         super().__init__(engine)
         self._count, self._memory = count, memory // count
         self._tasks: SimpleQueue[tuple[int, Task] | None] = SimpleQueue()
-        self._outcomes: SimpleQueue[tuple[int, bytes]] = SimpleQueue()
+        self._messages: Queue[tuple[int, Message]] = Queue(2 * count)
+        self._wanted: set[int] = set()
         self._threads: list[threading.Thread] = []
-        self._is_open = True
 
     @property
     def size(self) -> int:
         return self._count
 
+    def _post(self, number: int, message: Message) -> None:
+        while number in self._wanted:
+            with suppress(Full):
+                return self._messages.put((number, message), timeout=WAIT_SECONDS)
+
     def _tend(self) -> None:
         with closing(Process()) as process:
             for number, task in iter(self._tasks.get, None):
                 try:
-                    outcome = process.run(task, self._memory, lambda: self._is_open)
-                except OSError as error:
-                    hint = os_hint(error, "use fewer workers")
-                    outcome = failure(LifestoreError(f"cannot start a worker: {error.strerror}", hint))
+                    for message in process.run(task, self._memory, partial(contains, self._wanted, number)):
+                        self._post(number, message)
                 except Exception as error:
-                    outcome = failure(error)
-                if outcome is not None:
-                    self._outcomes.put((number, outcome))
+                    process.close()
+                    self._post(number, failure(error))
+                self._wanted.discard(number)
 
     def _submit(self, number: int, task: Task) -> None:
+        self._wanted.add(number)
         self._tasks.put((number, task))
-        if len(self._threads) < self._count:
+        if len(self._threads) < min(self._count, len(self._wanted)):
             thread = threading.Thread(target=self._tend, daemon=True)
             thread.start()
             self._threads.append(thread)
 
-    def _receive(self) -> tuple[int, bytes] | None:
+    def _cancel(self, number: int) -> None:
+        self._wanted.discard(number)
+
+    def _receive(self, with_reports: bool) -> tuple[int, Message] | None:
         try:
-            return self._outcomes.get(timeout=WAIT_SECONDS)
+            return self._messages.get(timeout=WAIT_SECONDS)
         except Empty:
             return None
 
     def close(self) -> None:
-        self._is_open = False
+        self._wanted.clear()
         for _ in range(self._count):
             self._tasks.put(None)
         for thread in self._threads:

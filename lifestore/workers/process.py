@@ -6,16 +6,16 @@ script again.
 
 import fcntl
 import os
-import pickle
 import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 
-from .tasks import TRIES, Task, carry_out, deaths
+from ..errors import LifestoreError, os_hint
+from .tasks import TRIES, Message, Task, carry_out, deaths
 
 _START = f"import sys; sys.path[:] = sys.argv[3:]; from {__name__} import serve; serve()"
 _POLL_SECONDS = 0.05
@@ -39,22 +39,28 @@ class Process:
                 start_new_session=True,  # Ctrl-C is for the parent, which decides what it means.
             )
 
-    def run(self, task: Task, memory: int, is_wanted: Callable[[], bool]) -> bytes | None:
-        """The outcome, or None once it is no longer wanted."""
+    def run(self, task: Task, memory: int, is_wanted: Callable[[], bool]) -> Iterator[Message]:
+        """The task's messages, for as long as it is wanted."""
         for _ in range(TRIES):
             if not is_wanted():
-                return None
+                return
             if self._child is None:
-                self._start()
+                try:
+                    self._start()
+                except OSError as error:
+                    hint = os_hint(error, "use fewer workers")
+                    raise LifestoreError(f"cannot start a worker: {error.strerror}", hint) from error
             with suppress(EOFError, OSError):
-                self._connection.send_bytes(pickle.dumps((task, memory)))
-                while not self._connection.poll(_POLL_SECONDS):
-                    if not is_wanted():
-                        self.close()
-                        return None
-                return self._connection.recv_bytes()
+                self._connection.send((task, memory))
+                while is_wanted():
+                    if self._connection.poll(_POLL_SECONDS):
+                        yield (message := self._connection.recv())
+                        if message.is_last:
+                            return
+                self.close()
+                return
             status = self.close(patience=1)
-        return deaths(signal.strsignal(-status) or "" if status < 0 else f"exit status {status}")
+        yield deaths(signal.strsignal(-status) or "" if status < 0 else f"exit status {status}")
 
     def close(self, patience: float = 0) -> int:
         """Ends the process, and gives its exit status."""
@@ -94,4 +100,5 @@ def serve() -> None:
     connection = Connection(handle)
     with suppress(EOFError, OSError):
         while True:
-            connection.send_bytes(carry_out(*pickle.loads(connection.recv_bytes())))
+            task, memory = connection.recv()
+            carry_out(task, memory, connection.send)

@@ -26,6 +26,7 @@ from lifestore import Store
 from lifestore.engine.evolution import Evolution
 from lifestore.engine.hashlife.jumps import Jumper
 from lifestore.runs.saver import Saver
+from lifestore.runs.trail import Trail
 
 spent = 0
 def timed(original):
@@ -38,7 +39,7 @@ def timed(original):
             spent += time.perf_counter() - started
     return call
 
-saving = [(Saver, "save"), (Saver, "_child"), (Saver, "keep_to_budget")]
+saving = [(Saver, "save"), (Trail, "_child"), (Saver, "keep_to_budget")]
 for owner, name in [*saving, (Evolution, "root"), (Jumper, "reuse")]:
     setattr(owner, name, timed(getattr(owner, name)))
 started = time.perf_counter()

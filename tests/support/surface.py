@@ -193,8 +193,9 @@ def promises(lines):
             yield f"{name} needs {[item for item in items if '=' not in item and '*' not in item]}"
         elif ":" in line:
             name, _, words = line.partition(":")
-            yield f"{name} takes {[word for word in words.split() if word.isupper()]}"
-            for word in words.split():
+            once = words.replace("...", "").split()  # An argument may come to be given many times.
+            yield f"{name} takes {[word for word in once if word.isupper()]}"
+            for word in {*words.split(), *once}:
                 option, equals, choices = word.partition("=")
                 yield from (f"{name}: {option}{equals}{choice}" for choice in choices.split("|"))
         else:

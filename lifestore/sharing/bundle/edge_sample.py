@@ -10,23 +10,25 @@ from ...model.quantities import format_number
 from ...tree.node import Node
 
 SAMPLE_SIZE = 64
-_TOTAL_SECONDS = 2.0
+SAMPLE_SECONDS = 2.0
 _EDGE_SECONDS = 0.5
 _MEMORY = 512 << 20
 
 
-def check_sample(edges: Sequence[Edge], source: Callable[[bytes], bytes | None], name: str) -> int:
+def check_sample(
+    edges: Sequence[Edge], source: Callable[[bytes], bytes | None], name: str, seconds: float
+) -> int:
     """Gives how many were recomputed. The sender cannot foresee which are drawn."""
     from ...engine.context import new_context
     from ...engine.recompute import Recomputer
 
     def is_too_slow() -> bool:
-        return perf_counter() > started + _EDGE_SECONDS
+        return perf_counter() > started + min(_EDGE_SECONDS, seconds)
 
     context = new_context(should_stop=is_too_slow, progress=lambda _: None)  # The transfer tells its own.
     context = context.shared_by(-(-context.resources.memory // _MEMORY))
     sample = random.SystemRandom().sample(edges, min(len(edges), SAMPLE_SIZE))
-    deadline, checked, recomputer = perf_counter() + _TOTAL_SECONDS, 0, Recomputer(context)
+    deadline, checked, recomputer = perf_counter() + seconds, 0, Recomputer(context)
     for edge in sorted(sample, key=lambda edge: (edge.steps, edge.level)):
         if (started := perf_counter()) > deadline:
             break

@@ -5,6 +5,7 @@ from contextlib import nullcontext
 from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
+from time import perf_counter
 from typing import Self, TypeVar
 
 from ...errors import LimitError, NotFoundError
@@ -24,7 +25,7 @@ from ...tree.node import EMPTY_HASH, Node, NodeCache, key_level, node_key, unpac
 from ..reports import OnProgress, Tally, tell
 from .blocks import Block, BlockReader, Kind, items_of, refusing
 from .contents import Contents, fields
-from .edge_sample import check_sample
+from .edge_sample import SAMPLE_SECONDS, check_sample
 from .node_codec import decode_nodes
 from .node_table import NodeTable
 
@@ -62,7 +63,7 @@ class IncomingBundle:
         self.contents = Contents(1)
         self._rules: dict[str, Rule] = {}
         """Of the generations to store, by their ids, with parents first."""
-        self.edges_checked = 0
+        self.edges_checked, self.seconds_sampled = 0, 0.0
         self._database, self._progress = database, progress
         self._snapshot: Snapshot | None = None
         self._edges: list[Edge] = []
@@ -76,7 +77,7 @@ class IncomingBundle:
         self._nodes.close()
         self._edge_nodes.close()
 
-    def check(self, reader: BlockReader, edges: bool) -> None:
+    def check(self, reader: BlockReader, edges: bool, sample_seconds: float = SAMPLE_SECONDS) -> None:
         """Reads the bundle to its end. Without `edges`, their blocks are checksummed and dropped."""
         contents = self.contents = Contents(reader.version)
         population_of = lru_cache(1 << 16)(self._population_of)
@@ -107,7 +108,10 @@ class IncomingBundle:
             self._check_histories(stacks)
             self._edges = [edge for edge in self._edges if not self._has_edge(edge)]
             self._check_edges(stacks)
-            self.edges_checked = check_sample(self._edges, self._record, reader.name)
+            if sample_seconds:
+                started = perf_counter()
+                self.edges_checked = check_sample(self._edges, self._record, reader.name, sample_seconds)
+                self.seconds_sampled = perf_counter() - started
 
     def _check_bases(self, name: str) -> None:
         for base in self.contents.bases:
@@ -210,6 +214,22 @@ class IncomingBundle:
                 left_out[id] = self._rules.pop(id)
         unused = set(left_out.values()) - set(self._rules.values())
         self._edges = [edge for edge in self._edges if edge.rule not in unused]
+
+    def node(self, key: bytes) -> tuple[bytes, int] | None:
+        """The body and population of a node that came for a history."""
+        return self._nodes.node(key_level(key), key[-32:])
+
+    def store_with(self, database: Database, change: Callable[[Transaction], T]) -> T:
+        """Stores a bundle that fits in memory, in the same commit as a change."""
+        with database.read() as snapshot:
+            for_edges = {key: record for key, record in self._edge_nodes.records() if not snapshot.get(key)}
+
+        def both(transaction: Transaction) -> T:
+            transaction.put_encoded_generations(self.contents.generations.values(), set(self._rules.values()))
+            _put_edges(self._edges, sum(stored_size(*item) for item in for_edges.items()), transaction)
+            return change(transaction)
+
+        return database.write(both, dict(self._nodes.records()) | for_edges)
 
     def store(self, database: Database, tally: Tally) -> None:
         """Stores what is new, in an order that leaves the store whole if it is stopped at any point."""

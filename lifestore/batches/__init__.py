@@ -1,0 +1,1 @@
+"""Many small jobs on workers, with this process as the one writer."""

@@ -1,0 +1,69 @@
+"""Handing out small jobs in groups that are worth a task."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from operator import length_hint
+from typing import Any, Generic, TypeVar
+
+from ..workers import Pool
+
+T = TypeVar("T")
+Task = TypeVar("Task")
+
+MOST_IN_GROUP = 1024
+_LEAST_SECONDS = 0.25
+_SECONDS_PER_WORKER = 0.02  # So the writer gets at most 50 bundles a second, however large the cluster.
+
+
+class Groups(Generic[T]):
+    """They start with one job and grow to fit `seconds`. A worker hands back what it has no time for."""
+
+    def __init__(self, jobs: Iterable[T], pool: Pool) -> None:
+        self._jobs, self._pool = iter(jobs), pool
+        self._again: deque[list[T]] = deque()
+        self._size = 1
+
+    @property
+    def seconds(self) -> float:
+        """How long a task should take."""
+        return max(_LEAST_SECONDS, _SECONDS_PER_WORKER * self._pool.size)
+
+    def tasks(self, make: Callable[[list[T], float], Task]) -> Iterator[Task]:
+        """Each is made of a group and its seconds. Unlike a generator, it goes on once jobs are put back."""
+        groups = self
+
+        class Tasks(Iterator[Any]):
+            def __next__(self) -> Any:
+                if jobs := groups._take():
+                    return make(jobs, groups.seconds)
+                raise StopIteration
+
+        return Tasks()
+
+    def _take(self) -> list[T]:
+        """Empty if there is nothing to do just now."""
+        if self._again:
+            group = self._again.popleft()
+            if rest := group[self._size :]:
+                self._again.appendleft(rest)
+            return group[: self._size]
+        # Smaller towards the end, so that the workers finish together.
+        share = (
+            length_hint(self._jobs) // (2 * self._pool.size) + 1 if length_hint(self._jobs) else self._size
+        )
+        return list(islice(self._jobs, min(self._size, max(share, self._size // 8))))
+
+    def note(self, count: int, seconds: float) -> None:
+        """That a worker did so many jobs in that time."""
+        fitting = int(0.8 * self.seconds * count / max(seconds, 1e-6))
+        self._size = max(1, min(fitting, max(8 * count, self._size), MOST_IN_GROUP))
+
+    def put_back(self, jobs: list[T]) -> None:
+        if jobs:
+            self._again.append(jobs)
+
+    def split(self, jobs: list[T]) -> None:
+        """Puts back a group that has failed as a whole, in halves, to find the job that is the cause."""
+        self.put_back(jobs[: len(jobs) // 2])
+        self.put_back(jobs[len(jobs) // 2 :])
