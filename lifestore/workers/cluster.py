@@ -6,14 +6,13 @@ import pickle
 import threading
 import warnings
 from collections import deque
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from time import monotonic, sleep
 from typing import TYPE_CHECKING, NamedTuple
 from uuid import uuid4
 
-from .. import __version__
 from ..errors import RemoteError, WorkerWarning
-from .connecting import SAME_VERSION, check_workers, connect, gate, mismatch
+from .connecting import SAME_VERSION, check_workers, connect, gate, mismatch, quiet
 from .dispatch import WAIT_SECONDS, Dispatcher
 from .tasks import TRIES, Message, Task, deaths, failure
 
@@ -47,6 +46,9 @@ class Cluster(Dispatcher):
             gate(),
         )
         self._address = str(client.scheduler.address if client.scheduler else scheduler)
+        self._quiet = ExitStack()
+        if self._owns_client:
+            self._quiet.enter_context(quiet())
         self._sent: dict[Future, _Sent] = {}
         self._finished = as_completed(loop=client.loop, with_results=True, raise_errors=False)
         self._unfit: dict[str, str] = {}
@@ -100,7 +102,7 @@ class Cluster(Dispatcher):
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Sending large graph")
                 future = self._client.submit(
-                    self._gate, __version__, self._session, key, number, *task, key=key, workers=allowed
+                    self._gate, self._session, key, number, *task, key=key, workers=allowed
                 )
         except Exception as error:
             if self._client.status == "running":
@@ -186,5 +188,5 @@ class Cluster(Dispatcher):
             with suppress(Exception):
                 self._queue.close()
         if self._owns_client:
-            with suppress(Exception):
+            with self._quiet, suppress(Exception):
                 self._client.close(timeout=1)

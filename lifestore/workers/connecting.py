@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import logging
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from .. import __version__
@@ -53,14 +55,31 @@ def mismatch(address: str, version: str | None) -> str:
     return f"the worker {address} has {has}, and this is {__version__}"
 
 
+def _probe() -> Callable[[], str | None]:
+    """Like the gate, it is pickled whole, so that it runs where lifestore is missing."""
+    wanted = __version__
+
+    def lifestore_version() -> str | None:
+        try:
+            from lifestore import __version__ as version
+
+            if version == wanted:
+                import lifestore.workers.hosting  # noqa: F401
+        except ImportError:
+            return None
+        return str(version)
+
+    return lifestore_version
+
+
 def check_workers(client: Client) -> None:
-    reports: Any = client.get_versions(packages=["lifestore"])
-    for address, report in reports["workers"].items():
-        python, version = report["packages"]["python"], report["packages"].get("lifestore")
-        if not python.startswith(_PYTHON + "."):
+    reports: Any = client.get_versions()
+    for address, report in reports["workers"].items():  # First, as another Python cannot run the probe.
+        if not (python := report["packages"]["python"]).startswith(_PYTHON + "."):
             raise RemoteError(
                 f"the worker {address} has Python {python}, and this is {_PYTHON}", SAME_VERSION
             )
+    for address, version in client.run(_probe(), on_error="ignore").items():
         if version != __version__:
             raise RemoteError(mismatch(address, version), SAME_VERSION)
 
@@ -70,18 +89,32 @@ def gate() -> Callable[..., Any]:
 
     It is pickled whole, so the scheduler needs no lifestore, and a worker with the wrong one can say so.
     """
+    wanted, probe = __version__, _probe()
 
-    def lifestore_task(wanted: str, *task: Any) -> object:
+    def lifestore_task(*task: Any) -> object:
         from distributed import get_worker
 
-        try:
-            from lifestore import __version__ as version
+        if (version := probe()) != wanted:
+            return get_worker().address, version
+        from lifestore.workers.hosting import host
 
-            if version != wanted:
-                return get_worker().address, str(version)
-            from lifestore.workers.hosting import host
-        except ImportError:
-            return get_worker().address, None
         return host(*task)
 
     return lifestore_task
+
+
+@contextmanager
+def quiet() -> Iterator[None]:
+    """Dask logs tracebacks as it loses a scheduler, which our own error says better."""
+
+    def drop(record: logging.LogRecord) -> bool:
+        return False
+
+    handlers = list(logging.getLogger("distributed").handlers)
+    for handler in handlers:
+        handler.addFilter(drop)
+    try:
+        yield
+    finally:
+        for handler in handlers:
+            handler.removeFilter(drop)

@@ -18,7 +18,7 @@ needs_dask = pytest.mark.skipif(not importlib.util.find_spec("distributed"), rea
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 
-def wait_until(condition, seconds=60):
+def wait_until(condition, seconds=40):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline, "it never happened"
