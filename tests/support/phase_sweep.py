@@ -34,7 +34,8 @@ def periodic(name):
     """The file's pattern, if it repeats. `analyze` tells that by comparing trees, without taking it apart."""
     pattern, _ = with_doubts(Pattern.read, LIFEWIKI / "patterns" / name)
     found = analyze(pattern, max_period=MAX_PERIOD)
-    return found.period and Periodic(name, pattern, found.period, found.displacement)
+    repeats = found.period and not found.output  # A gun or a puffer has a period too.
+    return Periodic(name, pattern, found.period, found.displacement) if repeats else None
 
 
 def counts(pattern):
