@@ -1,13 +1,12 @@
 """Writing apgcodes. `formats.apgcode` reads them."""
 
-from collections.abc import Sequence
 from functools import cache
 from itertools import product
 
 from ..rules import Rule
 from ..tree.symmetry import Symmetry
 from . import sparse
-from .orbits import Poll
+from .orbits import Orbit, Orbits
 from .sparse import Shape
 
 MAX_CELLS = 2_000_000
@@ -33,18 +32,22 @@ def prefix(period: int, moves: bool, population: int) -> str:
     return f"q{period}" if moves else f"p{period}" if period > 1 else f"s{population}"
 
 
-def apgcode(phases: Sequence[Shape], moves: bool, rule: Rule, poll: Poll) -> str | None:
-    """Of all phases and orientations, the shortest spelling that sorts first. None if it is too large."""
+def apgcode(orbit: Orbit, orbits: Orbits) -> str | None:
+    """Of all phases and orientations, the shortest spelling that sorts first. None if it is too large.
+
+    A code is read as generation 0, so under an alternating rule only the even phases will do.
+    """
+    phases = [shape for shape, _, _ in orbit.phases[orbits.parity :: orbits.alternation]]
     if sum(map(sparse.population, phases)) > MAX_CELLS or any(
         max(sparse.size(s)) > MAX_APGCODE_SIDE for s in phases
     ):
         return None
 
     def spelling(shape: Shape, symmetry: Symmetry) -> tuple[int, str]:
-        poll()
+        orbits.poll()
         text = sparse.wechsler(shape, *symmetry)
         return len(text), text
 
-    _, best = min(spelling(shape, symmetry) for shape in phases for symmetry in _symmetries(rule))
-    code = f"x{prefix(len(phases), moves, sparse.population(phases[0]))}_{best}"
+    _, best = min(spelling(shape, symmetry) for shape in phases for symmetry in _symmetries(orbits.rule))
+    code = f"x{prefix(orbit.period, orbit.moves, sparse.population(phases[0]))}_{best}"
     return code if len(code) <= _MAX_LENGTH else None

@@ -3,7 +3,7 @@
 from ..errors import InputError
 from ..model.states import without_marks
 from ..pattern import Pattern
-from ..rules import Rule, is_plain
+from ..rules.rule import Rule, runs_on_bits
 from ..tree.node import Node
 
 
@@ -18,13 +18,11 @@ def check_pattern(pattern: Pattern) -> Pattern:
 
 def obstacle_to_objects(root: Node, rule: Rule) -> str | None:
     """What keeps a state from being taken apart into objects, as a message names it."""
-    if is_plain(without_marks(root, rule)[1]):
+    if runs_on_bits(without_marks(root, rule)[1]):
         return None
     if rule.grid:
         is_finite = rule.grid.width and rule.grid.height
         return f"{rule}, which is {'on a bounded grid' if is_finite else 'bounded along only one axis'}"
     if rule.family in ("History", "Super"):
         return f"{rule} with cells in state 6"
-    if rule.family == "Life-like":
-        return f"{rule}, whose B0 makes even and odd generations differ"
     return f"the rule table {rule}" if rule.family == "rule table" else f"the {rule.family} rule {rule}"

@@ -10,7 +10,7 @@ from math import lcm
 
 from ..engine.context import Context
 from ..engine.kernel.kernels import kernel_for
-from ..rules import Rule
+from ..rules import Rule, is_plain
 from ..tree.node import Node
 from . import small_ash
 from .catalogue import Catalogue
@@ -110,10 +110,12 @@ def catalogue_of(rule: Rule) -> Catalogue:
 
 def settle_small(root: Node, rule: Rule, most_steps: int) -> small_ash.Settled | None:
     """None says nothing. What it finds may lie a little past `most_steps`."""
+    if not is_plain(rule):
+        return None
     return small_ash.settle(catalogue_of(rule), root, min(most_steps + _SMALL_LOOK_AHEAD, _SMALL_STEPS))
 
 
-def take_apart(root: Node, rule: Rule, context: Context) -> list[Body] | None:
+def take_apart(root: Node, rule: Rule, context: Context, generation: int = 0) -> list[Body] | None:
     """The bodies of a settled state, or None if it is not settled or is past the limits."""
     if root.population > MAX_SETTLED_CELLS:
         return None
@@ -121,6 +123,6 @@ def take_apart(root: Node, rule: Rule, context: Context) -> list[Body] | None:
         return None if settled.steps else settled.bodies()
     try:
         allowance = _ALLOWANCE + _ALLOWANCE_PER_CELL * root.population
-        return _take_apart(root, Orbits(rule, context.poll, allowance), context)
+        return _take_apart(root, Orbits(rule, context.poll, allowance, generation), context)
     except OutOfWork:
         return None

@@ -9,7 +9,7 @@ from ..engine.watch import Task
 from ..errors import InputError, LimitError
 from ..model.states import is_on_grid
 from ..pattern import Pattern
-from ..rules import Rule, is_plain
+from ..rules.rule import Rule, runs_on_bits
 from ..tree.geometry import Box
 from . import sparse
 from .arguments import check_pattern, obstacle_to_objects
@@ -80,16 +80,16 @@ def census(pattern: Pattern, *, partial: bool = False, places: bool = False) -> 
 
 def _counted(pattern: Pattern, partial: bool, places: bool, context: Context) -> Census:
     rule = Rule._of(pattern.rule._family)
-    if not is_plain(rule):
+    if not runs_on_bits(rule):
         return Census([], pattern.population)
     listing: Listing
     if pattern.population > MAX_SETTLED_CELLS and not pattern.rule.grid:
-        tally = Tally(pattern._root, rule, context)
+        tally = Tally(pattern._root, rule, context, pattern.generation)
         counts, listing = tally.counts, tally.bodies
     else:
         bodies = _bodies(pattern, rule, partial, context)
         counts, listing = Counter(body.orbit for body in bodies), lambda wanted: bodies
-    objects, labels, identified = Objects(rule, context.poll), Counter[Label](), 0
+    objects, labels, identified = Objects(rule, context.poll, pattern.generation), Counter[Label](), 0
     for orbit, count in counts.items():
         identified += count * sparse.population(orbit.phases[0][0])
         for label, _ in objects.of(orbit):
@@ -101,13 +101,14 @@ def _counted(pattern: Pattern, partial: bool, places: bool, context: Context) ->
 
 
 def _bodies(pattern: Pattern, unbounded: Rule, partial: bool, context: Context) -> list[Body]:
+    state = pattern._root, unbounded, context, pattern.generation
     if pattern.rule.grid:
-        found = remnants(pattern._root, unbounded, context) if pattern.population <= MAX_SETTLED_CELLS else []
+        found = remnants(*state) if pattern.population <= MAX_SETTLED_CELLS else []
         return [body for body in found if _is_clear_of_edges(body, pattern.rule)]
-    if (bodies := take_apart(pattern._root, unbounded, context)) is not None:
+    if (bodies := take_apart(*state)) is not None:
         return bodies
     if partial:
-        return remnants(pattern._root, unbounded, context)
+        return remnants(*state)
     raise InputError(
         "this state has not settled into still lifes, oscillators and escaping ships",
         "run `lifestore evolve REF --until-stable` first, or count what can be identified with --partial;"

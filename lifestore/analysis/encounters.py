@@ -151,7 +151,7 @@ def _pass_unharmed(group: Sequence[Body], time: int, orbits: Orbits) -> bool:
     together = joined(parts)
     if sparse.population(together[0]) != sum(sparse.population(shape) for shape, _, _ in parts):
         return False
-    return orbits.step(together) == joined([body.at(time + 1) for body in group])
+    return orbits.step(together, time) == joined([body.at(time + 1) for body in group])
 
 
 def first_disturbance(group: Sequence[Body], steps: int, orbits: Orbits) -> int | None:

@@ -37,7 +37,7 @@ def explodes(
         max((shape for shape, _, _ in orbit.phases), key=len) for orbit in {body.orbit for body in bodies}
     )
     distinct += _cells({shape for shape, _, _ in suspects}) * 3 // 2 + _MARGIN
-    trajectory = Trajectory(root, orbits.rule, context.shared_by(2))
+    trajectory = Trajectory(root, orbits.rule, context.shared_by(2), origin=orbits.parity)
     later, time = root, 0
     while time < MAX_PERIOD:
         stride = min(_FIRST_STRIDE + time // 4, MAX_PERIOD - time)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from ..engine.context import Context
 from ..engine.trajectory import Trajectory
-from ..rules import Rule
+from ..rules import Rule, is_plain
 from ..tree.cells import from_cells
 from ..tree.combine import difference, intersection
 from ..tree.convert import shift
@@ -265,4 +265,6 @@ def find_machines(future: Trajectory, rule: Rule, context: Context, effort: int)
 
 def grows_for_ever(root: Node, rule: Rule, context: Context, effort: int) -> bool:
     """True only if it is proved, from the next `effort` generations, that a state never settles."""
+    if not is_plain(rule):
+        return False
     return bool(find_machines(Trajectory(root, rule, context.shared_by(2)), rule, context, effort))

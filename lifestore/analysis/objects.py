@@ -19,8 +19,8 @@ class Label(NamedTuple):
 class Objects:
     """Remembers its answers."""
 
-    def __init__(self, rule: Rule, poll: Poll) -> None:
-        self._orbits = Orbits(rule, poll, sys.maxsize)
+    def __init__(self, rule: Rule, poll: Poll, generation: int = 0) -> None:
+        self._orbits = Orbits(rule, poll, sys.maxsize, generation)
         self._labels: dict[Orbit, Label] = {}
         self._objects: dict[Orbit, list[tuple[Label, Body]]] = {}
 
@@ -29,10 +29,9 @@ class Objects:
 
     def _label(self, orbit: Orbit) -> Label:
         if orbit not in self._labels:
-            rule, shapes = self._orbits.rule, [shape for shape, _, _ in orbit.phases]
-            oversized = f"ov_{prefix(orbit.period, orbit.moves, sparse.population(shapes[0]))}"
-            code = apgcode(shapes, orbit.moves, rule, self._orbits.poll) or oversized
-            self._labels[orbit] = Label(code, name_of(code, rule))
+            oversized = f"ov_{prefix(orbit.period, orbit.moves, sparse.population(orbit.phases[0][0]))}"
+            code = apgcode(orbit, self._orbits) or oversized
+            self._labels[orbit] = Label(code, name_of(code, self._orbits.rule))
         return self._labels[orbit]
 
     def of(self, orbit: Orbit) -> list[tuple[Label, Body]]:

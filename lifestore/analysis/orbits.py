@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from ..rules.rule import Rule, plain_table
+from ..rules.rule import Rule, parity, running_tables
 from . import sparse
 from .sparse import Part, Shape
 
@@ -73,17 +73,21 @@ def joined(parts: Sequence[Part]) -> Part:
 
 
 @lru_cache(maxsize=32)
-def table_bytes(rule: Rule) -> bytes:
-    table = plain_table(rule)
+def table_bytes(rule: Rule, is_odd: int = 0) -> bytes:
+    table = running_tables(rule)[is_odd]
     return bytes(table >> neighbourhood & 1 for neighbourhood in range(512))
 
 
 class Orbits:
-    """Steps shapes under one plain rule, within an allowance of work, and remembers their orbits."""
+    """Steps shapes under one Life-like rule, within an allowance of work, and remembers their orbits.
 
-    def __init__(self, rule: Rule, poll: Poll, allowance: int) -> None:
+    Time 0 is that generation. If the rule alternates, all orbits start at its parity, and have even periods.
+    """
+
+    def __init__(self, rule: Rule, poll: Poll, allowance: int, generation: int = 0) -> None:
         self.rule, self.poll, self.allowance = rule, poll, allowance
-        self.table = table_bytes(rule)
+        self.parity, self.alternation = parity(rule, generation), 1 + parity(rule, 1)
+        self.tables = [table_bytes(rule, parity(rule, generation + time)) for time in (0, 1)]
         self._found: dict[Shape, Orbit] = {}
         self._followed: dict[Shape, int] = {}
         self._unpolled = 0
@@ -101,9 +105,9 @@ class Orbits:
         """A cheap `poll` for tight loops."""
         self.spend(0)
 
-    def step(self, part: Part) -> Part:
+    def step(self, part: Part, time: int = 0) -> Part:
         self.spend(sparse.population(part[0]))
-        shape, dx, dy = sparse.step((part[0], 0, 0), self.table)
+        shape, dx, dy = sparse.step((part[0], 0, 0), self.tables[time & 1])
         return shape, part[1] + dx, part[2] + dy
 
     def find(self, shape: Shape, max_period: int) -> Orbit | None:
@@ -111,13 +115,20 @@ class Orbits:
         if shape in self._found or self._followed.get(shape, 0) >= max_period:
             return self._found.get(shape)
         phases = [(shape, 0, 0)]
-        for _ in range(max_period):
-            later = self.step(phases[-1])
+        stride = self.alternation
+        for time in range(max_period):
+            later = self.step(phases[-1], time)
+            if (time + 1) % stride:
+                phases.append(later)
+                continue
             if later[0] == shape:
                 self._found[shape] = Orbit(phases, later[1], later[2])
                 return self._found[shape]
             # It may have died, or fallen into a cycle that it is no part of.
-            if not later[0] or later[0] in (phases[-1][0], phases[len(phases) // 2][0]):
+            if not later[0] or later[0] in (
+                phases[-stride][0],
+                phases[len(phases) // (2 * stride) * stride][0],
+            ):
                 break
             phases.append(later)
         self._followed[shape] = max_period

@@ -9,7 +9,7 @@ from ..engine.context import Context, new_context
 from ..engine.watch import Task
 from ..errors import InputError, LimitError
 from ..pattern import Pattern
-from ..rules import is_plain
+from ..rules.rule import is_plain, runs_on_bits
 from ..tree.limits import check_limit
 from . import apgcodes
 from .arguments import check_pattern
@@ -81,27 +81,26 @@ class Analysis:
         }
 
 
-def _apgcode(pattern: Pattern, period: int, moves: bool, context: Context) -> str | None:
+def _apgcode(pattern: Pattern, period: int, context: Context) -> str | None:
     box = pattern.bbox
     if (
         not box
-        or not is_plain(pattern.rule)
+        or not runs_on_bits(pattern.rule)
         or max(box.width, box.height) > apgcodes.MAX_APGCODE_SIDE
         or pattern.population > apgcodes.MAX_CELLS
     ):
         return None
-    orbits = Orbits(pattern.rule, context.poll, apgcodes.MAX_CELLS)
+    orbits = Orbits(pattern.rule, context.poll, apgcodes.MAX_CELLS, pattern.generation)
     try:
         orbit = orbits.find(joined(islands_of(pattern._root, orbits.poll))[0], period)
     except OutOfWork:
         return None
-    phases = [shape for shape, _, _ in orbit.phases] if orbit else []
-    return apgcodes.apgcode(phases, moves, pattern.rule, orbits.poll) if phases else None
+    return apgcodes.apgcode(orbit, orbits) if orbit else None
 
 
 def _periodic(pattern: Pattern, context: Context, period: int, dx: int, dy: int) -> Analysis:
     kind: Kind = "spaceship" if dx or dy else "oscillator" if period > 1 else "still life"
-    code = _apgcode(pattern, period, kind == "spaceship", context)
+    code = _apgcode(pattern, period, context)
     return Analysis(kind, period, (dx, dy), code, code and name_of(code, pattern.rule), period)
 
 

@@ -49,9 +49,9 @@ class _Cluster:
             self._restless = self._sifted(groups, period)
 
 
-def remnants(root: Node, rule: Rule, context: Context) -> list[Body]:
+def remnants(root: Node, rule: Rule, context: Context, generation: int) -> list[Body]:
     """Small clusters come first, so that it is on chaos that the allowance runs out."""
-    orbits = Orbits(rule, context.poll, _ALLOWANCE + _ALLOWANCE_PER_CELL * root.population)
+    orbits = Orbits(rule, context.poll, _ALLOWANCE + _ALLOWANCE_PER_CELL * root.population, generation)
     copies = defaultdict(list)
     for shape, x, y in islands_of(root, orbits.poll, _LOOSE):
         copies[shape].append((x, y))

@@ -43,12 +43,12 @@ def _families(orbit: Orbit, orbits: Orbits) -> list[Part]:
         pieces = _territories(orbit, orbits)
     else:
         pieces = [sparse.intersection(territory, start) for territory in _territories(orbit, orbits)]
-    families, count = sparse.Families(pieces, orbits.table), 0
+    families, count = sparse.Families(pieces), 0
     while len(pieces) != count:
         count = len(pieces)
-        for _ in range(orbit.period):
+        for time in range(orbit.period):
             orbits.spend(families.population)
-            families.step()
+            families.step(orbits.tables[time & 1])
         pieces = families.parts(orbits.poll)
     return pieces
 
@@ -70,7 +70,7 @@ def _independent_sets(orbit: Orbit, orbits: Orbits) -> list[Part]:
 
     def works_alone(chosen: int) -> bool:
         return all(
-            orbits.step(cells(chosen, time)) == cells(chosen, time + 1) for time in range(orbit.period)
+            orbits.step(cells(chosen, time), time) == cells(chosen, time + 1) for time in range(orbit.period)
         )
 
     everything = (1 << len(territories)) - 1

@@ -1,6 +1,7 @@
 """Settling a pattern, with no store."""
 
 from dataclasses import dataclass
+from math import inf
 from typing import Any
 
 from ..engine.context import new_context
@@ -9,7 +10,6 @@ from ..engine.watch import Task
 from ..errors import InputError
 from ..model.settling import FIRST_SETTLING_TEST, SETTLING_STEPS
 from ..pattern import Pattern
-from ..rules import is_plain
 from ..tree.limits import LIMIT, check_limit
 from ..tree.node import Node
 from .arguments import check_pattern
@@ -42,9 +42,13 @@ def settle(pattern: Pattern, *, max_steps: int = SETTLING_STEPS) -> Settlement:
     """
     if check_limit(max_steps, "the number of steps") < 0:
         raise InputError(f"the number of steps cannot be {max_steps:,}", "Life cannot be run backwards")
-    rule, start = check_pattern(pattern).rule, pattern.generation
-    max_steps = min(max_steps, LIMIT - start)
-    small = settle_small(pattern._root, rule, max_steps) if is_plain(rule) else None
+    return settle_within(check_pattern(pattern), min(max_steps, LIMIT - pattern.generation))
+
+
+def settle_within(pattern: Pattern, max_steps: int, max_population: float = inf) -> Settlement:
+    """The population is looked at whenever the state is tested, which is at doubling intervals."""
+    rule, start = pattern.rule, pattern.generation
+    small = settle_small(pattern._root, rule, max_steps)
     if small and small.steps <= max_steps:
         return Settlement(_later(pattern, small.root(), small.steps), start + small.steps)
     context = new_context().shared_by(2)
@@ -54,7 +58,7 @@ def settle(pattern: Pattern, *, max_steps: int = SETTLING_STEPS) -> Settlement:
     unsettled = root = pattern._root
     with context.watch.task(Task("settling", start, start + max_steps)):
         while not (is_settled := settling.is_settled(root, start + steps)):
-            if steps == max_steps or settling.never_settles:
+            if steps == max_steps or settling.never_settles or root.population > max_population:
                 break
             known, unsettled, steps = steps, root, min(steps + max(steps, FIRST_SETTLING_TEST), max_steps)
             root = trajectory.at(steps)

@@ -43,7 +43,7 @@ class Ash:
         if not self.never_settles and self._grows_steadily(generation - self._first_tested, live.population):
             effort = min(max(generation - self._first_tested, _LEAST_EFFORT), _MOST_EFFORT)
             self.never_settles = grows_for_ever(live, rule, self._context, effort)
-        return not self.never_settles and take_apart(live, rule, self._context) is not None
+        return not self.never_settles and take_apart(live, rule, self._context, generation) is not None
 
     def _grows_steadily(self, steps: int, population: int) -> bool:
         """As a gun does, since the run was half as long. On chaos a proof would only fail slowly."""
@@ -57,7 +57,7 @@ class Ash:
             return found.steps, Trajectory(unsettled, self._rule, self._context, origin=generation).at(
                 found.steps
             )
-        bodies = take_apart(*without_marks(settled, self._rule), self._context)
+        bodies = take_apart(*without_marks(settled, self._rule), self._context, generation + steps)
         orbits = Counter(body.orbit for body in bodies or ())
 
         def is_settled_at(root: Node, number: int) -> bool:

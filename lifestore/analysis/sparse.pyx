@@ -299,12 +299,11 @@ def step(part, bytes table not None):
 @cython.final
 cdef class Families:
     cdef Numbers cells, labels, leaders
-    cdef bytes table
 
-    def __init__(self, parts, bytes table not None):
+    def __init__(self, parts):
         cdef Numbers listed = gathered(parts)
         cdef Py_ssize_t i, done = 0, count
-        self.cells, self.labels, self.leaders, self.table = gathered(parts), gathered(parts), Numbers(), table
+        self.cells, self.labels, self.leaders = gathered(parts), gathered(parts), Numbers()
         self.cells.sort()
         for part in parts:
             count = len(part[0]) // 8
@@ -317,9 +316,9 @@ cdef class Families:
     def population(self):
         return self.cells.count
 
-    def step(self):
+    def step(self, bytes table not None):
         cdef Numbers labels = Numbers()
-        self.cells = stepped(self.cells, self.table, self.labels, self.leaders, labels)
+        self.cells = stepped(self.cells, table, self.labels, self.leaders, labels)
         self.labels = labels
 
     def parts(self, poll):

@@ -52,7 +52,7 @@ def _bodies_in(window: Window, orbits: Orbits) -> list[Body]:
 class Tally:
     """Where there are too many different windows, the commonest are taken."""
 
-    def __init__(self, root: Node, rule: Rule, context: Context) -> None:
+    def __init__(self, root: Node, rule: Rule, context: Context, generation: int) -> None:
         self._poll, border = context.poll, (empty(root.level),) * 4
         self._top: Window = (*border, root, *border)
         self._inner: dict[Window, list[tuple[int, int, Window]]] = {}
@@ -67,7 +67,7 @@ class Tally:
             windows = copies.most_common(min(_WINDOWS_PER_LEVEL, _WINDOWS // root.level))
         self._bodies: dict[Window, list[Body]] = {}
         self.counts: Counter[Orbit] = Counter()
-        orbits = Orbits(rule, context.poll, _ALLOWANCE)
+        orbits = Orbits(rule, context.poll, _ALLOWANCE, generation)
         with suppress(OutOfWork):
             for window, count in windows:
                 self._bodies[window] = _bodies_in(window, orbits)

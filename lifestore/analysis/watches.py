@@ -82,11 +82,11 @@ def _affordable_crowds(
 
 def _evolved(start: Part, steps: int, orbits: Orbits) -> tuple[list[Part], list[int]]:
     """The families that there are after so many steps, and the population at each time from 0 on."""
-    families = sparse.Families(sparse.islands(start, TOUCHING, orbits.poll), orbits.table)
+    families = sparse.Families(sparse.islands(start, TOUCHING, orbits.poll))
     populations = [families.population]
-    for _ in range(steps):
+    for time in range(steps):
         orbits.spend(families.population)
-        families.step()
+        families.step(orbits.tables[time & 1])
         populations.append(families.population)
     return families.parts(orbits.poll), populations
 

@@ -12,7 +12,7 @@ MAX_FINDINGS_BYTES = 16 << 20
 MAX_SEARCH_NAME_BYTES = 170  # So that the names of its finds fit.
 
 FIND_LABEL = re.compile("(?:growing|longest|rare|unsettled)/(?:0|[1-9][0-9]{0,10})")
-_APGCODE = re.compile("x[spq][0-9]{1,20}_[0-9a-z]+")
+_APGCODE = re.compile("x[spq][0-9]{1,20}_[0-9a-z]+|ov_[spq][0-9]{1,20}")
 _KIND = re.compile("[a-z]{1,20}")
 
 

@@ -148,10 +148,10 @@ def is_plain(rule: Rule) -> bool:
     return isinstance(rule._family, TwoStates) and not rule._family.alternates and not rule._grid
 
 
-def plain_table(rule: Rule) -> int:
-    """That table. It differs from `rule.table` under B0."""
-    assert isinstance(rule._family, TwoStates) and is_plain(rule)
-    return rule._family.running_tables[0]
+def running_tables(rule: Rule) -> tuple[int, int]:
+    """What takes an even generation on, and an odd one. They differ from `rule.table` under B0."""
+    assert isinstance(rule._family, TwoStates)
+    return rule._family.running_tables
 
 
 def parity(rule: Rule, generation: int) -> int:

@@ -2,25 +2,29 @@
 
 from collections.abc import Iterable
 
-from ..analysis import analyze, census, settle
+from ..analysis import analyze, census
 from ..analysis.ash import catalogue_of
 from ..analysis.counting import common_objects
+from ..analysis.settlement import settle_within
 from ..model.findings import SAMPLES, Findings, Growth, Lifespan
 from ..pattern import Pattern
-from ..rules import Rule
+from ..rules import Rule, is_plain
 from ..tree.node import Node
 from .soup_runs import AshCounter
 
+MAX_POPULATION = 500_000
+"""A soup that passes this is given up, since one that explodes would never get through its steps."""
+
 
 def sift(rule: Rule, soups: Iterable[tuple[int, Node]], max_steps: int, least_lifespan: int = 0) -> Findings:
-    """Of numbered soups, in rising order, under a plain rule. It heeds the `computing` block that it is in.
+    """Of numbered soups, in rising order, under a Life-like rule. It heeds `computing` blocks.
 
     Lifespans under `least_lifespan` may be left out, which saves working them out exactly.
     """
-    findings, counter = Findings(), AshCounter(catalogue_of(rule), SAMPLES)
+    findings, counter = Findings(), AshCounter(catalogue_of(rule), SAMPLES) if is_plain(rule) else None
     rivals: list[tuple[int, int, Node]] = []
     for number, root in soups:
-        if (settled_by := counter.count(number, root, max_steps)) is None:
+        if not counter or (settled_by := counter.count(number, root, max_steps)) is None:
             findings.add(_of_unusual_soup(Pattern._of(root, rule), number, max_steps))
             continue
         findings.soups += 1
@@ -28,16 +32,16 @@ def sift(rule: Rule, soups: Iterable[tuple[int, Node]], max_steps: int, least_li
             rivals.append((settled_by, number, root))
     for settled_by, number, root in sorted(rivals, key=lambda rival: -rival[0]):
         if settled_by >= findings.least_lifespan:
-            lifespan = settle(Pattern._of(root, rule), max_steps=settled_by).settled_at
+            lifespan = settle_within(Pattern._of(root, rule), settled_by).settled_at
             findings.add_lifespans([Lifespan(settled_by if lifespan is None else lifespan, number)])
-    for orbit, count, samples in counter.totals():
+    for orbit, count, samples in counter.totals() if counter else ():
         for code, _ in common_objects(orbit, rule):
             findings.add_objects(code, count, samples)
     return findings
 
 
 def _of_unusual_soup(soup: Pattern, number: int, max_steps: int) -> Findings:
-    findings, found = Findings(1), settle(soup, max_steps=max_steps)
+    findings, found = Findings(1), settle_within(soup, max_steps, MAX_POPULATION)
     if found.settled_at is not None:
         findings.longest = [Lifespan(found.settled_at, number)]
         for entry in census(found.pattern):

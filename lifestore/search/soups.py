@@ -12,7 +12,7 @@ from ..model.findings import Findings
 from ..model.quantities import format_number
 from ..model.search import MAX_SEED_BYTES, MAX_SOUPS, MAX_STEPS
 from ..pattern import Pattern
-from ..rules import LIFE, Rule, is_plain
+from ..rules.rule import LIFE, Rule, runs_on_bits
 from ..tree.node import Node
 from .sifting import sift
 
@@ -65,15 +65,13 @@ def checked_count(soups: int) -> int:
 def _obstacle(rule: Rule) -> str:
     if rule.states > 2:
         return f"has {rule.states} states"
-    if rule.grid:
-        return "has a bounded grid"
-    return "has B0 without S8" if rule.family == "Life-like" else f"is of the family {rule.family}"
+    return "has a bounded grid" if rule.grid else f"is of the family {rule.family}"
 
 
 def checked_soups(seed: str, rule: str | Rule, symmetry: str, max_steps: int) -> Soups:
     if len(checked_seed(seed).encode()) > MAX_SEED_BYTES:
         raise LimitError(f"the seed is past the limit of {MAX_SEED_BYTES:,} bytes", "give a shorter one")
-    if not is_plain(rule := Rule.parse(rule)):
+    if not runs_on_bits(rule := Rule.parse(rule)):
         raise RuleError(
             f"cannot search {rule}, which {_obstacle(rule)}, so its objects cannot be counted",
             "a search takes the two-state rules of the 3×3 neighbourhood, on the unbounded plane",

@@ -99,7 +99,7 @@ def test_a_super_mark_beside_state_6_holds_off_a_birth_once(store):
 def test_under_b0_a_state_comes_back_only_at_the_same_parity():
     still = analyze(Pattern([(0, 0)], "B012345678/S"))
     assert evolved({(0, 0): 1}, Rule.parse("B012345678/S"), 1) == {(0, 0): 1}
-    assert (still.kind, still.period, still.apgcode) == ("oscillator", 2, None)
+    assert (still.kind, still.period, still.apgcode) == ("oscillator", 2, "xp2_1")
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -160,7 +160,6 @@ def test_ash_is_that_of_the_live_cells(rule, store):
     ("cells", "rule", "cause"),
     [
         (BRAIN_SHIP, "/2/3", "the Generations rule /2/3"),
-        (GLIDER, "B013/S23", "B013/S23, whose B0"),
         (GLIDER, "Life:T0,30", "B3/S23:T0,30, which is bounded along"),
         ({(0, 0): 6}, "LifeSuper", "LifeSuper with cells in state 6"),
         (GLIDER, "R2,C0,M1,S5..9,B5..7,NM", "the Larger than Life rule R2"),

@@ -57,7 +57,7 @@ def test_a_huge_solid_is_all_unidentified():
     assert (counts(found), found.unidentified) == ({"block": 1}, 10**40)
 
 
-@pytest.mark.parametrize("rule", ["23/3/3", "B03/S23", "R2,C0,M0,S3..5,B3..4,NM"])
+@pytest.mark.parametrize("rule", ["23/3/3", "R2,C0,M0,S3..5,B3..4,NM"])
 def test_rules_that_have_no_census(rule):
     found = census(BLOCK.replace(rule=rule), partial=True)
     assert (found, found.unidentified) == ([], 4)

@@ -133,10 +133,10 @@ def test_cell_lists_step_as_the_rule_says(seed):
         return joined(islands_of(Pattern(cells)._root, orbits.poll))
 
     part = part_of(cells)
-    families = sparse.Families(sparse.islands(part, TOUCHING, orbits.poll), orbits.table)
+    families = sparse.Families(sparse.islands(part, TOUCHING, orbits.poll))
     for _ in range(3):
         part, cells = orbits.step(part), naive(cells, rule.table, 1)
-        families.step()
+        families.step(orbits.tables[0])
         assert part == part_of(cells) == sparse.union(families.parts(orbits.poll))
 
 

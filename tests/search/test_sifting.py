@@ -114,3 +114,7 @@ def test_bgolly_has_our_census_where_apgsearch_has_another(tmp_path):
         found = sifted({0: pattern})
         assert {entry.apgcode: entry.count for entry in analysis.census(ash)} == found.counts
         assert row["cause"] == "boat" or found.longest[0].steps > int(row["generation"])
+
+
+def test_a_soup_that_explodes_is_listed_without_using_up_its_steps():
+    assert sifted({7: soup(7, Rule.parse("B2/S"))}, max_steps=10**9).unsettled == [7]
