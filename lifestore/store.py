@@ -263,7 +263,7 @@ class Store(StoreHandle):
         symmetry: str | None = None,
         max_steps: int | None = None,
         name: str | None = None,
-        workers: int | None = None,
+        threads: int | None = None,
         scheduler: Scheduler = None,
         memory: int | None = None,
         time_limit: float | None = None,
@@ -279,7 +279,7 @@ class Store(StoreHandle):
         from .search import commands
 
         request = commands.Request(seed, rule, symmetry, max_steps, soups)
-        context = new_context(memory, workers, "auto", time_limit, progress, should_stop)
+        context = new_context(memory, threads, "auto", time_limit, progress, should_stop)
         if name is None:
             return commands.search_unstored(request, scheduler, context)
         return commands.search(self._database, name, request, scheduler, context)

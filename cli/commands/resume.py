@@ -36,7 +36,7 @@ def command(
         for name in names:
             left = None if time_limit is None else max(0, started + time_limit - time.monotonic())
             if name in searches:
-                limits = {"workers": options["threads"], "memory": options["memory"], "time_limit": left}
+                limits = {"threads": options["threads"], "memory": options["memory"], "time_limit": left}
                 with progress_shown():
                     search = store.search(name=name, scheduler=scheduler, **limits, should_stop=should_stop)
                 results.append({"ref": name} | search.to_json())

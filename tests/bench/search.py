@@ -17,11 +17,11 @@ from measuring import header, lifestore, measure, row
 SEED = "k_lifestore"
 
 
-def search(soups, workers):
+def search(soups, threads):
     with tempfile.TemporaryDirectory() as folder:
         store = Path(folder, "store")
         lifestore(store, "init")
-        options = "--seed", SEED, "--soups", soups, "--workers", workers, "--as", "bench", "--json"
+        options = "--seed", SEED, "--soups", soups, "--threads", threads, "--as", "bench", "--json"
         measured = lifestore(store, "search", *options)
     assert json.loads(measured.output)["soups"] == soups
     return measured

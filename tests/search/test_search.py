@@ -18,7 +18,7 @@ from lifestore.workers.pool import OwnProcess
 
 
 def search(*arguments, **options):
-    return Store.empty().search(*arguments, **{"workers": 1} | options)
+    return Store.empty().search(*arguments, **{"threads": 1} | options)
 
 
 @pytest.mark.parametrize(("rule", "symmetry"), [("B3/S23", "C1"), ("B38/S23", "D2_+2"), ("B2/S34H", "4x64")])
@@ -78,7 +78,7 @@ def test_every_checkpoint_is_of_the_first_soups_however_chunks_return():
 
 
 def test_processes_give_the_same():
-    assert search("a", 300, workers=3) == search("a", 300)
+    assert search("a", 300, threads=3) == search("a", 300)
 
 
 def test_a_workers_impossible_results_are_not_kept():
@@ -130,7 +130,7 @@ def test_chunks_take_half_a_second_and_shrink_at_the_end(sifted, seconds, left, 
         ({"rule": "R2,C0,S2-4,B3-4,NM"}, lifestore.RuleError, "Larger than Life"),
         ({"name": "no good"}, lifestore.InputError, "not a valid"),
         ({"name": "n" * 171}, lifestore.InputError, "too long"),
-        ({"workers": 0}, lifestore.InputError, "0"),
+        ({"threads": 0}, lifestore.InputError, "0"),
     ],
 )
 def test_bad_input_changes_nothing(store, options, error, cause):

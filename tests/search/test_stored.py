@@ -44,7 +44,7 @@ def test_extending_redoes_no_soup_and_ends_as_one_search_does(store, other, monk
     first, sifted, sift = search(store, 30), [], Soups.sift
     monkeypatch.setattr(Soups, "sift", lambda *given: sifted.extend(given[1]) or sift(*given))
     assert search(store, 30) == first
-    store.search(soups=200, name="s", workers=1)
+    store.search(soups=200, name="s", threads=1)
     assert sifted == list(range(30, 200))
     assert all_refs(store) == all_refs(other)
     assert set(first.finds) - set(store.refs())
@@ -127,7 +127,7 @@ def test_progress_is_told_and_ctrl_c_saves(store):
 
 
 def test_kills_lose_only_what_came_after_a_checkpoint(store, other, cli):
-    command = ("search", "--seed", "a", "--soups", 10**9, "--as", "s", "--workers", 2)
+    command = ("search", "--seed", "a", "--soups", 10**9, "--as", "s", "--threads", 2)
     saved = 0
     for kill, status in ((signal.SIGKILL, -9), (signal.SIGINT, 130)):
         with cli.start(*command) as process:
@@ -147,8 +147,8 @@ def test_kills_lose_only_what_came_after_a_checkpoint(store, other, cli):
         found = store.searches()["s"]
         assert found.soups >= ref.search.soups and not (found.alive or found.finished)
         saved = found.soups
-    store.search(soups=saved + 10, name="s", workers=1)
-    other.search("a", saved + 10, name="s", workers=2)
+    store.search(soups=saved + 10, name="s", threads=1)
+    other.search("a", saved + 10, name="s", threads=2)
     assert all_refs(store) == all_refs(other)
     assert is_clean(store)
 

@@ -154,6 +154,6 @@ def test_the_frozen_search_opens_and_goes_on(fixture, tmp_path, other):
             "s/rare/2": "fafac947f002",
         }
         assert is_clean(frozen, recompute=True)
-        frozen.search(name="s", workers=1)
+        frozen.search(name="s", threads=1)
         search(other, 8, seed="k_é", rule="B38/S23", symmetry="C2_4", max_steps=600)
         assert all_refs(frozen) == all_refs(other)

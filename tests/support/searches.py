@@ -7,7 +7,7 @@ from lifestore.search.commands import Request, _wanted
 
 
 def search(store, soups, name="s", seed="a", **options):
-    return store.search(seed, soups, name=name, workers=1, **options)
+    return store.search(seed, soups, name=name, threads=1, **options)
 
 
 def ref_of(store, name="s"):
