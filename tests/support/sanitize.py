@@ -1,7 +1,7 @@
 """Builds the engine with a sanitizer in a scratch folder, and runs its tests there. Needs GCC on Linux.
 
 PYTHONPATH=tests python -m support.sanitize thread
-PYTHONPATH=tests python -m support.sanitize address
+PYTHONPATH=tests python -m support.sanitize address [PYTEST ARGUMENTS]
 """
 
 import os
@@ -24,6 +24,9 @@ TESTS = {
         "tests/tree",
         "tests/history/test_history.py",
         "tests/upkeep",
+        "tests/finding",
+        "tests/analysis/test_settlement.py",
+        "tests/search/test_sifting.py",
         "-k",
         "not its_collection",
     ],
@@ -55,7 +58,7 @@ if __name__ == "__main__":
             "-m",
             "pytest",
             "-qxs",
-            *TESTS[kind],
+            *(sys.argv[2:] or TESTS[kind]),
         ]
         sys.exit(
             subprocess.run(
