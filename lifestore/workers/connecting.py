@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import logging
 import sys
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from .. import __version__
 from ..errors import InputError, LifestoreError, RemoteError, excerpt
@@ -14,9 +17,25 @@ from ..errors import InputError, LifestoreError, RemoteError, excerpt
 if TYPE_CHECKING:
     from distributed import Client
 
+T = TypeVar("T")
+
 _CONNECT_SECONDS = 3
 _PYTHON = "{}.{}".format(*sys.version_info)
 SAME_VERSION = f"install lifestore {__version__} under Python {_PYTHON} on every worker, and restart them"
+
+
+def _within(seconds: float, work: Callable[[], T]) -> T:
+    """Or TimeoutError. Dask's own timeouts do not cover a peer that accepts and then says nothing."""
+    outcome: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return outcome.result(seconds)
 
 
 def connect(scheduler: object) -> Client:
@@ -40,13 +59,14 @@ def connect(scheduler: object) -> Client:
     if not (host and port.isascii() and port.isdigit() and len(port) < 6 and 0 < int(port) < 65536):
         raise InputError(f"{excerpt(scheduler)} is not the address of a scheduler", form)
     try:
-        return Client(scheduler.rstrip("/"), timeout=_CONNECT_SECONDS, set_as_default=False)
+        opening = partial(Client, scheduler.rstrip("/"), timeout=_CONNECT_SECONDS, set_as_default=False)
+        return _within(_CONNECT_SECONDS + 2, opening)
     except (ValueError, TypeError) as error:
         raise InputError(f"cannot use the scheduler {excerpt(scheduler)}: {error}", form) from error
     except Exception as error:
         raise RemoteError(
             f"no Dask scheduler answers at {excerpt(scheduler)}",
-            "check that `dask scheduler` is running, and use the address that it printed",
+            "check that `dask scheduler` is running, and use its tcp:// address, not the dashboard's",
         ) from error
 
 
@@ -73,6 +93,12 @@ def _probe() -> Callable[[], str | None]:
 
 
 def check_workers(client: Client) -> None:
+    """A worker that hangs is not waited for. If it is unfit, the gate will say so."""
+    with suppress(TimeoutError):
+        _within(_CONNECT_SECONDS, partial(_check_versions, client))
+
+
+def _check_versions(client: Client) -> None:
     reports: Any = client.get_versions()
     for address, report in reports["workers"].items():  # First, as another Python cannot run the probe.
         if not (python := report["packages"]["python"]).startswith(_PYTHON + "."):

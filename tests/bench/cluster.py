@@ -11,12 +11,14 @@ import tempfile
 from functools import partial
 from time import perf_counter
 
+import psutil
 from support import Cli, soup
 from support.clusters import Cluster
 
 from lifestore import Pattern, Store, evolve_refs, map_patterns
 from lifestore.batches import evolving
 from lifestore.machine import default_threads
+from lifestore.workers import workers
 
 MOST_COST = 0.15
 
@@ -36,7 +38,8 @@ def dask_cost(folder, seconds):
         return found["objects"], took
 
     cli("init")
-    soups = int(20_000 * cores * seconds / search("trial", 20_000 * cores)[1])
+    few, more = (search(f"trial-{count}", count * cores)[1] for count in (5_000, 30_000))
+    soups = int(25_000 * cores * seconds / max(more - few, more / 2))
     census, local = search("local", soups)
     with Cluster() as cluster:
         cluster.add_workers(cores)
@@ -62,10 +65,23 @@ def writer_rate(folder, count, width, steps, rule="Life"):
         nodes, evolving.work = store.stats().nodes, timed_work
         _, took = timed(partial(evolve_refs, store, patterns, steps=steps, threads=1))
         nodes, evolving.work, writing = store.stats().nodes - nodes, work, took - in_tasks
+    print(f"{count:,} soups of {width}×{width} for {steps:,} steps, {tasks} tasks: {in_tasks:.2f} s")
     print(
-        f"{count:,} soups of {width}×{width} for {steps:,} steps, in {tasks} tasks: the worker {in_tasks:.2f} s,"
-        f" the writer {writing:.2f} s, or {count / writing:,.0f} refs and {nodes / writing:,.0f} nodes a second"
+        f"  the writer: {writing:.2f} s, {count / writing:,.0f} refs and {nodes / writing:,.0f} nodes a second"
     )
+
+
+def task_cost(count=500):
+    """In processor time, for tasks that do nothing."""
+    with Cluster() as cluster:
+        cluster.add_workers(1)
+        processes = psutil.Process(), psutil.Process(cluster.scheduler.pid)
+        with workers(cluster.address) as pool:
+            before = [sum(each.cpu_times()[:2]) for each in processes]
+            list(pool.each(abs, range(count), int))
+            after = [sum(each.cpu_times()[:2]) for each in processes]
+    writer, scheduler = (1000 * (end - start) / count for start, end in zip(before, after, strict=True))
+    print(f"A task on Dask takes {writer:.1f} ms of the writer, and {scheduler:.1f} ms of the scheduler")
 
 
 def map_cost(folder):
@@ -93,4 +109,5 @@ if __name__ == "__main__":
         map_cost(scratch)
         writer_rate(scratch, 2000, 16, 100)
         writer_rate(scratch, 20, 600, 100)
+        task_cost()
         sys.exit(dask_cost(scratch, float(sys.argv[1]) if len(sys.argv) > 1 else 60) > MOST_COST)

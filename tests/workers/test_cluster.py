@@ -2,6 +2,7 @@
 
 import os
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -141,10 +142,10 @@ def test_workers_with_another_lifestore_or_none(started, cli, store, tmp_path):
         started.add_workers()
     with workers(started.address) as pool:
         late = started.add_workers(path=other_lifestore(tmp_path / "old", "__version__ = '0.9'"))
-        with pytest.warns(WorkerWarning, match="has lifestore '0.9'.*left out"):
+        with pytest.warns(WorkerWarning, match=r"has lifestore '0.9'.*left out"):
             assert sorted(pool.each(slowly, range(12), int)) == [(n, n) for n in range(12)]
         started.kill(*(worker for worker in started.workers if worker is not late))
-        with pytest.raises(RemoteError, match="has lifestore '0.9'"):
+        with pytest.raises(RemoteError, match=r"has lifestore '0\.9'"):
             list(pool.each(slowly, range(12), int))
     before = contents(store)
     assert "has lifestore '0.9'" in cli("evolve", *patterns, "--scheduler", started.address, status=1).stderr
@@ -180,6 +181,13 @@ def test_a_scheduler_that_cannot_be_reached(cli, store):
         with pytest.raises(InputError, match="scheduler"):
             evolve_refs(store, patterns, scheduler=scheduler)
     assert contents(store) == before
+
+
+def test_a_port_that_accepts_and_says_nothing(store, monkeypatch):
+    """As the scheduler's dashboard does."""
+    monkeypatch.setattr("lifestore.workers.connecting._CONNECT_SECONDS", 0.1)
+    with socket.create_server(("127.0.0.1", 0)) as listener, pytest.raises(RemoteError, match="dashboard"):
+        evolve_refs(store, [], scheduler=f"127.0.0.1:{listener.getsockname()[1]}")
 
 
 def test_without_dask(cli, store):
