@@ -44,7 +44,8 @@ def connect(scheduler: object) -> Client:
         from distributed import Client
     except ImportError:
         raise LifestoreError(
-            "a cluster needs Dask, which is not installed", "pip install 'lifestore[cluster]'"
+            "a cluster needs Dask, which is not installed",
+            "install it with `pip install distributed`, which is lifestore's `cluster` extra",
         ) from None
     if isinstance(scheduler, Client):
         if scheduler.asynchronous or scheduler.status != "running":

@@ -20,6 +20,7 @@ from lifestore import (
     evolve_refs,
 )
 from lifestore.batches import evolving, working
+from lifestore.engine.evolution import Evolution
 from lifestore.runs import driver
 from lifestore.runs.trail import Trail
 from lifestore.storage import locks
@@ -80,6 +81,36 @@ def test_a_batch_that_is_stopped_again_and_again(store, monkeypatch, options):
     monkeypatch.undo()
     store.gc()
     assert ids(evolve_refs(store, patterns, **options, threads=1)) == ids(one_at_a_time(patterns, **options))
+    assert store.fsck().ok
+
+
+@pytest.mark.parametrize("every", [None, 50])
+def test_a_gc_between_checkpoints_takes_nothing_that_a_worker_counts_on(store, monkeypatch, every):
+    patterns = soups(2, 30, "B34/S34:T60,60") | {
+        "acorn": Pattern.read("acorn") | Pattern.read("block").at(900, 0)
+    }
+    alone, checkpoints = one_at_a_time(patterns, to=200, every=every), set()
+
+    def collect(*_):
+        checkpoints.update(run.checkpoint for run in store.runs() if run.checkpoint)
+        store.gc(expire_reflog=0, max_edges_size=0)
+
+    def advance(self, steps, between_slices=int):
+        for some in range(0, steps, 30):
+            in_one_go(self, min(30, steps - some))
+            between_slices()
+
+    in_one_go = Evolution.advance
+    monkeypatch.setattr(Evolution, "advance", advance)
+    monkeypatch.setattr(driver, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(driver, "CHECKPOINT_SHARE", 1e9)
+    monkeypatch.setattr("lifestore.batches.groups.Groups.seconds", 0)
+    monkeypatch.setattr("lifestore.batches.writer.keep_to_budget", collect)
+    store.import_patterns(patterns)
+    with pytest.raises(StoppedError):
+        evolve_refs(store, patterns, to=200, every=every, threads=1, should_stop=lambda: len(checkpoints) > 1)
+    assert ids(evolve_refs(store, patterns, to=200, every=every, threads=1)) == ids(alone)
+    assert len(checkpoints) >= 12
     assert store.fsck().ok
 
 

@@ -67,7 +67,7 @@ def writer_rate(folder, count, width, steps, rule="Life"):
         nodes, evolving.work, writing = store.stats().nodes - nodes, work, took - in_tasks
     print(f"{count:,} soups of {width}×{width} for {steps:,} steps, {tasks} tasks: {in_tasks:.2f} s")
     print(
-        f"  the writer: {writing:.2f} s, {count / writing:,.0f} refs and {nodes / writing:,.0f} nodes a second"
+        f"  writing: {writing:.2f} s, {count / writing:,.0f} refs and {nodes / writing:,.0f} nodes a second"
     )
 
 

@@ -186,7 +186,10 @@ def test_a_scheduler_that_cannot_be_reached(cli, store):
 def test_a_port_that_accepts_and_says_nothing(store, monkeypatch):
     """As the scheduler's dashboard does."""
     monkeypatch.setattr("lifestore.workers.connecting._CONNECT_SECONDS", 0.1)
-    with socket.create_server(("127.0.0.1", 0)) as listener, pytest.raises(RemoteError, match="dashboard"):
+    with (
+        socket.create_server(("127.0.0.1", 0)) as listener,
+        pytest.raises(RemoteError, match="no Dask scheduler"),
+    ):
         evolve_refs(store, [], scheduler=f"127.0.0.1:{listener.getsockname()[1]}")
 
 
@@ -196,4 +199,4 @@ def test_without_dask(cli, store):
     command = [sys.executable, "-c", code, "evolve", *patterns, "--threads", "2"]
     assert subprocess.run(command, cwd=cli.folder, capture_output=True).returncode == 0
     command += ["--scheduler", f"127.0.0.1:{free_ports(1)[0]}"]
-    assert b"lifestore[cluster]" in subprocess.run(command, cwd=cli.folder, capture_output=True).stderr
+    assert b"pip install distributed" in subprocess.run(command, cwd=cli.folder, capture_output=True).stderr
