@@ -194,7 +194,10 @@ def promises(lines):
         elif ":" in line:
             name, _, words = line.partition(":")
             once = words.replace("...", "").split()  # An argument may come to be given many times.
-            yield f"{name} takes {[word for word in once if word.isupper()]}"
+            arguments = [word for word in once if word.isupper()]
+            yield f"{name} takes {arguments}"
+            while arguments and arguments.pop().startswith("["):  # And optional ones may be added at the end.
+                yield f"{name} takes {arguments}"
             for word in {*words.split(), *once}:
                 option, equals, choices = word.partition("=")
                 yield from (f"{name}: {option}{equals}{choice}" for choice in choices.split("|"))
