@@ -14,7 +14,7 @@ from lifestore.analysis.islands import NEAR
 
 cdef enum:
     MOST_ISLAND_CELLS = 200
-    MOST_KNOWN = 30_000
+    MOST_KNOWN = 6000  # Few are common, and a search would go on meeting new ones for ever.
 
 
 @cython.final

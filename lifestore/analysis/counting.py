@@ -23,7 +23,7 @@ from .remnants import remnants
 from .tallies import Tally
 
 MAX_PLACES = 200_000
-_MOST_BODIES_MET = 30_000
+_MOST_BODIES_MET = 6000
 
 Listing = Callable[[Set[Orbit]], Iterable[Body]]
 """Gives the bodies that were counted. It may leave out those of orbits that are no longer in the set."""
