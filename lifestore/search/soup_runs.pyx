@@ -18,15 +18,16 @@ from lifestore.analysis.sparse cimport cells_of, x_of, y_of
 from lifestore.engine.kernel.kernels cimport MARGIN, PATCH
 from lifestore.engine.tiles.patches cimport Patch, find_patch, patch_at
 from lifestore.engine.tiles.plane cimport Plane, Queue, Rounds
-from lifestore.engine.tiles.small cimport advance, plane_of, squares_on
+from lifestore.engine.tiles.small cimport advance, plane_of, population_of, squares_on
 from lifestore.tree.forests.table cimport leading_zeros, lowest_bit
 from lifestore.tree.node cimport Node
 from lifestore.tree.squares cimport Squares, squares_of
 
 cdef enum:
     STRIDE = 6              # Of a round. Periods 1, 2 and 3 sleep.
-    LOOK = 12               # Steps between looks at the ships.
-    FIRST_TRY = 2048        # Then, and at doubling times, a plane that is still awake is tried for other periods.
+    LOOK = 18               # Steps between looks at the ships.
+    FIRST_TRY = 4096        # Then, and at doubling times, a plane that is still awake is tried for other periods.
+    CALM = 8 * LOOK         # So is one whose population is the same so many steps apart.
     MOST_STEPS = 100_000
     MOST_SQUARES = 16
     MOST_LEVEL = 8
@@ -195,6 +196,8 @@ cdef class AshCounter:
         cdef Squares squares = squares_of(soup, MOST_SQUARES) if soup.level <= MOST_LEVEL else None
         cdef Run run = Run.__new__(Run)
         cdef int64_t last = min(most_steps, MOST_STEPS), next_try = FIRST_TRY, rest_until = 0, side = 16
+        cdef long population = -1, before
+        cdef bint is_calm
         if squares is None:
             return None
         PyErr_CheckSignals()
@@ -202,12 +205,17 @@ cdef class AshCounter:
         run.rounds, run.plane.longest_stride = &run.plane.rounds, STRIDE
         for _ in range(soup.level):
             side *= 3
+        side += 2 * LOOK  # It may spread before the first look.
         run.reach[:] = [8 - side // 2, 8 - side // 2, 8 + side // 2, 8 + side // 2]
         while run.time + LOOK <= last and run.rounds.awake <= MOST_AWAKE and len(run.parked) <= MOST_SHIPS:
             advance(run.plane, LOOK, INFINITY)
             run.time += LOOK
             run.look()
-            if run.time >= (next_try if run.rounds.awake else rest_until):
+            is_calm = not run.rounds.awake
+            if not is_calm and run.time % CALM == 0:
+                before, population = population, population_of(run.plane)
+                is_calm = population == before
+            if run.time >= (rest_until if is_calm else next_try):
                 if (ash := run.ash()) is not None:
                     self.add(number, ash)
                     return run.time
