@@ -27,7 +27,7 @@ for name, job in jobs.items():
 print(json.dumps(found))
 """
 STEPS = """
-jobs = {f"{n:,} steps and population": lambda soup, n=n: step(soup, n).population for n in (1, 256, 8192)}
+jobs = {f"Population at step {n:,}": lambda soup, n=n: step(soup, n).population for n in (1, 256, 8192)}
 jobs["Union with a glider"] = lambda soup: (soup | glider) is None
 jobs["Shift"] = lambda soup: soup.shift(5, 7) is None
 jobs["Quarter turn"] = lambda soup: turn(soup) is None
