@@ -18,7 +18,7 @@ def _is_like_life(pattern: lifestore.Pattern) -> bool:
     rule = pattern.rule
     if rule.grid or rule.family not in ("Life-like", "History", "Super"):
         return False
-    return not rule.table & 1 and 6 not in pattern.by_state()
+    return 6 not in pattern.by_state()
 
 
 def _output(output: analysis.Output) -> str:
@@ -57,8 +57,7 @@ def _how_to_settle(pattern: lifestore.Pattern) -> str:
         return "; `evolve --until-stable` finds where it turns periodic"
     if _is_like_life(pattern):
         return "; `evolve --until-stable` and `census` find what it turns into"
-    is_b0_with_s8 = pattern.rule.family == "Life-like" and not grid and pattern.rule.table >> 511
-    return "" if is_b0_with_s8 else f"; guns and puffers are not looked for under {pattern.rule}"
+    return f"; guns and puffers are not looked for under {pattern.rule}"
 
 
 @click.command("analyze")

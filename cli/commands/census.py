@@ -19,7 +19,7 @@ def _obstacle(pattern: lifestore.Pattern) -> str | None:
     rule = pattern.rule
     if rule.family in ("History", "Super"):
         return f"{rule} with cells in state 6" if 6 in pattern.by_state() else None
-    return None if rule.family == "Life-like" and (not rule.table & 1 or rule.table >> 511) else str(rule)
+    return None if rule.family == "Life-like" else str(rule)
 
 
 def _print_places(entries: analysis.Census) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from ..errors import RuleError
-from ..rules import Rule, is_plain
+from ..rules.rule import Rule, is_plain, runs_on_bits
 from ..tree.geometry import MAX_LEVEL, as_root, bounding_box
 from ..tree.node import Node, count_cells
 from ..tree.planes import live_plane
@@ -68,8 +68,8 @@ class EdgeChecker:
 
 
 def search_fault(search: SearchRecord, generation: Generation) -> str | None:
-    if generation.parent or generation.population or not is_plain(generation.rule):
-        return "has a search whose generation is not an empty import of a plain rule"
+    if generation.parent or generation.population or not runs_on_bits(generation.rule):
+        return "has a search whose generation is not an empty import of an unbounded Life-like rule"
     try:
         search.decoded()
     except ValueError as error:

@@ -3,9 +3,10 @@
 from collections import Counter
 
 import pytest
+from support import Cli
 from support.naive_states import evolved
 
-from lifestore import InputError, Pattern, Rule, Store
+from lifestore import InputError, Pattern, Rule, Store, sharing
 from lifestore.analysis import analyze, census, settle
 from lifestore.analysis.ash import take_apart
 from lifestore.analysis.places import cells_of
@@ -62,3 +63,18 @@ def test_a_search_and_a_stored_run_agree_with_settling(store):
     }
     store.import_pattern(soups(rule)[0], ref="soup")
     assert store.evolve("soup", until_stable=True).settled_at == ashes[0].generation
+
+
+def test_a_stored_search_passes_fsck_and_travels(store, tmp_path):
+    found = store.search("k", 4, rule=RULES[0], name="s", threads=1)
+    report = store.fsck(recompute=True)
+    assert report.ok and report.soups == 4
+    sharing.clone(store.path, tmp_path / "copy")
+    with Store.open(tmp_path / "copy") as copy:
+        assert copy.searches()["s"] == found
+
+
+def test_the_commands_do_not_say_that_it_has_no_census(tmp_path):
+    cli, unsettled = Cli(tmp_path), f"soup:k0/C1/{RULES[0]}"
+    assert "no objects are identified" not in cli("census", unsettled, "--partial").stderr
+    assert "`census` find what it turns into" in cli("analyze", unsettled, "--max-period", 2).stderr
