@@ -17,14 +17,13 @@ from .catalogue import Catalogue
 from .encounters import collisions, companions, first_disturbance, fleets
 from .growth import explodes
 from .islands import islands_of
-from .orbits import MAX_PERIOD, Body, Orbit, Orbits, OutOfWork, joined, table_bytes
+from .orbits import MAX_PERIOD, QUICK_PERIOD, Body, Orbit, Orbits, OutOfWork, joined, table_bytes
 from .sparse import Part, Shape
 from .watches import WATCHES, explain
 
 MAX_SETTLED_CELLS = 2_500_000
 _ALLOWANCE = 20_000_000
 _ALLOWANCE_PER_CELL = 16
-_QUICK_PERIOD = 8
 _COMMON_PERIOD, _COMMON_WORK = 30, 700  # In cells times steps: enough for a pentadecathlon and its neighbour.
 _SMALL_LOOK_AHEAD, _SMALL_STEPS = 400, 60_000
 _MAX_COMMON_PERIOD = 64 * MAX_PERIOD
@@ -61,7 +60,7 @@ def _take_apart(root: Node, orbits: Orbits, context: Context) -> list[Body] | No
     suspects: list[Part] = []
     for shape, x, y in islands_of(root, orbits.poll):
         orbits.tick()
-        if orbit := orbits.find(shape, _QUICK_PERIOD):
+        if orbit := orbits.find(shape, QUICK_PERIOD):
             bodies.append(Body(orbit, x, y))
         else:
             suspects.append((shape, x, y))

@@ -12,8 +12,12 @@ from .sparse import Part
 
 _SQUARE = side(1)
 
-TOUCHING = ((1, 0), (-1, 1), (0, 1), (1, 1))
-NEAR = [(dx, dy) for dy in range(3) for dx in range(-2, 3) if (dy, dx) > (0, 0)]
+
+def links_within(reach: int) -> list[tuple[int, int]]:
+    return [(dx, dy) for dy in range(reach + 1) for dx in range(-reach, reach + 1) if (dy, dx) > (0, 0)]
+
+
+TOUCHING, NEAR = links_within(1), links_within(2)
 
 
 def _closed_up(starts: set[int]) -> dict[int, int]:

@@ -13,6 +13,8 @@ Poll = Callable[[], None]
 Velocity = tuple[Fraction, Fraction]
 
 MAX_PERIOD = 1024
+QUICK_PERIOD = 8
+"""Every island is tried for periods up to this."""
 _WORK_BETWEEN_POLLS = 200_000
 
 

@@ -7,21 +7,14 @@ from ..engine.context import Context
 from ..rules import Rule
 from ..tree.node import Node
 from . import sparse
-from .islands import islands_of
-from .orbits import MAX_PERIOD, Body, Orbits, OutOfWork
+from .islands import NEAR, islands_of, links_within
+from .orbits import MAX_PERIOD, QUICK_PERIOD, Body, Orbits, OutOfWork
 from .sparse import Part, Shape
 
-QUICK_PERIOD = 8
 _LONGER_PERIODS = (64, MAX_PERIOD)
 _ALLOWANCE = 10_000_000
 _ALLOWANCE_PER_CELL = 16
-
-
-def _links(reach: int) -> list[tuple[int, int]]:
-    return [(dx, dy) for dy in range(reach + 1) for dx in range(-reach, reach + 1) if (dy, dx) > (0, 0)]
-
-
-NEAR, _LOOSE = _links(2), _links(9)  # The halves of a pentadecathlon get that far apart.
+_LOOSE = links_within(9)  # The halves of a pentadecathlon get that far apart.
 
 
 class _Cluster:

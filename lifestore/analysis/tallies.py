@@ -12,8 +12,8 @@ from ..rules import Rule
 from ..tree.geometry import corner, side
 from ..tree.node import Node, empty
 from . import sparse
-from .orbits import Body, Orbit, Orbits, OutOfWork
-from .remnants import NEAR, QUICK_PERIOD
+from .islands import NEAR
+from .orbits import QUICK_PERIOD, Body, Orbit, Orbits, OutOfWork
 
 Window = tuple[Node, ...]
 """Nine nodes, row by row."""
