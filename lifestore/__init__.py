@@ -40,6 +40,7 @@ _MODULES = {
     "FsckReport": "upkeep.fsck",
     "GcReport": "upkeep.gc",
     "Generation": "model",
+    "GraphRow": "history.graph",
     "Grid": "rules",
     "Match": "finding.results",
     "Matches": "finding.results",
@@ -71,6 +72,7 @@ if TYPE_CHECKING:
     from .engine.steppers import ENGINES
     from .finding.results import Found, Match, Matches
     from .history.edits import Edit
+    from .history.graph import GraphRow
     from .history.refs import ReflogEntry
     from .model import Generation, Progress
     from .model.quantities import format_number, parse_duration, parse_number, parse_size
@@ -111,6 +113,7 @@ __all__ = [
     "FsckReport",
     "GcReport",
     "Generation",
+    "GraphRow",
     "Grid",
     "InputError",
     "LifestoreError",

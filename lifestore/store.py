@@ -23,6 +23,7 @@ from .tree.limits import check_limit
 if TYPE_CHECKING:
     from .diff import Diff
     from .engine.context import Context
+    from .history.graph import GraphRow
     from .history.refs import ReflogEntry
     from .model import Progress, Ref
     from .pattern import Pattern, Region
@@ -103,6 +104,18 @@ class Store(StoreHandle):
         computed = {each.generation: each for each in head.computed()}
         generations = Lineage(database, head).generations(_count(limit))
         return [with_cells(database, each, computed.get(each)) for each in generations]
+
+    def graph(
+        self, *revisions: RevisionLike, branches: bool = False, limit: int | None = None, fold: bool = False
+    ) -> list[GraphRow]:
+        """The histories of some revisions, or of all local refs, laid out with children above their parents.
+
+        `branches` adds the refs that share their imports. `fold` leaves out the middle of long stretches.
+        """
+        from .history.graph import graph
+
+        limit = _count(limit)
+        return graph(self._database, [self._resolve(each) for each in revisions], branches, limit, fold)
 
     def pattern(self, revision: RevisionLike) -> Pattern:
         """A revision's cells. They load as they are needed, so use or copy them while the store is open."""

@@ -1,0 +1,78 @@
+"""A history and the branches that share its import, in the form in which the page draws them."""
+
+from bisect import bisect_left
+from operator import neg
+
+from ..history.forest import Forest, Head, Thinning, Vertex, heads_of
+from ..history.graph import MAX_COLUMNS, Layout, Placed, names_by_id
+from ..history.lineage import Revision
+from ..storage.handle import database_of
+from ..storage.records import Snapshot
+from ..store import Store
+from .listings import Json, _line
+
+_ROWS = 1000
+_BRANCHES = 100
+
+
+def _latest_first(snapshot: Snapshot, heads: list[Head]) -> list[Head]:
+    """Runs come first, as a checkpoint is not in the reflog. Nor is a fetch, so tracking refs come last."""
+    wanted, moved = {head.name for head in heads if not head.tracking}, dict[str, int]()
+    for move in snapshot.moves():
+        if len(moved) == min(len(wanted), _BRANCHES):
+            break
+        if move.name in wanted and not move.tracking:
+            moved.setdefault(move.name, move.number)
+    return sorted(heads, key=lambda head: (head.tracking, not head.ref.run, -moved.get(head.name, 0)))
+
+
+def _revision(vertex: Vertex) -> str:
+    """`@N` finds the last edit at N, so an earlier generation of that number is some parents back."""
+    back = vertex.index - bisect_left(vertex.branch.numbers, -vertex.number, key=neg)
+    return f"{vertex.branch.name}@{vertex.number}" + (f"~{back}" if back else "")
+
+
+def graph(store: Store, head: Revision) -> Json:
+    """The rows, newest first, with the head's own history in column 0 and long stretches evenly thinned.
+
+    A row's `rev` stays right when refs move on. In the head's own history it lacks the name.
+    """
+    with database_of(store).read() as snapshot:
+        forest = Forest(snapshot, [head])
+        heads = forest.relatives(heads_of(snapshot))
+        for each in _latest_first(snapshot, heads) if len(heads) >= MAX_COLUMNS else heads:
+            if len(forest.branches) <= _BRANCHES:
+                is_shadowed = each.tracking and snapshot.ref(each.name)
+                forest.add(each.ref.id, each.ref.id if is_shadowed else each.name)
+        names = names_by_id(heads)
+
+        def laid_out(branches: int, thinning: Thinning, marked: list[str]) -> list[Placed]:
+            return Layout(forest.trees(marked, thinning, branches)[0], is_pinned=True).by_number() or []
+
+        def is_too_wide(branches: int) -> bool:
+            return not laid_out(branches, lambda _: (), [])
+
+        shown = bisect_left(range(1, len(forest.branches) + 1), True, key=is_too_wide)
+        length = sum(len(branch.keys) for branch in forest.branches[:shown])
+        stride = -(-length // _ROWS)
+        placed = laid_out(shown, lambda stretch: stretch[stride - 1 :: stride], [*names])
+        rows = []
+        for row in placed:
+            generation = forest.generation(row.vertex)
+            rows.append(
+                _line(generation)
+                | {
+                    "rev": _revision(row.vertex),
+                    "refs": names.get(generation.id, []),
+                    "column": row.column,
+                    "up": list(row.up),
+                    "through": list(row.through),
+                    "down": generation.parent is not None,
+                }
+            )
+        return {
+            "rows": rows,
+            "length": length,
+            "columns": 1 + max(row.column for row in placed),
+            "branches_left_out": sum(not forest.holds(each.ref.id, shown) for each in heads),
+        }
