@@ -3,6 +3,7 @@ import click
 import lifestore
 from lifestore import analysis
 
+from ..objects import obstacle
 from ..options import NUMBER, REGION, json_option, open_store
 from ..output import hint, plural, print_json, print_table
 from ..progress import progress_shown
@@ -15,10 +16,7 @@ def _heading(dx: int, dy: int) -> str:
 
 def _is_like_life(pattern: lifestore.Pattern) -> bool:
     """Whether it is sure to have apgcodes and censuses."""
-    rule = pattern.rule
-    if rule.grid or rule.family not in ("Life-like", "History", "Super"):
-        return False
-    return 6 not in pattern.by_state()
+    return not (pattern.rule.grid or obstacle(pattern))
 
 
 def _output(output: analysis.Output) -> str:

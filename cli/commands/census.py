@@ -3,6 +3,7 @@ import click
 import lifestore
 from lifestore import analysis
 
+from ..objects import obstacle
 from ..options import REGION, json_option, open_store
 from ..output import note, plural, print_json, print_table
 from ..progress import progress_shown
@@ -13,13 +14,6 @@ def _live_cells(pattern: lifestore.Pattern) -> int:
     if pattern.rule.family not in ("History", "Super"):
         return pattern.population
     return sum(cells.population for state, cells in pattern.by_state().items() if state % 2)
-
-
-def _obstacle(pattern: lifestore.Pattern) -> str | None:
-    rule = pattern.rule
-    if rule.family in ("History", "Super"):
-        return f"{rule} with cells in state 6" if 6 in pattern.by_state() else None
-    return None if rule.family == "Life-like" else str(rule)
 
 
 def _print_places(entries: analysis.Census) -> None:
@@ -70,5 +64,5 @@ def command(revision: str, region: lifestore.Box | None, partial: bool, places: 
     cells = plural(max(_live_cells(pattern), entries.unidentified), "cell")
     rest = f", of which {entries.unidentified:,} unidentified" if partial else ""
     print(f"{plural(total, 'object')} of {plural(len(entries), 'kind')}, {cells}{rest}")
-    if entries.unidentified and (obstacle := _obstacle(pattern)):
-        note(f"no objects are identified under {obstacle}")
+    if entries.unidentified and (cause := obstacle(pattern)):
+        note(f"no objects are identified under {cause}")
