@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from ..analysis.settling import settling_of
 from ..engine.context import Context
 from ..errors import LifestoreError, StoppedError
 from ..history.lineage import stored
@@ -13,7 +14,6 @@ from ..runs.repeats import as_it_is
 from ..runs.reports import Evolved
 from ..storage.database import Database
 from ..storage.records import Snapshot, Transaction
-from ..store import _settling
 
 _COMMAND = re.compile(r"evolve \(batch \d+\)")
 
@@ -52,7 +52,7 @@ def _new_run(
     base = stored(database, snapshot.generation(ref.id))
     run = request.run_from(ref.id, base.generation.generation)
     if run.until_stable:
-        _settling(base.root, base.generation.rule, context)
+        settling_of(base.root, base.generation.rule, context)
     elif run.target == run.start:
         return None
     check_engine(base, context)
@@ -90,7 +90,7 @@ def plan(
                     started[name] = run
                 else:
                     head = stored(database, snapshot.generation(ref.id))
-                    results[name] = as_it_is(head, request.until_stable, context, _settling)
+                    results[name] = as_it_is(head, request.until_stable, context, settling_of)
             except StoppedError:
                 raise
             except LifestoreError as error:

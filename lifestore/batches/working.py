@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from blake3 import blake3
 
+from ..analysis.settling import settling_of
 from ..engine.context import Context, new_context
 from ..errors import LifestoreError, LimitError, StoppedError
 from ..model import Generation, Run
@@ -15,7 +16,6 @@ from ..model.encoding import encode_generation
 from ..runs import driver
 from ..runs.course import Course
 from ..runs.trail import Trail
-from ..store import _settling
 from ..tree.node import Node, NodeCache
 from ..workers import report
 from .bundles import Packer, opened
@@ -107,7 +107,7 @@ class _Task:
 
     def _do(self, job: Job) -> None:
         trail = Trail(job.head, job.anchor, self._root)
-        course = Course(job.name, job.run, self._root(job.base), trail, self._context, _settling)
+        course = Course(job.name, job.run, self._root(job.base), trail, self._context, settling_of)
         is_first_report = True
 
         def report_if_due() -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 from time import perf_counter
 
+from ..analysis.settling import settling_of
 from ..engine.context import Context
 from ..errors import ConflictError, LifestoreError, excerpt
 from ..history.edges import StoredEdges, added_bytes, unstored
@@ -19,7 +20,6 @@ from ..runs.trail import Trail
 from ..storage import locks
 from ..storage.database import Database
 from ..storage.records import Transaction
-from ..store import _settling
 from .bundles import Receiver, refusal
 from .planning import Unfinished
 from .working import Entry, Job, Parcel
@@ -178,7 +178,7 @@ class Writer:
                         if source.is_empty():
                             continue
                         trail = Trail(head, anchor, database.root)
-                        course = Course(name, run, database.root(base), trail, self._context, _settling)
+                        course = Course(name, run, database.root(base), trail, self._context, settling_of)
                         while course.leap_to_next_stop(source) and not course.is_done():
                             if perf_counter() > deadline:
                                 waiting.append(name)
