@@ -16,6 +16,7 @@ _ROWS, _JSON_ROWS = 20, 10_000
 @click.argument("revision", metavar="REV")
 @match_options()
 @click.option(
+    "-n",
     "--limit",
     type=NUMBER,
     help=f"List so many; all are counted. Default: {_ROWS}, or {_JSON_ROWS:,} in JSON.",
@@ -55,5 +56,6 @@ def command(
     if len(found):
         print_table([list(map(str, match)) for match in found], ">><>", ("x", "y", "orientation", "phase"))
     searched = f"{plural(len(found.orientations), 'orientation')} and {plural(found.phases, 'phase')}"
-    cut = f"; the first {len(found):,} are listed, and --limit lists more" * (found.truncated and limit > 0)
+    first = "the first is" if len(found) == 1 else f"the first {len(found):,} are"
+    cut = f"; {first} listed, and --limit lists more" * (found.truncated and limit > 0)
     print(f"{plural(found.count, 'match', 'matches')}, looked for in {searched}{cut}")

@@ -30,6 +30,7 @@ def test_a_list_that_is_cut_says_so(cli, store):
         f"{10**29:,} matches, looked for in 8 orientations and 4 phases; "
         "the first 2 are listed, and --limit lists more",
     ]
+    assert "; the first is listed, and" in cli("find", "glider", "gun@3e30", "-n", "1").stdout
     found = cli.json("find", "xq4_153", "gun@3e30")
     assert (found["count"], found["truncated"], len(found["matches"])) == (str(10**29), True, 10_000)
 
