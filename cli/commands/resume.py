@@ -43,6 +43,8 @@ def command(
                 if not as_json:
                     print(search_report.summary(search))
                 continue
+            if scheduler is not None:
+                note(f"--scheduler is only for searches, so {name} runs here; `evolve` takes one for runs")
             with progress_shown():
                 result = store.resume(name, time_limit=left, **options, should_stop=should_stop)
             results.append({"ref": name} | result.to_json())

@@ -115,6 +115,13 @@ def test_a_stopped_search_is_kept_resumed_or_abandoned(store, other, cli):
     ]
 
 
+def test_resume_says_that_a_scheduler_is_not_for_runs(store, cli):
+    store.import_pattern("glider")
+    cli("evolve", "glider", "--to", "1e20", "--time-limit", 0, status=75)
+    assert "glider runs here" in cli("resume", "--scheduler", "unused").stderr
+    assert store.show("glider").generation == 10**20
+
+
 def test_progress_is_told_and_ctrl_c_saves(store):
     def interrupt(progress):
         assert (progress.ref, progress.unit, progress.target) == ("s", "soup", 10**9)
