@@ -41,7 +41,8 @@ def print_json(value: object) -> None:
 
 
 def _aside(label: str, colour: str, text: str) -> None:
-    print(f"{paint(label + ':', colour, sys.stderr)} {safe(text)}", file=sys.stderr)
+    # In one write, so that another program of a pipeline cannot come between it and its newline.
+    print(f"{paint(label + ':', colour, sys.stderr)} {safe(text)}\n", end="", file=sys.stderr)
 
 
 def hint(text: str) -> None:
