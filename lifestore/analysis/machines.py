@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import zip_longest
 from math import gcd, isqrt
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from ..engine.context import Context
 from ..engine.trajectory import Trajectory
@@ -263,8 +263,12 @@ def find_machines(future: Trajectory, rule: Rule, context: Context, effort: int)
     return []
 
 
-def grows_for_ever(root: Node, rule: Rule, context: Context, effort: int) -> bool:
-    """True only if it is proved, from the next `effort` generations, that a state never settles."""
+def machines_of(root: Node, rule: Rule, context: Context, effort: int) -> list[Machine]:
+    """If there are any, it is proved, from the next `effort` generations, that the state never settles."""
     if not is_plain(rule):
-        return False
-    return bool(find_machines(Trajectory(root, rule, context.shared_by(2)), rule, context, effort))
+        return []
+    return find_machines(Trajectory(root, rule, context.shared_by(2)), rule, context, effort)
+
+
+def kind_of(machines: list[Machine]) -> Literal["gun", "puffer"]:
+    return "puffer" if any(machine.dx or machine.dy for machine in machines) else "gun"

@@ -14,7 +14,7 @@ from ..tree.limits import check_limit
 from . import apgcodes
 from .arguments import check_pattern
 from .islands import islands_of
-from .machines import find_machines
+from .machines import find_machines, kind_of
 from .names import name_of
 from .objects import Objects
 from .orbits import Orbits, OutOfWork, joined
@@ -153,10 +153,8 @@ def _machine(far: Future, searched: int, context: Context) -> Analysis | None:
     output = [Output(*label, count, direction) for (label, direction), count in counts.items()]
     output.sort(key=lambda each: (-each.count, each.apgcode, each.direction or ""))
     moves = [(machine.dx, machine.dy) for machine in machines]
-    kind: Kind = "gun" if moves == [(0, 0)] else "puffer"
-    return Analysis(
-        kind, machines[0].period, moves[0] if len(moves) == 1 else None, None, None, searched, tuple(output)
-    )
+    displacement = moves[0] if len(moves) == 1 else None
+    return Analysis(kind_of(machines), machines[0].period, displacement, None, None, searched, tuple(output))
 
 
 def _search(far: Future, reach: int, may_give_up: bool, context: Context) -> Analysis | None:

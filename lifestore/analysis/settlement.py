@@ -15,6 +15,7 @@ from ..tree.node import Node
 from .arguments import check_pattern
 from .ash import settle_small
 from .settling import settling_of
+from .streams import Machine
 
 
 @dataclass(frozen=True)
@@ -42,15 +43,20 @@ def settle(pattern: Pattern, *, max_steps: int = SETTLING_STEPS) -> Settlement:
     """
     if check_limit(max_steps, "the number of steps") < 0:
         raise InputError(f"the number of steps cannot be {max_steps:,}", "Life cannot be run backwards")
-    return settle_within(check_pattern(pattern), min(max_steps, LIMIT - pattern.generation))
+    return settle_within(check_pattern(pattern), min(max_steps, LIMIT - pattern.generation))[0]
 
 
-def settle_within(pattern: Pattern, max_steps: int, max_population: float = inf) -> Settlement:
-    """The population is looked at whenever the state is tested, which is at doubling intervals."""
+def settle_within(
+    pattern: Pattern, max_steps: int, max_population: float = inf
+) -> tuple[Settlement, list[Machine]]:
+    """Also gives the machines, if they prove that it never settles.
+
+    The population is looked at whenever the state is tested, which is at doubling intervals.
+    """
     rule, start = pattern.rule, pattern.generation
     small = settle_small(pattern._root, rule, max_steps)
     if small and small.steps <= max_steps:
-        return Settlement(_later(pattern, small.root(), small.steps), start + small.steps)
+        return Settlement(_later(pattern, small.root(), small.steps), start + small.steps), []
     context = new_context().shared_by(2)
     settling = settling_of(pattern._root, rule, context)
     trajectory = Trajectory(pattern._root, rule, context, pattern._edges, start)
@@ -66,6 +72,5 @@ def settle_within(pattern: Pattern, max_steps: int, max_population: float = inf)
             more, root = settling.first_settled(unsettled, start + known, steps - known, root)
             steps = known + more
     trajectory.finish()
-    return Settlement(
-        _later(pattern, root, steps), start + steps if is_settled else None, settling.never_settles
-    )
+    settled_at = start + steps if is_settled else None
+    return Settlement(_later(pattern, root, steps), settled_at, settling.never_settles), settling.machines

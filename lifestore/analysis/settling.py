@@ -14,8 +14,9 @@ from ..tree.node import Node
 from . import sparse
 from .arguments import obstacle_to_objects
 from .ash import settle_small, take_apart
-from .machines import grows_for_ever
+from .machines import machines_of
 from .recurrence import Future, first_unmarked, search
+from .streams import Machine
 
 MAX_GRID_PERIOD = 100_000
 _FIRST_REACH = 64
@@ -31,6 +32,8 @@ class Ash:
         self._settles_by: int | None = None
         self._first_tested: int | None = None
         self._last_count, self.never_settles = (0, 0), False
+        self.machines: list[Machine] = []
+        """What makes it grow for ever, once that is proved."""
 
     def is_settled(self, root: Node, generation: int) -> bool:
         self._context.poll()
@@ -42,7 +45,8 @@ class Ash:
             return generation >= self._settles_by
         if not self.never_settles and self._grows_steadily(generation - self._first_tested, live.population):
             effort = min(max(generation - self._first_tested, _LEAST_EFFORT), _MOST_EFFORT)
-            self.never_settles = grows_for_ever(live, rule, self._context, effort)
+            self.machines = machines_of(live, rule, self._context, effort)
+            self.never_settles = bool(self.machines)
         return not self.never_settles and take_apart(live, rule, self._context, generation) is not None
 
     def _grows_steadily(self, steps: int, population: int) -> bool:
@@ -78,6 +82,7 @@ class Cycle:
     def __init__(self, rule: Rule, context: Context) -> None:
         self._rule, self._context = rule, context
         self._unsettled_to, self.never_settles = -1, False
+        self.machines: list[Machine] = []
         self._cycle: Future | None = None
         self._period = 0
         """Or a multiple of it."""

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 
-from ..analysis import analyze, census
+from ..analysis import census
 from ..analysis.ash import catalogue_of
 from ..analysis.counting import common_objects
+from ..analysis.machines import kind_of
 from ..analysis.settlement import settle_within
 from ..model.findings import SAMPLES, Findings, Growth, Lifespan
 from ..pattern import Pattern
@@ -32,7 +33,7 @@ def sift(rule: Rule, soups: Iterable[tuple[int, Node]], max_steps: int, least_li
             rivals.append((settled_by, number, root))
     for settled_by, number, root in sorted(rivals, key=lambda rival: -rival[0]):
         if settled_by >= findings.least_lifespan:
-            lifespan = settle_within(Pattern._of(root, rule), settled_by).settled_at
+            lifespan = settle_within(Pattern._of(root, rule), settled_by)[0].settled_at
             findings.add_lifespans([Lifespan(settled_by if lifespan is None else lifespan, number)])
     for orbit, count, samples in counter.totals() if counter else ():
         for code, _ in common_objects(orbit, rule):
@@ -41,13 +42,14 @@ def sift(rule: Rule, soups: Iterable[tuple[int, Node]], max_steps: int, least_li
 
 
 def _of_unusual_soup(soup: Pattern, number: int, max_steps: int) -> Findings:
-    findings, found = Findings(1), settle_within(soup, max_steps, MAX_POPULATION)
+    findings = Findings(1)
+    found, machines = settle_within(soup, max_steps, MAX_POPULATION)
     if found.settled_at is not None:
         findings.longest = [Lifespan(found.settled_at, number)]
         for entry in census(found.pattern):
             findings.add_objects(entry.apgcode, entry.count, [number])
-    elif found.never_settles and (machine := analyze(found.pattern)).period:
-        findings.growing = [Growth(number, machine.kind, machine.period)]
+    elif machines:
+        findings.growing = [Growth(number, kind_of(machines), machines[0].period)]
     else:
         findings.unsettled = [number]
     return findings

@@ -9,7 +9,7 @@ from support.patterns import evolved
 
 from lifestore import Pattern
 from lifestore.analysis import Output, analyze, settle
-from lifestore.analysis.machines import grows_for_ever
+from lifestore.analysis.machines import machines_of
 from lifestore.engine.context import new_context
 
 GUN, BLOCK, GLIDER = (Pattern.read(name) for name in ("gosper-gun", "block", "glider"))
@@ -20,7 +20,7 @@ TIME_BOMB = Pattern.parse("bo11b2o$obo4bo6bo$7bo4bo$2bo2bo3bo2bo$2b2o6bo$3bo!")
 
 
 def is_proved(pattern, effort=1024):
-    return grows_for_ever(pattern._root, pattern.rule, new_context(), effort)
+    return bool(machines_of(pattern._root, pattern.rule, new_context(), effort))
 
 
 @pytest.mark.parametrize("phase", [0, 7, 29, 3000])
