@@ -1,10 +1,18 @@
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+
 import click
 
+import lifestore
+
 from ..options import NUMBER, json_option, open_store
-from ..output import print_json, print_table, safe, short
+from ..output import hint, paint, print_json, print_table, safe, short
 from ..progress import progress_shown
 
 _MESSAGE_WIDTH = 60
+_MOST_NAMES = 6
+_TITLES = ("id", "kind", "generation", "population", "message")
 
 
 def _headline(message: str) -> str:
@@ -12,32 +20,80 @@ def _headline(message: str) -> str:
     return line if len(line) <= _MESSAGE_WIDTH else line[: _MESSAGE_WIDTH - 1] + "…"
 
 
-@click.command("log")
-@click.argument("revision", metavar="REV")
-@click.option("-n", "--limit", type=NUMBER, help="List only the newest N.")
-@json_option
-def command(revision: str, limit: int | None, as_json: bool) -> None:
-    """List a history, newest first.
+def _cells(generation: lifestore.Generation, checkpoints: Collection[str | None]) -> tuple[str, ...]:
+    return (
+        short(generation.id),
+        "checkpoint" if generation.id in checkpoints else generation.kind,
+        f"{generation.generation:,}",
+        f"{generation.population:,}",
+        _headline(generation.message),
+    )
 
-    \b
-      lifestore log acorn
-      lifestore log acorn~2 -n 5
-    """
-    store = open_store(is_needed=False)
+
+def _names(refs: tuple[str, ...]) -> str:
+    names = [paint(safe(name), "green") for name in refs[:_MOST_NAMES]]
+    names += [f"and {len(refs) - _MOST_NAMES:,} more"] * (len(refs) > _MOST_NAMES)
+    return f"({', '.join(names)}) " if names else ""
+
+
+def _drawn(rows: list[lifestore.GraphRow], checkpoints: Collection[str | None]) -> Iterator[tuple[str, ...]]:
+    from ..graph_drawing import lines_at, lines_below
+
+    for index, row in enumerate(rows):
+        above = rows[index - 1]
+        if index and above.generation.kind == "import" and (above.up or row.generation.kind != "import"):
+            yield ("",) * 6  # Or two histories would look like one.
+        *cells, message = _cells(row.generation, checkpoints)
+        yield lines_at(row), *cells, _names(row.refs) + message
+        if row.hidden:
+            yield lines_below(row), "", "", "", "", paint(f"{row.hidden:,} more", "dim")
+
+
+def _print_history(store: lifestore.Store, revision: str, limit: int | None, as_json: bool) -> None:
     with progress_shown():
         history = store.log(revision, limit)
     if as_json:
         print_json([generation.to_json() for generation in history])
         return
     checkpoints = {run.checkpoint for run in store.runs()}
-    rows = [
-        (
-            short(generation.id),
-            "checkpoint" if generation.id in checkpoints else generation.kind,
-            f"{generation.generation:,}",
-            f"{generation.population:,}",
-            _headline(generation.message),
-        )
-        for generation in history
-    ]
-    print_table(rows, "<<>><", ("id", "kind", "generation", "population", "message"))
+    print_table([_cells(generation, checkpoints) for generation in history], "<<>><", _TITLES)
+
+
+def _print_graph(
+    store: lifestore.Store, revisions: tuple[str, ...], branches: bool, limit: int | None, as_json: bool
+) -> None:
+    with progress_shown():
+        rows = store.graph(*revisions, branches=branches, limit=limit, fold=limit is None and not as_json)
+    if as_json:
+        print_json([row.to_json() for row in rows])
+    elif rows or limit == 0:
+        print_table(_drawn(rows, {run.checkpoint for run in store.runs()}), "<<<>><", ("", *_TITLES))
+    else:
+        hint("there are no refs yet; try `lifestore import acorn`")
+
+
+@click.command("log")
+@click.argument("revision", metavar="[REV]...", nargs=-1)
+@click.option("--graph", is_flag=True, help="Draw the histories of the REVs, or of all refs, as they fork.")
+@click.option("--branches", is_flag=True, help="Draw a graph, with every ref that shares a REV's import.")
+@click.option("-n", "--limit", type=NUMBER, help="List only the newest N. A graph folds none of them away.")
+@json_option
+def command(revision: tuple[str, ...], graph: bool, branches: bool, limit: int | None, as_json: bool) -> None:
+    """List a history, newest first, or draw several as a graph.
+
+    \b
+      lifestore log acorn
+      lifestore log acorn~2 -n 5
+      lifestore log --graph
+      lifestore log --graph acorn --branches
+    """
+    graph = graph or branches
+    if not graph and not revision:
+        raise click.UsageError("Missing argument 'REV'. For all the refs, give --graph.")
+    if not graph and len(revision) > 1:
+        raise click.UsageError("Give one REV, or --graph to see several together.")
+    store = open_store(is_needed=not revision)
+    if graph:
+        _print_graph(store, revision, branches, limit, as_json)
+    else:
+        _print_history(store, revision[0], limit, as_json)

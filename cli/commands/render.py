@@ -25,7 +25,9 @@ def _is_gif(output: str, is_diff: bool, has_timing: bool) -> bool:
     if suffix not in (".png", ".gif"):
         raise click.UsageError("The file's name has to end in .png, or in .gif for an animation.")
     if suffix == ".gif" and is_diff:
-        raise click.UsageError("A diff is a still picture: write it to a .png.")
+        raise click.UsageError(
+            "A diff is a still picture: write it to a .png, or animate two histories with --with."
+        )
     if suffix == ".png" and has_timing:
         raise click.UsageError("--from, --to, --every and --fps make an animation: write it to a .gif.")
     if not os.path.isdir(folder := os.path.dirname(output) or "."):
@@ -33,10 +35,26 @@ def _is_gif(output: str, is_diff: bool, has_timing: bool) -> bool:
     return suffix == ".gif"
 
 
+def _still(
+    store: lifestore.Store, revision: str, before: str | None, other: str | None
+) -> lifestore.Pattern | lifestore.Diff:
+    if other is None:
+        return store.pattern(revision) if before is None else store.diff(before, revision)
+    store.show(other)  # Refuses a wrong name before the long part.
+    after = store.show(revision)
+    try:
+        beside = store.show(f"{other}@{after.generation}")
+    except lifestore.NotFoundError as error:
+        raise lifestore.NotFoundError(f"--with {other}: {error.message}", error.hint) from None
+    return store.diff(beside, after)
+
+
 @click.command("render")
 @click.argument("revision", metavar="REV")
 @click.option("-o", "--output", metavar="FILE", required=True, help="A .png, or a .gif for an animation.")
 @click.option("--diff", "before", metavar="OLD", help="Colour what changed since this revision.")
+@click.option("--with", "other", metavar="OTHER", help="Compare with this history at the same generation.")
+@click.option("--side-by-side", is_flag=True, help="Two panes: OTHER or OLD on the left, REV on the right.")
 @click.option("--region", type=REGION, help="The cells to show. By default, all.")
 @click.option(
     "--size", type=Parsed("WxH", _size), metavar="WxH", help="In pixels, with the region at the centre."
@@ -49,7 +67,9 @@ def _is_gif(output: str, is_diff: bool, has_timing: bool) -> bool:
 @click.option("--every", type=NUMBER, help="GIF: generations from one frame to the next.")
 @click.option("--fps", type=NUMBER, help="GIF: frames a second. By default, 20.")
 @json_option
-def command(revision: str, output: str, before: str | None, as_json: bool, **options: Any) -> None:
+def command(
+    revision: str, output: str, before: str | None, other: str | None, as_json: bool, **options: Any
+) -> None:
     """Draw a state or a diff as a PNG, or a range of generations as a GIF.
 
     \b
@@ -57,6 +77,7 @@ def command(revision: str, output: str, before: str | None, as_json: bool, **opt
       lifestore render acorn -o core.png --region -100,-80,99,79 --zoom 4
       lifestore render acorn@1000 --diff acorn@900 -o change.png
       lifestore render acorn --from 0 --to 500 --every 2 -o acorn.gif
+      lifestore render broken --with acorn --from 0 --side-by-side -o both.gif
 
     Cells have their rule's colours. Where a pixel covers many, its shade shows their density.
     """
@@ -65,17 +86,21 @@ def command(revision: str, output: str, before: str | None, as_json: bool, **opt
     timing = {name: n for name in ("start", "to", "every", "fps") if (n := options.pop(name)) is not None}
     if options["scale"] is not None and options["zoom"] is not None:
         raise click.UsageError("Give --scale or --zoom, not both.")
+    if before is not None and other is not None:
+        raise click.UsageError("Give --diff or --with, not both.")
+    left = other if before is None else before
+    if options["side_by_side"] and left is None:
+        raise click.UsageError("--side-by-side needs a second history: give --with.")
     is_gif, store = _is_gif(output, before is not None, bool(timing)), open_store(is_needed=False)
     if is_gif:
         with progress_shown():
-            picture = animate(store, revision, **timing, **options)
+            picture = animate(store, revision, other=other, **timing, **options)
     else:
-        if before is not None or "@" in revision:
-            render(lifestore.Pattern(), **options)  # Refuses an absurd size before the long part.
+        if left is not None or "@" in revision:
+            nothing = lifestore.Pattern()
+            render(store.diff(nothing, nothing), **options)  # Refuses an absurd size before the long part.
         with progress_shown():
-            picture = render(
-                store.pattern(revision) if before is None else store.diff(before, revision), **options
-            )
+            picture = render(_still(store, revision, before, other), **options)
     picture.write(output)
     if as_json:
         print_json({"file": output} | picture.to_json())
@@ -86,4 +111,5 @@ def command(revision: str, output: str, before: str | None, as_json: bool, **opt
         if picture.scale > 1
         else f"{plural(picture.zoom, 'pixel')} to a cell"
     )
-    print(f"wrote {safe(output)}: {picture.width:,} × {picture.height:,}{frames}, {ratio}")
+    sides = f", {left} on the left and {revision} on the right" if options["side_by_side"] else ""
+    print(f"wrote {safe(output)}: {picture.width:,} × {picture.height:,}{frames}, {ratio}{safe(sides)}")

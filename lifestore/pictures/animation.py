@@ -1,16 +1,17 @@
-"""An animated GIF of a history over a range of generations."""
+"""An animated GIF of a history, or of two in lockstep, over a range of generations."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
-from ..errors import InputError, LimitError
+from ..diff import Diff, compare
+from ..errors import InputError, LimitError, NotFoundError, excerpt
 from ..model.quantities import format_number
 from ..pattern import Pattern, Region
 from ..tree.limits import check_limit
 from .framing import Frame, Framing, enclosing, positive
-from .picture import Picture, Theme, check_theme, to_image
+from .picture import Picture, Theme, check_theme, panes_to_image
 
 if TYPE_CHECKING:
     from ..history.revisions import RevisionLike
@@ -44,6 +45,17 @@ def _numbers(present: int, start: int | None, to: int | None, every: int | None)
     return range(first, to + 1, step)
 
 
+def _check_shared(firsts: list[tuple[int, str]], start: int | None, to: int | None) -> None:
+    """Refuses a range that begins before both histories have."""
+    first, name = max(firsts)
+    for number, what in ((start, "the first generation"), (to, "the last generation")):
+        if number is not None and check_limit(number, what) < first:
+            raise NotFoundError(
+                f"generation {format_number(number)} is before the history of {excerpt(name)}",
+                f"the two histories can be compared from generation {format_number(first)} on",
+            )
+
+
 def _checked(framing: Framing, frame: Frame, frames: int) -> Frame:
     width, height = framing.pixels(frame)
     if width * height * frames > MAX_ANIMATION_PIXELS:
@@ -58,6 +70,8 @@ def animate(
     store: Store,
     revision: RevisionLike,
     *,
+    other: RevisionLike | None = None,
+    side_by_side: bool = False,
     start: int | None = None,
     to: int | None = None,
     every: int | None = None,
@@ -74,23 +88,34 @@ def animate(
     It starts at the revision's own generation unless told otherwise. With no `to` it ends there if it
     started earlier, and else after 120 frames. With no `every`, a long range is cut into about 300 steps.
     `progress` is told the share that is done, and may raise to stop the work.
+
+    With `other`, a frame is the diff from `other@N` to `revision@N`, or with `side_by_side` those two as
+    its left and right panes. Unless told otherwise, it then starts no earlier than `other` does.
     """
     from ..engine.context import new_context
     from ..engine.watch import Task
     from ..history.revisions import name_of, timeline_until
+    from ..storage.handle import database_of
     from . import images
 
-    framing, _ = Framing(region, size, scale, zoom), check_theme(theme)
+    framing, _ = Framing(region, size, scale, zoom, side_by_side), check_theme(theme)
+    if side_by_side and other is None:
+        raise InputError("one history cannot be drawn side by side", "give the other one too")
     if positive(fps, "the frame rate") > MAX_FPS:
         raise LimitError(f"a GIF cannot show {format_number(fps)} frames a second", f"the limit is {MAX_FPS}")
     context = new_context()
     timeline, present = timeline_until(store, revision, context)
+    timelines = [timeline]
+    if other is not None:
+        timelines.insert(0, second := timeline_until(store, other, context)[0])
+        _check_shared([(second.first, name_of(other)), (timeline.first, name_of(revision))], start, to)
+        present = max(present, second.first)
     numbers = _numbers(present, start, to, every)
     task = Task(name_of(revision), numbers[0], numbers[-1], share=0.0)
 
-    def states(first_share: float, last_share: float) -> Iterator[Pattern]:
+    def states(first_share: float, last_share: float) -> Iterator[list[Pattern]]:
         for done, number in enumerate(numbers, 1):
-            yield timeline.pattern(number)
+            yield [each.pattern(number) for each in timelines]
             task.generation, task.share = (
                 number,
                 first_share + (last_share - first_share) * done / len(numbers),
@@ -99,19 +124,26 @@ def animate(
             if progress:
                 progress(task.share)
 
+    def panes(patterns: list[Pattern]) -> list[Pattern | Diff]:
+        if side_by_side or other is None:
+            return [*patterns]
+        with database_of(store).read():
+            return [compare(*patterns)]
+
     # The frames are computed twice, to find their extent and to draw them, rather than all kept.
     cells, grids = None, set()
     _checked(framing, framing.frame(enclosing([]), _ROOM), len(numbers))
     with context.watch.task(task):
-        for state in () if framing.region else states(0, 0.5):
-            cells = enclosing([cells, box]) if (box := state.bbox) else cells
-            grids.add(state.rule.grid)
+        for patterns in () if framing.region else states(0, 0.5):
+            boxes = [cells, *(pattern.bbox for pattern in patterns)]
+            cells = enclosing(boxes) if any(boxes) else None
+            grids |= {pattern.rule.grid for pattern in (patterns if side_by_side else patterns[-1:])}
             if cells:
                 _checked(framing, framing.frame(cells, _ROOM), len(numbers))
         content = enclosing(framing.with_grid(cells, grid) for grid in grids)
         frame = _checked(framing, framing.frame(content, _ROOM), len(numbers))
-        pixels = framing.pixels(frame)
-        drawn = (to_image(state, frame, pixels, theme) for state in states(task.share or 0, 1))
+        drawn = (panes_to_image(panes(each), framing, frame, theme) for each in states(task.share or 0, 1))
         data = images.gif(drawn, 10 * round(100 / fps))
-    timeline.finish()
-    return Picture(data, "gif", *pixels, frame.region, frame.scale, frame.zoom, len(numbers))
+    for each in timelines:
+        each.finish()
+    return Picture(data, "gif", *framing.pixels(frame), frame.region, frame.scale, frame.zoom, len(numbers))

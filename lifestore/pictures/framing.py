@@ -18,6 +18,7 @@ _LARGEST_FITTED_ZOOM = 32
 # A grid's side is shown whole if it is small, or not many times the pattern's. The viewer's page agrees.
 _SMALL_GRID, _GRID_TO_PATTERN = 256, 4
 _LARGEST_GRID_PIXELS = 2048
+_DIVIDER = 2
 
 
 class Frame(NamedTuple):
@@ -98,10 +99,15 @@ def _widened(box: Box, grid: Grid, longest: tuple[int, int]) -> Box:
 
 
 class Framing:
-    """What the user asked of a picture's shape, checked."""
+    """What the user asked of a picture's shape, checked. Side by side, `size` and a frame are a pane's."""
 
     def __init__(
-        self, region: Region | None, size: tuple[int, int] | None, scale: int | None, zoom: int | None
+        self,
+        region: Region | None,
+        size: tuple[int, int] | None,
+        scale: int | None,
+        zoom: int | None,
+        side_by_side: bool = False,
     ) -> None:
         if scale is not None and zoom is not None:
             raise InputError("a picture has a scale or a zoom, not both", "scale shrinks, and zoom enlarges")
@@ -109,6 +115,11 @@ class Framing:
             if not isinstance(size, tuple | list) or len(size) != 2:
                 raise InputError("a size is a pair of integers", "write it like (1920, 1080)")
             check_size(positive(size[0], "the width"), positive(size[1], "the height"))
+        self.side_by_side, self._whole_size = side_by_side, size
+        if size and side_by_side:
+            size = (size[0] - _DIVIDER) // 2, size[1]
+            if size[0] < 1:
+                raise InputError("the picture is too narrow for two panes", "give a width of 4 or more")
         self.region, self.size = None if region is None else checked_box(region), size
         self._fits = scale is None and zoom is None
         self._scale = 1 if scale is None else positive(scale, "the scale")
@@ -120,10 +131,19 @@ class Framing:
         if not isinstance(subject, Pattern | Diff):
             hint = "give store.pattern(revision) or store.diff(a, b)"
             raise InputError(f"cannot draw a {type(subject).__name__}", hint)
+        if self.side_by_side and not isinstance(subject, Diff):
+            raise InputError("one pattern cannot be drawn side by side", "give store.diff(left, right)")
         if self.region:
             return self.region
         boxes = [subject.bbox, subject.after.bbox if isinstance(subject, Diff) else None]
-        return self.with_grid(enclosing(boxes) if any(boxes) else None, grid_of(subject))
+        cells = enclosing(boxes) if any(boxes) else None
+        return enclosing(self.with_grid(cells, grid_of(pane)) for pane in self.panes(subject))
+
+    def panes(self, subject: Pattern | Diff) -> list[Pattern | Diff]:
+        """From left to right."""
+        return (
+            [subject.before, subject.after] if self.side_by_side and isinstance(subject, Diff) else [subject]
+        )
 
     def with_grid(self, cells: Box | None, grid: Grid | None) -> Box:
         """The box of some cells, and of as much of their grid as can be shown without losing them in it."""
@@ -141,7 +161,7 @@ class Framing:
     def frame(self, content: Box, room: tuple[int, int]) -> Frame:
         """The frame of the region, or of the content with a margin. `room` stands in for a size."""
         box = self.region or _with_margin(content)
-        width, height = self.size or room
+        width, height = self.size or ((room[1], room[1]) if self.side_by_side else room)
         scale, zoom = self._scale, self._zoom
         if self._fits:
             scale = fitting_scale(box, width, height)
@@ -153,9 +173,13 @@ class Framing:
         check_size(*self.pixels(frame))
         return frame
 
-    def pixels(self, frame: Frame) -> tuple[int, int]:
+    def pane_pixels(self, frame: Frame) -> tuple[int, int]:
         width, height = self.size or (frame.columns * frame.zoom, frame.rows * frame.zoom)
         return width, height
+
+    def pixels(self, frame: Frame) -> tuple[int, int]:
+        width, height = self._whole_size or self.pane_pixels(frame)
+        return 2 * width + _DIVIDER if self.side_by_side and not self.size else width, height
 
 
 def _with_margin(box: Box) -> Box:

@@ -6,6 +6,7 @@ from io import BytesIO
 from PIL import GifImagePlugin, Image
 
 from ..rules import Grid
+from ..rules.family import Colour
 from .framing import Frame, grid_squares
 from .palettes import Palette
 
@@ -40,6 +41,22 @@ def _over_grid(cells: Image.Image, frame: Frame, grid: Grid, palette: Palette) -
     image.paste(cells, mask=cells.point([0] + [255] * 255, "1"))
     if image.mode == "P":
         image.putpalette(palette.colours + bytes(palette.backdrop.outside + palette.backdrop.edge))
+    return image
+
+
+def side_by_side(left: Image.Image, right: Image.Image, width: int, divider: Colour) -> Image.Image:
+    """Each keeps its own colours: in one palette if they fit, which spares a GIF the search for one."""
+    first, second = (bytes(pane.getpalette() or ()) for pane in (left, right))
+    colours = first if first == second else first + second
+    spare = len(colours) // 3
+    if first and second and spare < 256:
+        image, offset = Image.new("P", (width, left.height), spare), spare - len(second) // 3
+        right = right.point([(code + offset) % 256 for code in range(256)])
+        image.putpalette(colours + bytes(divider))
+    else:
+        image = Image.new("RGB", (width, left.height), divider)
+    image.paste(left, (0, 0))
+    image.paste(right, (width - right.width, 0))
     return image
 
 

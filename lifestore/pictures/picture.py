@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from io import BytesIO
 from typing import TYPE_CHECKING, Any, Literal, get_args
@@ -82,15 +83,17 @@ def render(
     scale: int | None = None,
     zoom: int | None = None,
     theme: Theme = "dark",
+    side_by_side: bool = False,
 ) -> Picture:
     """A PNG of all of a pattern or a diff, or of a region of it.
 
     With `size` it has just that width and height, with the region at its centre. `scale` is cells to a
-    pixel and `zoom` pixels to a cell; with neither, the region is made to fit.
+    pixel and `zoom` pixels to a cell; with neither, the region is made to fit. `side_by_side` draws a diff
+    as two panes of that region, with `before` on the left and `after` on the right.
     """
-    framing, _ = Framing(region, size, scale, zoom), check_theme(theme)
+    framing, _ = Framing(region, size, scale, zoom, side_by_side), check_theme(theme)
     frame = framing.frame(framing.content(subject), _ROOM)
-    return _drawn(subject, frame, framing.pixels(frame), theme)
+    return _drawn(subject, framing, frame, theme)
 
 
 def thumbnail(subject: Pattern | Diff) -> bytes:
@@ -100,7 +103,7 @@ def thumbnail(subject: Pattern | Diff) -> bytes:
     frame = frame._replace(zoom=min(frame.zoom, _THUMBNAIL_ZOOM))
     # Rules choose their colours for the dark.
     theme: Theme = "dark" if isinstance(subject, Pattern) and subject.rule.colours else "light"
-    return _drawn(subject, frame, framing.pixels(frame), theme).data
+    return _drawn(subject, framing, frame, theme).data
 
 
 def to_image(subject: Pattern | Diff, frame: Frame, pixels: tuple[int, int], theme: Theme) -> Image:
@@ -111,8 +114,18 @@ def to_image(subject: Pattern | Diff, frame: Frame, pixels: tuple[int, int], the
     return images.to_image(codes, frame, pixels, palette_of(subject, theme), grid_of(subject))
 
 
-def _drawn(subject: Pattern | Diff, frame: Frame, pixels: tuple[int, int], theme: Theme) -> Picture:
+def panes_to_image(panes: Iterable[Pattern | Diff], framing: Framing, frame: Frame, theme: Theme) -> Image:
+    from . import images
+    from .palettes import backdrop_of
+
+    left, *right = (to_image(pane, frame, framing.pane_pixels(frame), theme) for pane in panes)
+    if not right:
+        return left
+    return images.side_by_side(left, right[0], framing.pixels(frame)[0], backdrop_of(None, theme).edge)
+
+
+def _drawn(subject: Pattern | Diff, framing: Framing, frame: Frame, theme: Theme) -> Picture:
     from . import images
 
-    image = to_image(subject, frame, pixels, theme)
+    image = panes_to_image(framing.panes(subject), framing, frame, theme)
     return Picture(images.png(image), "png", *image.size, frame.region, frame.scale, frame.zoom, 1)

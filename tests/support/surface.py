@@ -89,6 +89,7 @@ import glider block missing --prefix many
 evolve acorn --to 100
 edit acorn --set 0,0
 log acorn
+log --graph
 show acorn
 diff acorn~1 acorn
 diff acorn~1 acorn --ignore-translation
@@ -195,10 +196,12 @@ def promises(lines):
             name, _, words = line.partition(":")
             once = words.replace("...", "").split()  # An argument may come to be given many times.
             arguments = [word for word in once if word.isupper()]
-            yield f"{name} takes {arguments}"
-            while arguments and arguments.pop().startswith("["):  # And optional ones may be added at the end.
-                yield f"{name} takes {arguments}"
-            for word in {*words.split(), *once}:
+            needed = [word.strip("[]") for word in arguments]  # Or become optional.
+            for count in range(len(arguments), -1, -1):  # And optional ones may be added at the end.
+                yield from (f"{name} takes {each[:count]}" for each in (arguments, needed))
+                if count and not arguments[count - 1].startswith("["):
+                    break
+            for word in {*words.split(), *once, *needed}:
                 option, equals, choices = word.partition("=")
                 yield from (f"{name}: {option}{equals}{choice}" for choice in choices.split("|"))
         else:
