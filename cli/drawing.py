@@ -23,7 +23,7 @@ def _columns() -> int:
     return max(20, min(shutil.get_terminal_size().columns, _MAX_COLUMNS)) - 2
 
 
-def _has_unicode() -> bool:
+def has_unicode() -> bool:
     return (sys.stdout.encoding or "").lower().startswith("utf")
 
 
@@ -67,7 +67,7 @@ def _edged(lines: list[str], drawn: Sketch, grid: lifestore.Grid | None) -> list
 
     xmin, ymin, xmax, ymax = drawn.region
     (left, right), (top, bottom) = ends(grid.columns, xmin, xmax), ends(grid.rows, ymin, ymax)
-    across, down, *corners = list("─│┌┐└┘" if _has_unicode() else "-|++++")
+    across, down, *corners = list("─│┌┐└┘" if has_unicode() else "-|++++")
     width = len(click.unstyle(lines[0]))
     above, below = (
         paint(a * left + across * width + b * right, "dim") for a, b in (corners[:2], corners[2:])
@@ -105,7 +105,7 @@ def _fitted(
 def print_pattern(pattern: lifestore.Pattern, region: lifestore.Box | None) -> None:
     rule = pattern.rule
     drawn = _fitted(pattern, rule.grid, region, 0.5, 1)
-    if not _has_unicode():
+    if not has_unicode():
         lines, captions = _squares(drawn, {}), _scale_caption(drawn, "mark")
     elif rule.colours and has_colour():
         from .colour_blocks import colour_blocks

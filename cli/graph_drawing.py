@@ -2,7 +2,7 @@
 
 from lifestore import GraphRow
 
-from .drawing import _has_unicode
+from .drawing import has_unicode
 from .output import paint
 
 _ASCII = str.maketrans("●│┆─╯╰┴├┤", "*|:-''+++")
@@ -11,7 +11,7 @@ _COLOURS = ("blue", "magenta", "cyan", "red", "yellow", "green")
 
 def _text(marks: dict[int, tuple[str, int]]) -> str:
     """`marks` has, by position, a character and the column whose colour it takes."""
-    table = {} if _has_unicode() else _ASCII
+    table = {} if has_unicode() else _ASCII
     placed = (marks.get(position) for position in range(max(marks) + 1))
     return "".join(
         paint(mark[0].translate(table), _COLOURS[mark[1] % len(_COLOURS)]) if mark else " " for mark in placed

@@ -20,6 +20,7 @@ from .errors import (
     LifestoreError,
     LimitError,
     NotFoundError,
+    PatternWarning,
     RemoteError,
     RuleError,
     StoppedError,
@@ -45,7 +46,6 @@ _MODULES = {
     "Match": "finding.results",
     "Matches": "finding.results",
     "Pattern": "pattern",
-    "PatternWarning": "pattern",
     "Problem": "upkeep.survey",
     "Progress": "model",
     "ReflogEntry": "history.refs",
@@ -76,7 +76,7 @@ if TYPE_CHECKING:
     from .history.refs import ReflogEntry
     from .model import Generation, Progress
     from .model.quantities import format_number, parse_duration, parse_number, parse_size
-    from .pattern import Pattern, PatternWarning
+    from .pattern import Pattern
     from .rules import Grid, Rule
     from .runs.reports import Evolved, RunStatus
     from .search.reports import Search, Soup

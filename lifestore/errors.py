@@ -65,6 +65,10 @@ class BatchError(LifestoreError):
         self.results: dict[str, Evolved] = {}
 
 
+class PatternWarning(UserWarning):
+    """A pattern was read or written, but something in it was doubtful or had to be left out."""
+
+
 class StoreWarning(UserWarning):
     """Something in a store was dropped that is only a cache."""
 

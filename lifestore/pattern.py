@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from os import PathLike
@@ -10,6 +9,7 @@ from typing import IO, TYPE_CHECKING, Any, Literal, final
 
 from .errors import InputError, NotFoundError
 from .model.arguments import checked_box, checked_cell, checked_integer, checked_state
+from .model.doubts import warn
 from .model.states import rule_in_place_of, under_rule
 from .rules import LIFE, Rule
 from .tree import planes, regions
@@ -28,10 +28,6 @@ if TYPE_CHECKING:
     from .tree.packing import Packed
 
 Region = tuple[int, int, int, int]
-
-
-class PatternWarning(UserWarning):
-    """A pattern was read or written, but something in it was doubtful or had to be left out."""
 
 
 @final
@@ -507,7 +503,7 @@ def match_options(
 
 def _warn(doubts: list[str]) -> None:
     for doubt in doubts:
-        warnings.warn(doubt, PatternWarning, stacklevel=3)
+        warn(doubt, 3)
 
 
 def _in_state(cells: Node, state: int, rule: Rule) -> Node:

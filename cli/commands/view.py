@@ -1,6 +1,5 @@
 import os
 import sys
-import threading
 
 import click
 
@@ -29,25 +28,25 @@ def _check(store: lifestore.Store, revision: str) -> None:
     "--port", type=click.IntRange(0, 65535), metavar="N", help="By default 8323, or any that is free."
 )
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
+@click.option("--read-only", is_flag=True, help="Offer no tool that changes the store.")
 @json_option
-def command(revision: str | None, port: int | None, no_browser: bool, as_json: bool) -> None:
-    """Explore the store in a browser: pan, zoom, play, compare, and follow runs.
+def command(revision: str | None, port: int | None, no_browser: bool, read_only: bool, as_json: bool) -> None:
+    """Work in a browser: play, compare, draw, branch, and start or follow runs.
 
     \b
       lifestore view
       lifestore view acorn@5206
       lifestore view blom.rle
 
-    It serves this machine only, until Ctrl-C, and moves no ref. Press ? in the page for the keys.
+    It serves this machine only, until Ctrl-C. The address holds a secret, without which a page can only read.
+    Press ? in the page for the keys.
     """
-    import webbrowser
-
     from lifestore.viewer import Viewer
 
     store = open_store(is_needed=revision is None)
     if revision is not None:
         _check(store, revision)
-    with Viewer(store, port) as viewer:
+    with Viewer(store, port, writable=not read_only) as viewer:
         url = viewer.url(revision)
         if as_json:
             print_json({"url": url})
@@ -56,5 +55,5 @@ def command(revision: str | None, port: int | None, no_browser: bool, as_json: b
         sys.stdout.flush()
         note("the viewer runs until Ctrl-C")
         if not no_browser and _has_desktop():
-            threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+            viewer.browse(revision)
         viewer.wait()

@@ -63,6 +63,9 @@ class Trajectory:
         """Holds on to the state that was last asked for, as a place to go back to."""
         self._kept = self._latest
 
+    def keep(self, steps: int, root: Node) -> None:
+        self._kept = _Known(steps, root)
+
     def release(self, memory: int = 0) -> None:
         """Lets go of the engine's tables, if they take more than this."""
         if self._evolution and self._evolution.memory > memory:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import operator
-import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, final
@@ -12,10 +11,11 @@ from ..errors import InputError, RuleError
 from ..finding.orientations import SYMMETRIES, Orientation, checked_orientations
 from ..model import Generation, Ref
 from ..model.arguments import checked_box, checked_cell, checked_integer
+from ..model.doubts import warn
 from ..model.encoding import new_generation
 from ..model.quantities import format_number
 from ..model.states import grid_box, is_on_grid
-from ..pattern import Pattern, PatternWarning, Region, checked_pattern, match_options
+from ..pattern import Pattern, Region, checked_pattern, match_options
 from ..rules import LIFE, Rule, parity
 from ..rules.life_like import Marked, TwoStates
 from ..storage.database import Database
@@ -46,7 +46,7 @@ _MODES = {
 
 
 def _warn(doubt: str, depth: int = 4) -> None:
-    warnings.warn(doubt, PatternWarning, stacklevel=depth)
+    warn(doubt, depth)
 
 
 def _run_alike(first: Rule, second: Rule) -> bool:
@@ -251,6 +251,7 @@ def add_edit(
     new_ref: str | None,
     if_exists: refs.IfExists = "fail",
     sources: Sources | None = None,
+    expected: str | None = None,
 ) -> Generation:
     name = name_of(revision)
     with database.read() as snapshot:
@@ -262,6 +263,7 @@ def add_edit(
     base = resolve(
         database, old.id if old and new_ref is None else revision, None, sources, to_be_stored=True
     )
+    refs.check_unmoved(name, base.generation.id, expected)
     changed, parent = change(pattern_of(database, base)), base.generation
     if not isinstance(changed, Pattern):
         raise InputError(f"the change gave a {type(changed).__name__}", "it has to return a Pattern")

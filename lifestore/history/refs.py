@@ -111,6 +111,15 @@ def target(snapshot: Snapshot, revision: object, new_ref: str | None, if_exists:
     return existing(snapshot, revision)
 
 
+def check_unmoved(name: str, found: str, expected: str | None) -> None:
+    """For a change that names the generation that it builds on."""
+    if expected and expected != found:
+        raise ConflictError(
+            f"ref {name!r} has moved: it is at {found[:8]}, and this builds on {expected[:8]}",
+            "start a new branch instead, or look at where the ref is now",
+        )
+
+
 def check_idle(name: str, ref: Ref | None) -> None:
     if ref and ref.is_unfinished:
         raise ConflictError(

@@ -47,7 +47,7 @@ def named(snapshot: Snapshot, name: str) -> Generation | None:
     return None
 
 
-def _steps(suffixes: str) -> list[tuple[str, int]]:
+def steps_of(suffixes: str) -> list[tuple[str, int]]:
     _, *parts = re.split("([~@])", suffixes)
     if len(parts) > 200:
         raise InputError("a revision has at most 100 of ~ and @", "write ~3 for ~~~")
@@ -62,7 +62,7 @@ def start_of(database: Database, text: str, sources: Sources | None) -> tuple[Re
         generation = named(snapshot, name)
     if generation:
         try:
-            _steps(text[len(name) :])
+            steps_of(text[len(name) :])
         except InputError:
             if sources and (found := sources.find(text)):  # Such as acorn@home.rle
                 return found
@@ -71,7 +71,7 @@ def start_of(database: Database, text: str, sources: Sources | None) -> tuple[Re
     if sources and (found := sources.find(text)):
         return found
     if sources and name != text and name and sources.find(name):
-        _steps(text[len(name) :])  # It is the number that is wrong.
+        steps_of(text[len(name) :])  # It is the number that is wrong.
     name = text if "." in text.rpartition("@")[2] and sources else name or text
     with database.read() as snapshot:
         error = unknown_ref(snapshot, name, "ref or generation")
@@ -83,7 +83,7 @@ def start_of(database: Database, text: str, sources: Sources | None) -> tuple[Re
     raise sources.unknown(name, error) if sources else error
 
 
-def _back(lineage: Lineage, count: int, text: str) -> Revision:
+def ancestor(lineage: Lineage, count: int, text: str) -> Revision:
     back, revision = lineage.back(count)
     if back != count:
         raise NotFoundError(
@@ -164,10 +164,10 @@ def resolve(
             "give a ref's name or a generation's id",
         )
     found, suffixes = start_of(database, revision, sources)
-    for mark, number in _steps(suffixes):
+    for mark, number in steps_of(suffixes):
         lineage = Lineage(database, found)
         found = (
-            _back(lineage, number, revision)
+            ancestor(lineage, number, revision)
             if mark == "~"
             else _at(database, lineage, number, revision, context, to_be_stored)
         )

@@ -58,6 +58,12 @@ class Timeline:
         if self._trajectory:
             self._trajectory.keep_latest()
 
+    def keep(self, known: Revision) -> None:
+        """Likewise with a state of this history that was got elsewhere."""
+        number = known.generation.generation
+        if steps := number - (base := self._base(number)).generation.generation:
+            self._from(base).keep(steps, known.root)
+
     def release(self, memory: int = 0) -> None:
         """Lets go of the engine's tables, if they take more than this."""
         if self._trajectory:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 from ..engine.steppers import StepperClasses
 from ..errors import InputError, LimitError, NotFoundError, StoppedError
 from ..history.lineage import Revision
-from ..history.refs import IfExists, check_idle, existing, move_run, target
+from ..history.refs import IfExists, check_idle, check_unmoved, existing, move_run, target
 from ..history.revisions import RevisionLike, name_of, resolve
 from ..history.sources import Sources
 from ..model import Generation, Ref, Run
@@ -112,6 +112,7 @@ def evolve(
     settling: SettlingOf,
     if_exists: IfExists = "fail",
     sources: Sources | None = None,
+    expected: str | None = None,
 ) -> Evolved:
     """`settling` is called only for a run that needs it, since it is slow to load."""
     from ..history.commits import commit
@@ -134,6 +135,7 @@ def evolve(
     with locks.hold_run(database.folder, name):
         with database.read():
             ref, base = current(), base if new_ref else resolve(database, name)
+        check_unmoved(name, base.generation.id, expected)
         if ref and ref.run:
             is_same = ref.run.base == base.generation.id if new_ref else True
             if is_same and (request.repeats(ref.run) or (request.is_bare and not new_ref)):

@@ -320,6 +320,15 @@ class Database:
 
         return MemoFolder(self.folder).trim(0) > 0
 
+    def file_name(self) -> str:
+        """A gc or a repair gives the database another."""
+        with self.read(checked=False):
+            return self._name
+
+    def is_writable(self) -> bool:
+        with self.read(checked=False):
+            return self._current().is_writable
+
     def file_size(self) -> int:
         with self.read(checked=False), lmdb_errors(self.folder):
             assert self._environment is not None

@@ -36,5 +36,14 @@ class EmptyDatabase(Database):
     def read(self, checked: bool = True, all_pages: bool = False) -> Iterator[Snapshot]:
         yield _NoRecords()
 
+    def check_in_place(self) -> None:
+        pass
+
+    def file_name(self) -> str:
+        return ""
+
+    def is_writable(self) -> bool:
+        return False
+
     def record(self, key: bytes) -> None:
         return None

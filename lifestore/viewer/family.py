@@ -9,7 +9,7 @@ from ..history.lineage import Revision
 from ..storage.handle import database_of
 from ..storage.records import Snapshot
 from ..store import Store
-from .listings import Json, _line
+from .listings import Json, line_of
 
 _ROWS = 1000
 _BRANCHES = 100
@@ -60,7 +60,7 @@ def graph(store: Store, head: Revision) -> Json:
         for row in placed:
             generation = forest.generation(row.vertex)
             rows.append(
-                _line(generation)
+                line_of(generation)
                 | {
                     "rev": _revision(row.vertex),
                     "refs": names.get(generation.id, []),

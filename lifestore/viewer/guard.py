@@ -1,11 +1,19 @@
-"""Keeps other web pages from using the viewer, and the viewer's page from using anything else."""
+"""Keeps other pages from using the viewer, other users from writing through it, and its page to itself."""
 
 import re
+import secrets
+from time import monotonic
+from typing import Literal
 
 from flask import Response, abort, request
 
-PAGE_HEADER = "X-Lifestore"
+from ..errors import LifestoreError
+from ..storage.database import Database
 
+PAGE_HEADER = "X-Lifestore"
+SECRET_HEADER = "X-Lifestore-Secret"
+
+_TICKET_SECONDS = 60
 _LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:[0-9]{1,5})?", re.IGNORECASE)
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self';"
@@ -18,18 +26,62 @@ _HEADERS = {
 }
 
 
-def check_request() -> None:
-    # Another site's name can be made to resolve to this machine. Any port will do, for ssh tunnels.
-    host = request.headers.get("Host", "")
-    if not _LOOPBACK.fullmatch(host):
-        abort(403, "the viewer answers only to 127.0.0.1 and localhost")
-    # Links are refused too, since the address can name a generation that takes days to compute.
-    site, origin = request.headers.get("Sec-Fetch-Site", "none"), request.headers.get("Origin")
-    if site not in ("none", "same-origin") or origin not in (None, f"http://{host}"):
-        abort(403, "another page cannot open the viewer: paste the address into the address bar")
-    # Older browsers say nothing of the site, but none lets a foreign page add a header unasked.
-    if request.path.startswith("/api/") and PAGE_HEADER not in request.headers:
-        abort(403, f"the request lacks the header {PAGE_HEADER}")
+class RefusedError(LifestoreError):
+    """A write by someone who may not."""
+
+
+class Guard:
+    """With no secret, nobody may write."""
+
+    def __init__(self, has_secret: bool) -> None:
+        self._secret = secrets.token_urlsafe(16) if has_secret else None
+        self._tickets: dict[str, float] = {}
+        """When each expires."""
+
+    @property
+    def path(self) -> str:
+        """Of the page, for one who may write."""
+        return f"/edit/{self._secret}/" if self._secret else "/"
+
+    def path_for_one_visit(self) -> str:
+        """For a browser's command line, which other users can read for as long as it runs."""
+        if not self._secret:
+            return "/"
+        self._tickets[ticket := secrets.token_urlsafe(16)] = monotonic() + _TICKET_SECONDS
+        return f"/once/{ticket}/"
+
+    def redeem(self, ticket: str) -> str:
+        return self.path if monotonic() < self._tickets.pop(ticket, 0) else "/"
+
+    def check_request(self) -> None:
+        # Another site's name can be made to resolve to this machine. Any port will do, for ssh tunnels.
+        host = request.headers.get("Host", "")
+        if not _LOOPBACK.fullmatch(host):
+            abort(403, "the viewer answers only to 127.0.0.1 and localhost")
+        # Links are refused too, since the address can name a generation that takes days to compute.
+        site, origin = request.headers.get("Sec-Fetch-Site", "none"), request.headers.get("Origin")
+        if site not in ("none", "same-origin") or origin not in (None, f"http://{host}"):
+            abort(403, "another page cannot open the viewer: paste the address into the address bar")
+        # Older browsers say nothing of the site, but none lets a foreign page add a header unasked.
+        if request.path.startswith("/api/") and PAGE_HEADER not in request.headers:
+            abort(403, f"the request lacks the header {PAGE_HEADER}")
+
+    def access(self, database: Database) -> Literal["write", "no secret", "read-only"]:
+        if not self._secret or not database.is_writable():
+            return "read-only"
+        given = request.headers.get(SECRET_HEADER, "")
+        return "write" if secrets.compare_digest(given.encode(), self._secret.encode()) else "no secret"
+
+    def check_writer(self, database: Database) -> None:
+        if (access := self.access(database)) == "read-only":
+            raise RefusedError(
+                "this viewer is read-only", "run `lifestore view` in a store that you can change"
+            )
+        if access == "no secret":
+            raise RefusedError(
+                "this page lacks the secret that a change needs",
+                "open the address that `lifestore view` printed",
+            )
 
 
 def add_headers(response: Response) -> Response:

@@ -1,7 +1,8 @@
 """Refs and histories, in the form in which the page lists them."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from ..formats.builtin import PATTERNS
 from ..history.lineage import Lineage, Revision
 from ..model import Generation
 from ..pictures.palettes import backdrop_of
@@ -9,13 +10,17 @@ from ..rules import Rule
 from ..storage.empty import EmptyDatabase
 from ..storage.handle import database_of
 from ..store import Store
-from .opened import Opened
+from .served import Served
+
+if TYPE_CHECKING:
+    from ..analysis import Census
 
 Json = dict[str, Any]
 
 _LISTED = 1000
 _HEADLINE = 200
 _MESSAGE = 20_000
+_KINDS_OF_OBJECT = 100
 
 
 def describe(revision: Revision) -> Json:
@@ -24,10 +29,24 @@ def describe(revision: Revision) -> Json:
     return revision.generation.to_json() | {
         "message": message[:_MESSAGE] + "…" * (len(message) > _MESSAGE),
         "computed": revision.computed_from is not None,
+        "pinned": pinned(revision),
         "states": rule.states,
+        "colours": [_hex(colour) for colour in rule.colours],
         "grid": grid and [_ends(grid.columns), _ends(grid.rows)],
         "backdrops": {"plain": _backdrop(rule), "diff": _backdrop(None)},
     }
+
+
+def pinned(revision: Revision) -> str:
+    """A name for it that no move of a ref changes."""
+    generation, base = revision.generation, revision.computed_from
+    return (
+        f"{pinned(base)}@{generation.generation}" if base and generation.kind == "evolve" else generation.id
+    )
+
+
+def _hex(colour: tuple[int, int, int]) -> str:
+    return f"#{bytes(colour).hex()}"
 
 
 def _ends(cells: range | None) -> list[int] | None:
@@ -35,10 +54,10 @@ def _ends(cells: range | None) -> list[int] | None:
 
 
 def _backdrop(rule: Rule | None) -> Json:
-    return {name: f"#{bytes(colour).hex()}" for name, colour in backdrop_of(rule, "dark")._asdict().items()}
+    return {name: _hex(colour) for name, colour in backdrop_of(rule, "dark")._asdict().items()}
 
 
-def _line(generation: Generation) -> Json:
+def line_of(generation: Generation) -> Json:
     return {
         "id": generation.id,
         "kind": generation.kind,
@@ -48,22 +67,38 @@ def _line(generation: Generation) -> Json:
     }
 
 
-def refs(store: Store, known_stamp: str | None, opened: Opened) -> Json:
+def refs(served: Served, known_stamp: str | None) -> Json:
     """Every ref, unless the page's stamp shows that it has them already."""
-    with database_of(store).read() as snapshot:
+    store, sources = served.store, served.opened.by_name
+    with served.database.read() as snapshot:
         commit = snapshot.state().commit
-    runs = {run.ref: run for run in store.runs()}
-    stamp = f"{commit + len(opened.by_name)}-" + "".join(str(int(run.alive)) for run in runs.values())
-    if stamp == known_stamp:
+    runs = {
+        run.ref: run.to_json()
+        | {"is_ours": served.runs.is_alive(run.ref), "failure": served.runs.failure(run.ref)}
+        for run in store.runs()
+    }
+    marks = "".join(str(int(run[mark] is True)) for run in runs.values() for mark in ("alive", "is_ours"))
+    if (stamp := f"{served.epoch}-{commit + len(sources)}-{marks}") == known_stamp:
         return {"stamp": stamp}
     listed = [
-        _line(head) | {"name": name, "run": runs[name].to_json() if name in runs else None}
+        line_of(each.generation) | {"name": name, "is_movable": False} for name, each in sources.items()
+    ]
+    listed += [
+        line_of(head) | {"name": name, "is_movable": not tracking, "run": runs.get(name)}
         for tracking in (False, True)
         for name, head in store.refs(tracking).items()
     ]
-    sources = [_line(each.generation) | {"name": name, "run": None} for name, each in opened.by_name.items()]
-    title = "no store" if isinstance(database_of(store), EmptyDatabase) else store.path.parent.name
-    return {"stamp": stamp, "store": title, "refs": sources + listed}
+    title = "no store" if isinstance(served.database, EmptyDatabase) else store.path.parent.name
+    return {"stamp": stamp, "store": title, "refs": listed}
+
+
+def built_in() -> Json:
+    return {"patterns": [{"name": name, "about": about} for name, (about, _) in PATTERNS.items()]}
+
+
+def objects(census: "Census") -> Json:
+    listed = [each.to_json() | {"count": str(each.count)} for each in census[:_KINDS_OF_OBJECT]]
+    return {"objects": listed, "kinds": len(census), "unidentified": str(census.unidentified)}
 
 
 def history(store: Store, head: Revision) -> Json:
@@ -77,5 +112,5 @@ def history(store: Store, head: Revision) -> Json:
         hidden_by = hidden_by + 1 if back and ancestry[back - 1].generation == generation.generation else 0
         if back % stride == 0 or generation.kind != "evolve":
             suffix = f"@{generation.generation}" + (f"~{hidden_by}" if hidden_by else "")
-            entries.append(_line(generation) | {"suffix": suffix})
+            entries.append(line_of(generation) | {"suffix": suffix})
     return {"entries": entries, "length": len(ancestry)}

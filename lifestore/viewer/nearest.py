@@ -2,14 +2,23 @@
 
 from heapq import nsmallest
 
+from ..tree import regions
 from ..tree.cells import Cell
-from ..tree.geometry import TILE, corner, side
+from ..tree.geometry import TILE, Box, corner, side
 from ..tree.node import Node
 
 _CANDIDATES = 16  # Following every node that might hold the nearest could take as long as an edge is.
 
 
-def nearby_cell(root: Node, x: int, y: int) -> Cell | None:
+def nearby_cell(root: Node, x: int, y: int, sight: Box | None = None) -> Cell | None:
+    """One that is in `sight` comes before any that is not."""
+    cell = _close_cell(root, x, y)
+    if cell and sight and not (sight.xmin <= cell[0] <= sight.xmax and sight.ymin <= cell[1] <= sight.ymax):
+        return _close_cell(regions.crop(root, sight), x, y) or cell
+    return cell
+
+
+def _close_cell(root: Node, x: int, y: int) -> Cell | None:
     def distance(left: int, top: int, size: int) -> int:
         return max(left - x, x - left - size + 1, 0) ** 2 + max(top - y, y - top - size + 1, 0) ** 2
 

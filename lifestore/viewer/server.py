@@ -11,13 +11,13 @@ from typing import Any, Self, final
 from urllib.parse import quote
 
 from ..errors import ConflictError, InputError, NotFoundError
+from ..formats.document import MAX_TEXT
 from ..history.revisions import RevisionLike, name_of, named, resolve, start_of
-from ..storage.handle import database_of
 from ..store import Store
-from .opened import Opened
 
 _USUAL_PORT = 8323  # Always the same where it is free, so that bookmarks keep working.
 _THREADS = 8
+_HOUSEKEEPING_SECONDS = 0.5
 
 logging.getLogger("waitress").addHandler(logging.NullHandler())
 
@@ -40,15 +40,23 @@ class Viewer:
     """Serves a store to browsers on this machine, in the background, until it is closed.
 
     By default it takes port 8323, or any free one if that is in use. Close it before the store.
+    If it is `writable`, a page that is opened at its `url` can edit, import, and start runs.
     """
 
-    def __init__(self, store: Store, port: int | None = None) -> None:
+    def __init__(self, store: Store, port: int | None = None, *, writable: bool = False) -> None:
+        from flask import request
         from waitress import create_server
 
-        from .routes import create_app
+        from .app import create_app
+        from .guard import Guard
+        from .served import Served
 
-        self._closing, self._store, self._opened = threading.Event(), store, Opened()
-        app, listener = create_app(store, self._closing, self._opened), _listen(port)
+        def is_over() -> bool:
+            return self._closing.is_set() or request.environ["waitress.client_disconnected"]()
+
+        self._closing, self._served = threading.Event(), Served(store, is_over)
+        self._guard = Guard(has_secret=writable and self._served.database.is_writable())
+        app, listener = create_app(self._served, self._guard), _listen(port)
         self._port: int = listener.getsockname()[1]
         self._channels: dict[int, Any] = {}
         self._server = create_server(
@@ -57,22 +65,40 @@ class Viewer:
             sockets=[listener],
             threads=_THREADS,
             channel_request_lookahead=1,  # Or it would not notice a browser that has given up.
-            max_request_body_size=1024,
+            max_request_body_size=MAX_TEXT + 1 if self._guard.path != "/" else 1024,
             outbuf_overflow=1 << 26,
             asyncore_use_poll=True,
             ident="lifestore",
         )
         self._thread = threading.Thread(target=self._server.run, name="lifestore viewer", daemon=True)
         self._thread.start()
+        threading.Thread(target=self._keep_house, name="lifestore viewer's memory", daemon=True).start()
+
+    def _keep_house(self) -> None:
+        while not self._closing.wait(_HOUSEKEEPING_SECONDS):
+            self._served.states.timelines.rest()
 
     def url(self, revision: RevisionLike | None = None) -> str:
-        """The address of the page, opened at a revision if one is given. A file is read now, and only now."""
+        """The address of the page, opened at a revision if one is given. A file is read now, and only now.
+
+        If the viewer is writable, this holds its secret.
+        """
+        return self._address(self._guard.path, revision)
+
+    def browse(self, revision: RevisionLike | None = None) -> None:
+        """Opens the page in this machine's browser, and keeps the secret off that browser's command line."""
+        import webbrowser
+
+        address = self._address(self._guard.path_for_one_visit(), revision)
+        threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+
+    def _address(self, path: str, revision: RevisionLike | None) -> str:
         fragment = "" if revision is None else f"#rev={quote(self._in_the_page(revision), safe='/@~')}"
-        return f"http://127.0.0.1:{self._port}/{fragment}"
+        return f"http://127.0.0.1:{self._port}{path}{fragment}"
 
     def _in_the_page(self, revision: RevisionLike) -> str:
         """The page computes any @N, as that can be cancelled there."""
-        database, sources, name = database_of(self._store), self._store._sources, name_of(revision)
+        database, sources, name = self._served.database, self._served.store._sources, name_of(revision)
         if isinstance(revision, str):
             try:
                 start, suffixes = start_of(database, revision, sources)
@@ -92,14 +118,14 @@ class Viewer:
             with database.read() as snapshot:
                 return named(snapshot, name) is not None
 
-        return self._opened.add(os.path.basename(name), start, is_taken) + suffixes
+        return self._served.opened.add(os.path.basename(name), start, is_taken) + suffixes
 
     def wait(self) -> None:
         """Blocks until another thread closes the viewer, or until Ctrl-C."""
         self._closing.wait()
 
     def close(self) -> None:
-        """Stops what is being computed, and frees the port."""
+        """Stops what is being computed, and frees the port. The page's runs save a checkpoint first."""
         from waitress.wasyncore import close_all
 
         if self._closing.is_set():
@@ -115,6 +141,7 @@ class Viewer:
         self._server.trigger.pull_trigger(close_channels)
         is_pulled.set()
         self._thread.join()
+        self._served.close()
 
     def __enter__(self) -> Self:
         return self
@@ -123,4 +150,4 @@ class Viewer:
         self.close()
 
     def __repr__(self) -> str:
-        return f"<Viewer at {self.url()}>"
+        return f"<Viewer at {self._address('/', None)}>"

@@ -1,15 +1,27 @@
-// The address's fragment holds the view: #rev=…&diff=…&step=…&x=…&y=…&zoom=… (see docs/viewer.md).
+// The address's fragment holds the view: #rev=…&with=…&step=…&x=…&y=…&zoom=… (see docs/viewer.md).
 
+import { Problem } from "./api.js";
 import { CELL, middleOf } from "./camera.js";
-import { abs, parse } from "./numbers.js";
+import { report } from "./notices.js";
+import { LIMIT, abs, parse } from "./numbers.js";
+import { ofRevision, revisionOf } from "./wishes.js";
 
 const WRITE_EVERY_MS = 350; // Browsers refuse a page that rewrites its address much more often.
+const USUAL_SPEED = 20;
+const SPEEDS = ["2", "6", "20", "60"];
 
 /** A whole number is the middle of that cell. */
 function readPosition(text) {
-  const decimal = /^(-?\d{1,301})\.(\d{1,3})$/.exec(text);
-  if (!decimal) return middleOf(parse(text ?? "") ?? 0n);
-  return middleOf(0n) + (BigInt(decimal[1] + decimal[2].padEnd(3, "0")) * CELL) / 1000n;
+  if (parse(text) !== null) return middleOf(parse(text));
+  const [, sign, whole, fraction = "", exponent = "0"] =
+    /^([-+]?)(?=\.?\d)(\d{0,301})(?:\.(\d{0,301}))?(?:e([-+]?\d{1,3}))?$/i.exec(text) ?? [];
+  if (whole === undefined) return null;
+  const [digits, power] = [
+    BigInt(sign + whole + fraction) * CELL,
+    BigInt(exponent) - BigInt(fraction.length),
+  ];
+  const offset = power < 0n ? digits / 10n ** -power : digits * 10n ** power;
+  return abs(offset) <= (LIMIT + 1n) * CELL ? middleOf(0n) + offset : null;
 }
 
 function writePosition(position, zoom) {
@@ -19,23 +31,50 @@ function writePosition(position, zoom) {
   return `${offset < 0n && thousandths ? "-" : ""}${thousandths / 1000n}${fraction}`;
 }
 
-export function readAddress() {
+const positive = (number) => (number > 0 && number < Infinity ? number : null);
+const oneOf =
+  (...choices) =>
+  (text) =>
+    choices.includes(text) ? text : null;
+
+/** A field that makes no sense is left out, and the first such is the `problem`. */
+function readAddress() {
   const fields = new URLSearchParams(location.hash.slice(1));
-  const [step, pixels] = [parse(fields.get("step") ?? ""), Number(fields.get("zoom"))];
-  const view = {
-    x: readPosition(fields.get("x")),
-    y: readPosition(fields.get("y")),
-    zoom: Math.log2(pixels > 0 ? pixels : 16),
+  let problem = null;
+
+  function field(name, read = (text) => text) {
+    // In an address a plus sign stands for a space.
+    const text = fields
+      .get(name)
+      ?.replace(/(?<=(?:^|@)-?[\d.,_]+e) (?=\d)/gi, "+")
+      .trim();
+    const value = text ? read(text) : null;
+    if (text && value === null)
+      problem ??= new Problem(`in the address, ${name} cannot be “${text.slice(0, 60)}”`, "it is left out");
+    return value;
+  }
+
+  const [x, y] = ["x", "y"].map((name) => field(name, readPosition));
+  const pixels = field("zoom", (text) => positive(Number(text)));
+  const view = { x: x ?? middleOf(0n), y: y ?? middleOf(0n), zoom: Math.log2(pixels ?? 16) };
+  const isFitting = [x, y, pixels].every((value) => value === null);
+  const [rev, other] = [field("rev"), field("with")];
+  const wish = {
+    ...(rev ? ofRevision(rev) : { suffix: "", draft: null }),
+    other,
+    diff: other ? null : field("diff"),
+    isSplit: field("layout", oneOf("side", "overlay")) === "side",
   };
-  return {
-    rev: fields.get("rev") || null,
-    diff: fields.get("diff") || null,
-    step: step > 0n ? step : 1n,
-    view: ["x", "y", "zoom"].some((name) => fields.has(name)) ? view : null,
+  const settings = {
+    step: field("step", (text) => positive(parse(text))) ?? 1n,
+    speed: Number(field("speed", oneOf(...SPEEDS)) ?? USUAL_SPEED),
+    axis: field("axis", oneOf("log", "even")),
   };
+  // A fitted view depends on the way there, so the browser keeps it beside the address.
+  return { wish, settings, problem, framing: { isFitting, view: isFitting ? history.state?.view : view } };
 }
 
-function fragment(player, stage) {
+function fragment({ scene: { wish }, step, speed, axis }, stage) {
   const { x, y, zoom } = stage.camera.destination;
   const view = {
     x: writePosition(x, zoom),
@@ -43,26 +82,56 @@ function fragment(player, stage) {
     zoom: Number((2 ** zoom).toPrecision(5)),
   };
   const fields = {
-    rev: player.rev,
-    diff: player.diff,
-    step: player.step > 1n ? player.step : null,
-    ...(stage.fitting ? {} : view),
+    rev: revisionOf(wish),
+    diff: wish.diff,
+    with: wish.other,
+    layout: wish.isSplit && (wish.diff || wish.other) ? "side" : null,
+    step: step > 1n ? step : null,
+    speed: speed === USUAL_SPEED ? null : speed,
+    axis,
+    ...(stage.isFitting ? {} : view),
   };
+  const escaped = (value) => encodeURIComponent(value).replace(/%40|%2F/g, decodeURIComponent);
   const given = Object.entries(fields).filter(([, value]) => value !== null);
-  return `#${given.map(([name, value]) => `${name}=${encodeURIComponent(value).replace(/%40|%2F/g, decodeURIComponent)}`).join("&")}`;
+  return `#${given.map(([name, value]) => `${name}=${escaped(value)}`).join("&")}`;
 }
 
-/** Keeps the address up to date. Going to another ref is a step that Back takes back. */
-export function writeAddress(player, stage) {
-  let timer = null;
-  const write = () => {
+/** Opens the address, and keeps it up to date. Going somewhere is a step that Back takes back. */
+export function attachAddress(player, stage, editor) {
+  let [timer, hasLeft] = [null, false];
+
+  function write() {
+    clearTimeout(timer);
     timer = null;
-    if (!player.rev || (player.pending && !player.playing)) return;
-    const [next, line] = [fragment(player, stage), readAddress().rev?.split("@")[0]];
-    if (next !== location.hash)
-      history[line && line !== player.line ? "pushState" : "replaceState"](null, "", next);
-  };
-  const soon = () => (timer ??= setTimeout(write, WRITE_EVERY_MS));
+    if (!player.scene || player.awaited || player.motion === "jump") return;
+    const next = fragment(player, stage);
+    const isNew = hasLeft && next !== location.hash;
+    history[isNew ? "pushState" : "replaceState"]({ view: stage.camera.destination }, "", next);
+    hasLeft &&= !isNew;
+  }
+
+  function leave() {
+    write();
+    hasLeft = true;
+  }
+
+  function open() {
+    const { wish, settings, problem, framing } = readAddress();
+    hasLeft = false;
+    Object.assign(player, settings);
+    report(problem);
+    player.arrive(editor.withDraftIfItFits(wish), framing);
+  }
+
+  function soon() {
+    const isDue = hasLeft && player.scene && fragment(player, stage) !== location.hash;
+    if (isDue) write();
+    else timer ??= setTimeout(write, WRITE_EVERY_MS);
+  }
+
+  for (const source of [player, stage]) source.addEventListener("leave", leave);
   player.addEventListener("change", soon);
   stage.addEventListener("draw", soon);
+  addEventListener("hashchange", open);
+  open();
 }

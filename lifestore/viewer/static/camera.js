@@ -29,9 +29,11 @@ function pixels(length, zoom) {
 /** A view is {x, y, zoom}, with the position of the screen's centre. */
 export class Camera {
   view = { x: 0n, y: 0n, zoom: 3 };
-  width = 1;
-  height = 1;
   #glide = null;
+
+  constructor(width = 1, height = 1) {
+    Object.assign(this, { width, height });
+  }
 
   get destination() {
     return this.#glide?.to ?? this.view;

@@ -1,155 +1,170 @@
-// What the buttons, fields and keys do.
+// What the buttons and fields do. A button's id names its command.
 
-import { Problem, getJson } from "./api.js";
-import { cellOf, middleOf } from "./camera.js";
+import { Problem } from "./api.js";
+import { shifted } from "./boxes.js";
+import { middleOf } from "./camera.js";
 import { byId } from "./dom.js";
-import { LIMIT, max, min, parse } from "./numbers.js";
-import { report } from "./readouts.js";
+import { attachField } from "./fields.js";
+import { attempt, cancelTasks, hasProblem, report } from "./notices.js";
+import { LIMIT, max, min, parse, parseCell } from "./numbers.js";
 
 const PAN_PIXELS = 120;
-const DIVE_ZOOM = 3;
 const NUMBER_HINT = "write it like 5206, 1,000,000, 1e9 or 2^40, up to 10^300";
 
-function count(text, what, least) {
+export function readCount(text, what, least = 0n) {
   const number = parse(text);
   if (number === null || number < least)
     throw new Problem(`“${text.slice(0, 60)}” is not ${what}`, NUMBER_HINT);
   return number;
 }
 
-function point(text) {
-  const parts = text
-    .replace(/[()]/g, "")
-    .trim()
-    .split(/\s/.test(text.trim()) ? /,?\s+/ : ",")
-    .map(parse);
-  if (parts.length !== 2 || parts.includes(null)) {
-    throw new Problem(`“${text.slice(0, 60)}” is not a cell`, "write x and y, like -40, 10^25");
-  }
-  return { x: middleOf(parts[0]), y: middleOf(parts[1]) };
+function readPoint(text) {
+  const cell = parseCell(text);
+  if (!cell) throw new Problem(`“${text.slice(0, 60)}” is not a cell`, "write x and y, like -40, 10^25");
+  return { x: middleOf(cell[0]), y: middleOf(cell[1]) };
 }
 
-export function attachCommands(player, stage) {
-  const steer = (move) => stage.steer(move);
-  const pan = (right, down) =>
-    steer((camera) => camera.glide(camera.panned(right * PAN_PIXELS, down * PAN_PIXELS, camera.destination)));
-
-  async function dive(left = stage.camera.width / 2, top = stage.camera.height / 2) {
-    const { x, y } = stage.camera.toWorld(left, top);
-    const { cell } = await getJson(`nearby/${player.scene.state.id}`, { x: cellOf(x), y: cellOf(y) });
-    if (!cell) return;
-    const [cellX, cellY] = cell.map((coordinate) => middleOf(BigInt(coordinate)));
-    steer((camera) => camera.glide({ x: cellX, y: cellY, zoom: Math.max(DIVE_ZOOM, camera.view.zoom) }));
-  }
+function timeCommands(player) {
+  const open = (suffix) => player.want({ ...player.wanted, suffix, draft: null });
 
   function walkHistory(isOlder) {
-    const { entries } = player.history;
-    const here = entries.findIndex((entry) => entry.id === player.scene.state.id);
+    const { entries } = player.scene.history;
+    const { suffix } = player.wanted;
+    const here = entries.findIndex((entry) =>
+      player.motion && suffix ? entry.suffix === suffix : entry.id === player.scene.state.id,
+    );
     const below = entries.findIndex((entry) => BigInt(entry.generation) <= player.generation);
     const next = entries[here >= 0 ? here + (isOlder ? 1 : -1) : below - (isOlder ? 0 : 1)];
-    if (next) player.open(player.line + next.suffix);
+    return next && open(next.suffix);
   }
 
-  const buttons = {
-    first: () => player.open(player.line + player.history.entries.at(-1).suffix),
+  function first() {
+    const { wish, history } = player.scene;
+    if (wish.draft) return player.go(wish.draft.base.generation);
+    return wish.other ? player.go(player.first) : open(history.entries.at(-1).suffix);
+  }
+
+  return {
+    first,
     back: () => player.stepBy(-1n),
     play: () => player.togglePlay(),
     forward: () => player.stepBy(1n),
-    last: () => player.open(player.line),
-    "toggle-diff": () => player.compare(player.diff === null ? `-${player.step}` : null),
-    "zoom-in": () => steer((camera) => camera.zoomBy(1)),
-    "zoom-out": () => steer((camera) => camera.zoomBy(-1)),
-    fit: () => stage.fit(),
-    dive: () => dive(),
+    last: () => open(""),
+    follow: () => open(""),
+    older: () => walkHistory(true),
+    newer: () => walkHistory(false),
+    "halve-step": () => player.setStep(max(player.step / 2n, 1n)),
+    "double-step": () => player.setStep(min(player.step * 2n, LIMIT)),
   };
+}
+
+function spaceCommands(editor, stage) {
+  /** The arrows move a piece that is held, and otherwise the view. */
+  function arrow(right, down) {
+    if (editor.isHolding) return editor.move(shifted(editor.selection, BigInt(right), BigInt(down)));
+    stage.steer((camera) =>
+      camera.glide(camera.panned(right * PAN_PIXELS, down * PAN_PIXELS, camera.destination)),
+    );
+  }
+
+  return {
+    "zoom-in": () => stage.steer((camera) => camera.zoomBy(1)),
+    "zoom-out": () => stage.steer((camera) => camera.zoomBy(-1)),
+    fit: () => stage.fit(),
+    left: () => arrow(-1, 0),
+    right: () => arrow(1, 0),
+    up: () => arrow(0, -1),
+    down: () => arrow(0, 1),
+  };
+}
+
+function drawingCommands(editor, player, store) {
+  function choose(tool) {
+    if (tool === "pen" || tool === "eraser") {
+      store.checkWritable();
+      editor.select(null);
+    }
+    editor.set({ tool });
+  }
+
+  const withSelection = (command) => () => {
+    if (!editor.selection) throw new Problem("nothing is selected", "press M, and drag over some cells");
+    return command();
+  };
+
+  return {
+    ...Object.fromEntries(["hand", "pen", "eraser", "select"].map((tool) => [tool, () => choose(tool)])),
+    "select-all"() {
+      choose("select");
+      editor.select(player.scene.state.bbox?.map(BigInt) ?? null);
+    },
+    deselect: () => editor.select(null),
+    drop: () => editor.isHolding && editor.select(null),
+    remove: withSelection(() => editor.remove()),
+    "turn-right": withSelection(() => editor.turn("right")),
+    "turn-left": withSelection(() => editor.turn("left")),
+    "flip-across": withSelection(() => editor.turn("across")),
+    "flip-down": withSelection(() => editor.turn("down")),
+    undo: () => editor.undo(),
+    redo: () => editor.redo(),
+    "show-draft": () => editor.showDraft(),
+  };
+}
+
+/** Those that need nothing on show. */
+function pageCommands(editor) {
+  const toggle = (id) => () => (byId(id).hidden = !byId(id).hidden);
+  const edit = (id) => () => byId(id).focus();
+
+  return {
+    "toggle-sidebar": toggle("sidebar"),
+    "toggle-details": toggle("details"),
+    "close-details": toggle("details"),
+    "show-help": () => byId("help").showModal(),
+    "edit-diff": edit("diff"),
+    "edit-generation": edit("generation"),
+    "edit-centre": edit("centre"),
+    cancel: cancelTasks,
+    discard: () => editor.discard(),
+  };
+}
+
+/** Gives `run(name)`, for the keys. `more` has the commands of the page's other parts. */
+export function attachCommands({ editor, player, stage, store }, { compare, ...more }) {
+  const always = pageCommands(editor);
+  const commands = {
+    ...always,
+    ...timeCommands(player),
+    ...spaceCommands(editor, stage),
+    ...drawingCommands(editor, player, store),
+    ...more,
+  };
+
+  /** One thing at a time: the work in hand, the problem on show, then the selection. */
+  function escape() {
+    if (!cancelTasks() && !hasProblem()) editor.select(null);
+    report(null);
+  }
+
+  function run(name) {
+    if (name === "escape") escape();
+    else if (name.startsWith("edit-"))
+      commands[name](); // A refusal stays, with the text that it is about.
+    else if (player.scene || name in always) attempt(commands[name]);
+  }
 
   const fields = {
-    generation: (text) => player.go(count(text, "a generation", 0n)),
-    step: (text) => player.setStep(count(text, "a step", 1n)),
-    diff: (text) => player.compare(text.trim() || null),
-    centre: (text) => steer((camera) => camera.glide({ ...point(text), zoom: camera.view.zoom })),
+    generation: (text) => player.go(readCount(text, "a generation")),
+    step: (text) => player.setStep(readCount(text, "a step", 1n)),
+    diff: compare,
+    centre: (text) => stage.travel({ ...readPoint(text), zoom: stage.camera.destination.zoom }),
   };
 
-  const click = (id) => () => byId(id).click();
-  const edit = (id) => () => byId(id).focus();
-  const keys = {
-    " ": click("play"),
-    ",": click("back"),
-    ".": click("forward"),
-    home: click("first"),
-    end: click("last"),
-    "[": () => player.setStep(max(player.step / 2n, 1n)),
-    "]": () => player.setStep(min(player.step * 2n, LIMIT)),
-    j: () => player.scene && walkHistory(true),
-    k: () => player.scene && walkHistory(false),
-    "+": click("zoom-in"),
-    "=": click("zoom-in"),
-    "-": click("zoom-out"),
-    f: click("fit"),
-    z: click("dive"),
-    arrowleft: () => pan(-1, 0),
-    arrowright: () => pan(1, 0),
-    arrowup: () => pan(0, -1),
-    arrowdown: () => pan(0, 1),
-    d: click("toggle-diff"),
-    l: click("log-axis"),
-    s: click("toggle-sidebar"),
-    "?": click("show-help"),
-    c: edit("diff"),
-    g: edit("generation"),
-    x: edit("centre"),
-    escape() {
-      report(null);
-      player.cancel();
-    },
-  };
-
-  /** Most commands need something to be shown already. */
-  async function run(command, ...values) {
-    if (!player.scene) return;
-    report(null);
-    try {
-      await command(...values);
-    } catch (error) {
-      report(error);
-    }
-  }
-
-  for (const [id, command] of Object.entries(buttons)) byId(id).addEventListener("click", () => run(command));
-  for (const [id, command] of Object.entries(fields)) {
-    const field = byId(id);
-    field.addEventListener("focus", () => field.select());
-    field.addEventListener("keydown", (event) => {
-      if (event.key !== "Enter") return;
-      run(command, field.value);
-      field.blur();
-    });
-  }
-  byId("step").addEventListener("change", (event) => run(fields.step, event.target.value));
+  for (const name of Object.keys(commands)) byId(name)?.addEventListener("click", () => run(name));
+  for (const [id, apply] of Object.entries(fields)) attachField(id, (text) => player.scene && apply(text));
   byId("speed").addEventListener("change", ({ target }) => {
     player.speed = Number(target.value);
-    target.blur();
+    player.tell();
   });
-  byId("cancel").addEventListener("click", () => player.cancel());
-  byId("toggle-sidebar").addEventListener("click", () => (byId("sidebar").hidden = !byId("sidebar").hidden));
-  byId("show-help").addEventListener("click", () => byId("help").showModal());
-  byId("help").addEventListener("click", () => byId("help").close());
-  stage.canvas.addEventListener("dblclick", ({ offsetX, offsetY }) => {
-    if (stage.camera.view.zoom < 1) run(dive, offsetX, offsetY);
-    else steer((camera) => camera.zoomBy(1, offsetX, offsetY));
-  });
-
-  // A button that was clicked would show its focus ring at the next shortcut.
-  document.addEventListener("click", (event) => event.detail && event.target.closest("button")?.blur());
-  document.addEventListener("keydown", (event) => {
-    const isShortcut =
-      event.metaKey || (event.ctrlKey && !event.altKey) || (event.altKey && event.key.length > 1);
-    if (isShortcut || byId("help").open) return;
-    if (event.target.matches("input, select")) {
-      if (event.key === "Escape") event.target.blur();
-    } else if (Object.hasOwn(keys, event.key.toLowerCase())) {
-      event.preventDefault();
-      keys[event.key.toLowerCase()]();
-    }
-  });
+  return run;
 }

@@ -12,10 +12,19 @@ export function element(tag, className, ...children) {
 export function setText(id, text, title = "") {
   const target = byId(id);
   if (target.textContent !== text) target.textContent = text;
-  target.title = title;
+  if (target.title !== title) target.title = title;
 }
 
-/** Leaves a field alone while the user types in it. */
-export function setField(id, text) {
-  if (document.activeElement !== byId(id)) byId(id).value = text;
+export function show(id, isShown) {
+  if (byId(id).hidden === Boolean(isShown)) byId(id).hidden = !isShown;
+}
+
+export function press(id, isPressed) {
+  if (byId(id).ariaPressed !== String(isPressed)) byId(id).ariaPressed = String(isPressed);
+}
+
+/** Calls back now, and after each change of any of these. */
+export function observe(targets, update) {
+  for (const target of targets) target.addEventListener("change", update);
+  update();
 }

@@ -1,50 +1,64 @@
-// Puts the page together.
+// Puts the page together. The store, the player and the editor are its state, and the rest shows or steers them.
 
-import { readAddress, writeAddress } from "./address.js";
+import { attachAddress } from "./address.js";
 import { attachCommands } from "./commands.js";
-import { byId } from "./dom.js";
+import { attachComparison } from "./comparison.js";
+import { attachCompass } from "./compass.js";
+import { attachDialogs } from "./dialogs.js";
+import { byId, show } from "./dom.js";
+import { Editor } from "./editor.js";
+import { attachFiles } from "./files.js";
 import { attachGestures } from "./gestures.js";
-import { attachLists } from "./lists.js";
+import { attachGraph } from "./graph.js";
+import { attachKeys } from "./keys.js";
+import { report } from "./notices.js";
 import { Player } from "./player.js";
 import { attachPointer } from "./pointer.js";
-import { attachReadouts, report } from "./readouts.js";
+import { attachQuestions } from "./questions.js";
+import { attachReadouts } from "./readouts.js";
+import { attachRefs } from "./refs.js";
 import { Stage } from "./stage.js";
+import { Store } from "./store.js";
 import { attachTimeline } from "./timeline.js";
+import { attachTools } from "./tools.js";
 
-byId("sidebar").hidden = innerWidth < 800;
+const RELOAD_EVERY_MS = 2000;
 
+show("sidebar", innerWidth >= 900);
+
+const store = new Store();
 const stage = new Stage(byId("stage"));
-const player = new Player(stage);
+const player = new Player(store, stage);
+const editor = new Editor(player, stage, store);
 
-attachGestures(stage);
-attachCommands(player, stage);
-attachReadouts(player, stage);
+const { place, ...clipboard } = attachFiles(editor, player, stage, store);
+const comparison = attachComparison(editor, player, stage, store);
+const dive = attachCompass(editor, player, stage);
+const commands = {
+  ...clipboard,
+  ...comparison,
+  ...attachDialogs(editor, player, store, place),
+  dive,
+  compass: dive,
+  ask: attachQuestions(editor, player, stage),
+  "log-axis": attachTimeline(player, store),
+};
+attachKeys(attachCommands({ editor, player, stage, store }, commands));
+attachGestures(stage, attachTools(editor, player, stage, store));
+attachReadouts(player, stage, store);
 attachPointer(player, stage);
-attachLists(player, stage); // After the message has taken its room, so that rows scroll into what is left.
-attachTimeline(player);
-writeAddress(player, stage);
-
-function openAddress() {
-  const { rev, diff, step, view } = readAddress();
-  const running = player.refs?.find((ref) => ref.run?.alive);
-  const chosen = rev ?? (running ?? player.refs?.[0])?.name;
-  player.step = step;
-  stage.fitting = !view;
-  if (view) stage.steer((camera) => camera.jump(view));
-  if (chosen) player.open(chosen, diff);
-}
+attachRefs(player, store, comparison.compare);
+attachGraph(player, store, comparison.compare);
 
 // The server keeps only its last few computed states, and gc drops old checkpoints.
 let reloadedAt = -Infinity;
 stage.addEventListener("problem", ({ detail: problem }) => {
-  if (player.pending || player.playing) return;
-  if (problem.status !== 404 || performance.now() - reloadedAt < 2000) return report(problem);
+  if (player.motion || problem.status === 0) return;
+  if (problem.status !== 404 || performance.now() - reloadedAt < RELOAD_EVERY_MS) return report(problem);
   reloadedAt = performance.now();
-  player.load();
+  player.reload();
 });
 
-await player.refresh().catch(report);
-openAddress();
-addEventListener("hashchange", openAddress);
-player.addEventListener("refs", () => !player.rev && !readAddress().rev && openAddress());
-player.follow();
+await store.refresh();
+attachAddress(player, stage, editor);
+store.watch();

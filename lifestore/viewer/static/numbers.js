@@ -25,6 +25,14 @@ export function parse(text) {
   return (sign === "-" ? -scaled : scaled) / divisor;
 }
 
+/** Reads `x, y`, `x y` or `(x,y)`. With a space between them, each may have commas of its own. */
+export function parseCell(text) {
+  const bare = text.replace(/[()]/g, "").trim();
+  const parts = bare.split(/\s/.test(bare) ? /\s*,\s+|\s+,?\s*/ : ",");
+  const cell = parts.map(parse);
+  return cell.length === 2 && !cell.includes(null) && !/^0\d/.test(parts[1]) ? cell : null;
+}
+
 export const grouped = (n) => String(n).replace(/\B(?=(\d{3})+$)/g, ",");
 
 /** Exact, and something that `parse` reads. */
@@ -43,6 +51,17 @@ export function brief(n, room = 12) {
   if (/^10*$/.test(digits)) return power;
   return `${/^\d0*$/.test(digits) ? digits[0] : `${rounded[0]}.${rounded.slice(1, 3)}`}×${power}`;
 }
+
+/** As `brief`, but a count that is rounded keeps its last digits, which are those that change. */
+export function abridged(n, room = 12) {
+  const digits = String(n);
+  const isRounded = digits.length > room && !/^\d0*$/.test(digits);
+  return brief(n, room) + (isRounded ? ` …${grouped(digits.slice(-6))}` : "");
+}
+
+/** A revision, with less of a long id and of a long generation. */
+export const shortened = (rev) =>
+  rev.replace(/^[0-9a-f]{64}\b/, (id) => id.slice(0, 8)).replace(/(?<=@)\d{13,}/g, (n) => abridged(n));
 
 export const counted = (n, noun, room) => `${brief(n, room)} ${noun}${String(n) === "1" ? "" : "s"}`;
 

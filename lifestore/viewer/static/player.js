@@ -1,172 +1,240 @@
-// Which revision is shown: going to another, playing, and following a ref as it moves.
+// The page's one model: the scene that is shown, the wish that is on its way, and following the store.
 
-import { getJson } from "./api.js";
-import { max } from "./numbers.js";
-import { sceneOf } from "./scenes.js";
+import { Task, note, report } from "./notices.js";
+import { LIMIT, clamp, max } from "./numbers.js";
+import { play } from "./playback.js";
+import { firstOf, sceneFor } from "./scenes.js";
+import { NO_COMPARISON, at, lagOf, numberOf, ofRevision } from "./wishes.js";
 
-const POLL_MS = 700;
-
-const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
-const lineOf = (rev) => rev.split("@")[0];
-
-/** Fires `change` when what it shows or does changes, `refs` when those do, and `problem`. */
+/**
+ * Fires `change`, and `leave` before it goes where Back should return from.
+ *
+ * `wanted` is `scene.wish` again whenever nothing is on its way, whether that worked or not.
+ * A motion is "jump", "step" (which waits for an earlier step), "follow" or "play".
+ */
 export class Player extends EventTarget {
-  rev = null;
-  /** A revision to compare with, or -N for N generations earlier. */
-  diff = null;
+  scene = null;
+  wanted = null;
+  /** An address that names what is not there yet, as {wish, framing}. It is tried at each change. */
+  awaited = null;
+  /** Whether following is off, because the user cancelled it or it failed. */
+  isHeld = false;
   step = 1n;
   speed = 20;
-  playing = false;
-  scene = null;
-  history = null;
-  store = "";
-  refs = null;
-  /** What is being fetched, as {rev, since, controller}. */
-  pending = null;
+  /** The timeline's, if the user has chosen: "log" or "even". */
+  axis = null;
+  #store;
   #stage;
-  #playback = null;
-  #stamp = "";
-  #followed = null; // The last head that was tried, so that one that fails is not tried for ever.
+  #pending = null;
+  #stamp = null; // The store's, when the scene was last held against it.
 
-  constructor(stage) {
+  constructor(store, stage) {
     super();
-    this.#stage = stage;
+    [this.#store, this.#stage] = [store, stage];
+    store.addEventListener("change", () => this.#catchUp());
   }
 
-  /** The revision whose history the timeline shows. */
-  get line() {
-    return this.rev && lineOf(this.rev);
+  get motion() {
+    return this.#pending?.motion ?? null;
   }
 
-  get ref() {
-    return this.refs?.find((ref) => ref.name === this.line);
+  get isPlaying() {
+    return this.motion === "play";
   }
 
   get generation() {
     return BigInt(this.scene.state.generation);
   }
 
+  /** The earliest generation that there is to show. */
   get first() {
-    return BigInt(this.history.entries.at(-1).generation);
+    return [this.scene.history, this.scene.otherHistory].filter(Boolean).map(firstOf).reduce(max);
   }
 
-  #tell(type, detail) {
-    this.dispatchEvent(new CustomEvent(type, { detail }));
+  tell(type = "change") {
+    this.dispatchEvent(new Event(type));
   }
 
-  async #fetch(rev, diff, signal) {
-    const line = lineOf(rev);
-    const isKnown = this.history?.line === line && this.history.stamp === this.#stamp;
-    const history = isKnown
-      ? this.history
-      : { line, stamp: this.#stamp, ...(await getJson("history", { rev: line }, signal)) };
-    const state = await getJson("state", { rev }, signal);
-    if (diff === null) return [history, sceneOf(state)];
-    const earlier = () =>
-      max(BigInt(state.generation) + BigInt(diff), BigInt(history.entries.at(-1).generation));
-    const before = await getJson(
-      "state",
-      { rev: /^-\d+$/.test(diff) ? `${line}@${earlier()}` : diff },
-      signal,
-    );
-    const changes = await getJson(`diff/${before.id}/${state.id}`, {}, signal);
-    return [history, sceneOf(state, before, changes)];
+  /** Takes the place of whatever was on its way. Gives null if something else has taken its own. */
+  #begin(motion, work) {
+    const task = new Task("Loading");
+    const [earlier, pending] = [this.#pending, (this.#pending = { motion, task })];
+    earlier?.task.abort();
+    this.tell();
+    const settled = (outcome) => {
+      task.end();
+      if (this.#pending !== pending) return null;
+      [this.#pending, this.wanted] = [null, this.scene?.wish ?? null];
+      return outcome;
+    };
+    const failed = (error) => settled({ error, isCancelled: task.signal.aborted });
+    return (pending.outcome = work(task).then(() => settled({}), failed));
   }
 
-  /** Shows a revision in place of whatever was on its way, and says whether that worked. */
-  async load(rev = this.rev, diff = this.diff) {
-    this.pending?.controller.abort();
-    const pending = (this.pending = { rev, since: performance.now(), controller: new AbortController() });
-    const { signal } = pending.controller;
-    this.#tell("change");
-    try {
-      const [history, scene] = await this.#fetch(rev, diff, signal);
-      await this.#stage.show(scene, { signal, playing: this.playing, smoothly: lineOf(rev) === this.line });
-      Object.assign(this, { rev, diff, history, scene });
-      return true;
-    } catch (error) {
-      if (!signal.aborted) this.#tell("problem", error);
-      return false;
-    } finally {
-      if (this.pending === pending) this.pending = null;
-      this.#tell("change");
+  #present(scene, frame) {
+    this.#stage.present(scene, frame);
+    this.scene = scene;
+    this.tell();
+  }
+
+  /** An outcome's `found` is as much as there was before its `error`. */
+  async #load(wish, motion, framing) {
+    const found = {};
+    [this.wanted, this.#stamp] = [wish, this.#store.stamp];
+    const outcome = await this.#begin(motion, async (task) => {
+      do {
+        const scene = await sceneFor((wish = this.wanted), this.#store, task, found);
+        const frame = await this.#stage.prepare(scene, motion, task.signal, framing);
+        task.signal.throwIfAborted();
+        task.since = performance.now();
+        this.#present(scene, frame);
+      } while (this.wanted !== wish);
+    });
+    return outcome && { ...outcome, found };
+  }
+
+  /** After any outcome. */
+  #rest() {
+    this.tell();
+    this.#catchUp();
+  }
+
+  /** The user's own choice. Says whether it is shown. A `framing` is for `Stage.prepare`. */
+  async want(wish, motion = "jump", framing = null) {
+    if (motion === "jump") this.tell("leave");
+    [this.awaited, this.isHeld] = [null, false];
+    if (motion === "step" && this.motion === "step") {
+      this.wanted = wish;
+      this.tell();
+      const outcome = await this.#pending.outcome;
+      return Boolean(outcome && !outcome.error);
     }
+    const outcome = await this.#load(wish, motion, framing);
+    if (!outcome) return false;
+    if (outcome.error) report(outcome.error);
+    this.#rest();
+    return !outcome.error;
   }
 
-  /** The user's own choice, which ends playback. */
-  open(rev, diff = this.diff) {
-    this.cancel();
-    this.#tell("problem", null);
-    return this.load(rev, diff);
+  /** From the address. A wish with no line is for any ref. It ends with something on show, if anything can be. */
+  async arrive(wish, framing) {
+    const line = wish.line ?? this.#anyRef();
+    [this.awaited, this.isHeld, this.#stamp] = [null, false, this.#store.stamp];
+    const outcome = line ? await this.#load({ ...wish, line }, "jump", framing) : { error: { status: 404 } };
+    if (!outcome) return;
+    if (outcome.error && line) report(outcome.error);
+    if ([0, 404].includes(outcome.error?.status)) this.awaited = { wish, framing };
+    if (outcome.error && line && !this.scene) await this.#makeDo(wish, outcome, framing);
+    this.#rest();
   }
 
-  go(generation) {
-    return this.open(`${this.line}@${generation}`);
+  #anyRef() {
+    const { refs } = this.#store;
+    return (refs.find((ref) => ref.run?.alive) ?? refs[0])?.name;
   }
 
+  /** Shows the state without its comparison, or the nearest that is stored, or any ref, or nothing. */
+  async #makeDo(wish, { found: { history, state }, isCancelled }, framing = null) {
+    const [alone, number] = [{ ...wish, ...NO_COMPARISON }, numberOf(wish)];
+    const nearest = history?.entries.find((entry) => number === null || BigInt(entry.generation) <= number);
+    const any = this.#anyRef();
+    const choices = [
+      state && [alone, framing],
+      history && [{ ...alone, draft: null, suffix: (nearest ?? history.entries.at(-1)).suffix }],
+      any && [{ ...alone, ...ofRevision(any) }],
+    ];
+    if (isCancelled)
+      note(state ? "Cancelled: this is the state alone." : "Cancelled: this is the nearest stored state.");
+    for (const [choice, framing = { isFitting: true }] of choices.filter(Boolean)) {
+      const outcome = await this.#load(choice, "jump", framing);
+      if (!outcome?.error) return;
+    }
+    [this.scene, this.wanted] = [null, null];
+    this.#stage.present(null);
+  }
+
+  /** Asks for the same wish again. The server computes nothing for a state that has not changed. */
+  async #catchUp() {
+    const store = this.#store;
+    if (this.#pending || store.outage || this.#stamp === null || this.#stamp === store.stamp) return;
+    this.#stamp = store.stamp;
+    if (this.awaited && (await this.#tryAwaited())) return;
+    if (!this.scene || this.isHeld) return this.tell();
+    const wish = this.wanted;
+    const outcome = await this.#load(wish, "follow");
+    if (!outcome) return;
+    if (outcome.error?.status === 404) {
+      this.awaited ??= { wish, framing: null };
+      report(outcome.error);
+      await this.#makeDo(wish, outcome);
+    } else if (outcome.error && outcome.error.status !== 0) {
+      report(outcome.error);
+      this.isHeld = true;
+      this.wanted = this.scene.wish = wish.suffix ? wish : at(wish, this.generation);
+    }
+    this.#rest();
+  }
+
+  /** Says whether that has settled the matter. */
+  async #tryAwaited() {
+    const { wish, framing } = this.awaited;
+    const line = wish.line ?? this.#anyRef();
+    const outcome = line ? await this.#load({ ...wish, line }, "jump", framing) : { error: true };
+    if (outcome?.error && !outcome.isCancelled) return false;
+    if (outcome) {
+      this.awaited = null;
+      report(null);
+      this.#rest();
+    }
+    return true;
+  }
+
+  /** For a scene whose pictures the server can no longer draw. */
+  reload() {
+    this.#stamp = "";
+    this.#catchUp();
+  }
+
+  /** Changes some fields of what is wanted, and goes on playing. */
+  async amend(fields, motion = "jump") {
+    const wasPlaying = this.isPlaying;
+    const isShown = await this.want({ ...this.wanted, ...fields }, motion);
+    if (wasPlaying && isShown) this.togglePlay();
+    return isShown;
+  }
+
+  go(generation, motion = "jump") {
+    return this.want(at(this.wanted, generation), motion);
+  }
+
+  /** From where the last step is to end, so that every one counts. */
   stepBy(steps) {
-    if (!this.pending) this.go(max(this.generation + steps * this.step, this.first));
+    const from = (this.wanted === this.scene.wish ? null : numberOf(this.wanted)) ?? this.generation;
+    return this.go(clamp(from + steps * this.step, this.first, LIMIT), "step");
   }
 
   setStep(step) {
-    if (this.diff === `-${this.step}`) this.compare(`-${step}`);
+    const isTied = lagOf(this.wanted?.diff) === this.step;
     this.step = step;
-    this.#tell("change");
+    if (isTied) this.amend({ diff: `-${step}` }, "step");
+    else if (this.isPlaying) this.#play();
+    this.tell();
   }
 
-  compare(diff) {
-    if (this.playing) this.diff = this.#playback.diff = diff;
-    else this.open(this.rev, diff);
+  togglePlay() {
+    if (this.isPlaying) this.#pending.task.abort();
+    else this.#play();
   }
 
-  cancel() {
-    this.playing = false;
-    this.#playback = null;
-    this.pending?.controller.abort();
-  }
-
-  async togglePlay() {
-    const wasPlaying = this.playing;
-    this.cancel();
-    const playback = (this.#playback = wasPlaying ? null : { diff: this.diff });
-    this.playing = !wasPlaying;
-    while (playback && this.#playback === playback) {
-      const due = sleep(1000 / this.speed);
-      const moved = await this.load(`${this.line}@${this.generation + this.step}`, playback.diff);
-      if (!moved && this.#playback === playback) this.cancel();
-      await due;
-    }
-    this.#tell("change");
-  }
-
-  async refresh() {
-    const { stamp, store, refs } = await getJson("refs", { stamp: this.#stamp });
-    if (refs) {
-      [this.#stamp, this.store, this.refs] = [stamp, store, refs];
-      this.#tell("refs");
-    }
-  }
-
-  /** Keeps up with other processes, for as long as the page is open. */
-  async follow() {
-    for (let wasLost = false; ;) {
-      await sleep(POLL_MS);
-      if (document.hidden) continue;
-      try {
-        await this.refresh();
-      } catch (error) {
-        if (!wasLost) this.#tell("problem", error);
-        wasLost = true;
-        continue;
-      }
-      if (wasLost) this.#tell("problem", null);
-      const head = this.ref?.id;
-      const hasMoved = head && head !== this.history.entries[0].id && head !== this.#followed;
-      if ((hasMoved || (wasLost && this.rev)) && !this.pending && !this.playing) {
-        this.#followed = head;
-        await this.load();
-      }
-      wasLost = false;
-    }
+  async #play() {
+    [this.awaited, this.isHeld, this.wanted] = [null, false, this.scene.wish];
+    const present = (scene, frame) => {
+      this.wanted = scene.wish;
+      this.#present(scene, frame);
+    };
+    const outcome = await this.#begin("play", (task) => play(this, this.#store, this.#stage, task, present));
+    if (!outcome) return;
+    if (outcome.error) report(outcome.error);
+    this.#rest();
   }
 }

@@ -1,8 +1,7 @@
 // The readout of the cell under the pointer.
 
 import { getJson } from "./api.js";
-import { cellOf } from "./camera.js";
-import { byId, setText } from "./dom.js";
+import { setText, show } from "./dom.js";
 import { grouped } from "./numbers.js";
 
 export function attachPointer(player, stage) {
@@ -18,7 +17,7 @@ export function attachPointer(player, stage) {
     const states = [...new Set(answers.map((answer) => answer.state))];
     known = { cell: `${x},${y}`, ids: String(ids), text: states.length ? `state ${states.join(" → ")}` : "" };
     isAsking = false;
-    show();
+    update();
   }
 
   function stateText(x, y) {
@@ -29,12 +28,11 @@ export function attachPointer(player, stage) {
     return isSameCell ? known.text : "state …";
   }
 
-  function show() {
-    byId("pointer").hidden = !pointer;
+  function update() {
+    show("pointer", pointer);
     if (!pointer) return;
-    const point = camera.toWorld(pointer.offsetX, pointer.offsetY);
-    const [x, y] = [point.x, point.y].map(cellOf);
-    const isOutside = player.scene?.grid?.some((side, axis) => {
+    const [x, y] = stage.cellAt(pointer);
+    const isOutside = player.scene?.panes.at(-1).grid?.some((side, axis) => {
       const along = axis ? y : x;
       return side && (along < side[0] || along > side[1]);
     });
@@ -44,10 +42,10 @@ export function attachPointer(player, stage) {
   }
 
   for (const type of ["pointermove", "pointerleave"]) {
-    canvas.addEventListener(type, ({ offsetX, offsetY }) => {
-      pointer = type === "pointermove" ? { offsetX, offsetY } : null;
-      show();
+    canvas.addEventListener(type, (event) => {
+      pointer = type === "pointermove" ? stage.paneUnder(event)(event) : null;
+      update();
     });
   }
-  stage.addEventListener("draw", show);
+  stage.addEventListener("draw", update);
 }

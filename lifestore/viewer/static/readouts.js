@@ -1,71 +1,66 @@
-// Everything on the page that only reports: facts, legend, ruler and notices.
+// What only reports: the facts, the run, the ruler, and what is amiss with the store.
 
-import { cellOf } from "./camera.js";
-import { byId, setField, setText } from "./dom.js";
-import { brief, counted, exact, grouped } from "./numbers.js";
+import { sizeOf } from "./boxes.js";
+import { byId, observe, press, setText, show } from "./dom.js";
+import { setField } from "./fields.js";
+import { attempt, note } from "./notices.js";
+import { abridged, brief, counted, exact, grouped, shortened } from "./numbers.js";
+import { revisionOf } from "./wishes.js";
 
-const PATIENCE_MS = 400;
-const RULER_PIXELS = 140;
+const RULER_PIXELS = 110;
+const FACTS = ["kind", "revision", "population", "size", "rule-name", "rule-grid", "message"];
 
-export function report(problem) {
-  byId("problem").hidden = !problem;
-  setText("cause", problem?.message ?? "");
-  setText("hint", problem?.hint ?? "");
+function kindOf({ wish, state, history }, store) {
+  if (wish.draft) return "unsaved";
+  if (state.id === store.ref(wish.line)?.run?.checkpoint) return "checkpoint";
+  return state.computed && !history.entries.some(({ id }) => id === state.id) ? "on demand" : state.kind;
 }
 
-function showState({ scene: { state }, history, line, rev, ref }) {
-  const [xmin, ymin, xmax, ymax] = state.bbox?.map(BigInt) ?? [0n, 0n, -1n, -1n];
-  const kind = state.id === ref?.run?.checkpoint ? "checkpoint" : state.computed ? "on demand" : state.kind;
-  const name = rev.replace(/\d{13,}$/, (digits) => brief(digits));
-  document.title = `${line} · lifestore`;
-  setText("kind", `${kind} · ${state.id.slice(0, 8)}`, state.id);
-  setText("revision", name, rev);
-  setText("population", brief(state.population, 18), grouped(state.population));
-  setText("size", `${brief(xmax - xmin + 1n, 9)} × ${brief(ymax - ymin + 1n, 9)}`, state.bbox?.join(", "));
+function showState(scene, store) {
+  const { wish, state, history } = scene;
+  const size = state.bbox ? sizeOf(state.bbox.map(BigInt)) : [0n, 0n];
   const [rule, grid] = state.rule.split(":");
+  const title = `${wish.draft ? "• " : ""}${shortened(wish.line)} · lifestore`;
+  if (document.title !== title) document.title = title;
+  setText("kind", `${kindOf(scene, store)} · ${state.id.slice(0, 8)}`, state.id);
+  setText("revision", shortened(revisionOf(wish)), revisionOf(wish));
+  setText("population", abridged(state.population, 15), grouped(state.population));
+  setText("size", size.map((side) => brief(side, 9)).join(" × "), state.bbox?.join(", "));
   setText("rule-label", state.states > 2 ? `rule · ${state.states} states` : "rule");
   setText("rule-name", rule, state.rule);
   setText("rule-grid", grid ? `:${grid}` : "", state.rule);
   setText("message", state.message || history.entries.at(-1).headline);
   setField("generation", exact(state.generation));
-  byId("generation").style.width = `${Math.min(Math.max(exact(state.generation).length + 4, 16), 44)}ch`;
+  const { generation, population, id } = state;
+  const details = { generation, population, box: state.bbox?.join(", ") ?? "none", rule: state.rule, id };
+  for (const [name, text] of Object.entries(details)) setText(`exact-${name}`, text);
 }
 
-function showDiff({ scene, diff }) {
-  byId("legend").hidden = !scene?.diff;
-  byId("toggle-diff").ariaPressed = String(diff !== null);
-  setField("diff", diff ?? "");
-  if (!scene?.diff) return;
-  for (const count of ["born", "died", "changed"])
-    setText(count, brief(scene.diff[count]), grouped(scene.diff[count]));
-  const hasStates = scene.state.states > 2 || scene.before.states > 2;
-  byId("changes").hidden = !hasStates;
-  setText("both", hasStates ? "mixed" : "both");
-  setText(
-    "since",
-    `since ${diff?.startsWith("-") === false ? diff : `generation ${brief(scene.before.generation)}`}`,
-  );
-}
-
-function showRun({ ref, rev }) {
-  const [badge, run] = [byId("run"), ref?.run];
-  badge.hidden = !run;
+function showRun({ scene, isHeld }, store) {
+  const run = scene && store.ref(scene.wish.line)?.run;
+  show("running", run);
   if (!run) return;
   const [start, now, target] = [run.start, run.generation, run.target].map(BigInt);
-  const status = !run.alive ? "run stopped" : rev === ref.name ? "following the run" : "running";
-  badge.classList.toggle("alive", run.alive);
-  setText("run", `${status} · ${target > start ? (100n * (now - start)) / (target - start) : 100}%`);
+  const isAlive = run.alive && !store.outage;
+  const status = !run.alive ? "run stopped" : scene.wish.suffix || isHeld ? "running" : "following the run";
+  const way = run.until_stable
+    ? "until stable"
+    : `${target > start ? (100n * (now - start)) / (target - start) : 100}%`;
+  byId("running").classList.toggle("alive", isAlive);
+  setText("run", store.outage ? "cut off" : [status, way, run.failure].filter(Boolean).join(" · "));
+  show("stop-run", isAlive && run.is_ours);
+  for (const id of ["resume-run", "abandon-run"]) show(id, !run.alive && !store.outage);
 }
 
-function showWait({ pending }) {
-  const waited = pending ? performance.now() - pending.since : 0;
-  document.body.ariaBusy = String(Boolean(pending));
-  byId("busy").hidden = waited < PATIENCE_MS;
-  if (pending)
-    setText(
-      "busy-text",
-      `Computing ${pending.rev.replace(/\d{13,}$/, (n) => brief(n))} · ${Math.floor(waited / 1000)} s`,
-    );
+/** What is so for now. It goes by itself, and no command hides it. */
+function conditionOf({ scene, isHeld }, store) {
+  if (store.outage) return `Cut off: ${store.outage.message}. The page goes on once it is back.`;
+  const { line, other, diff } = scene?.wish ?? {};
+  const gone = [line, other, diff].map((rev) => rev && store.gone(rev)).find(Boolean);
+  const heir = gone && store.refs.find(({ id }) => id === gone.id);
+  if (gone)
+    return `The ref “${gone.name}” was ${heir ? `deleted, or renamed to “${heir.name}”` : "deleted or renamed"}. This is its history as it was.`;
+  return isHeld ? "The page has stopped following the store." : "";
 }
 
 function showRuler({ view }) {
@@ -76,36 +71,34 @@ function showRuler({ view }) {
   byId("ruler-bar").style.width = `${lead * 10 ** exponent * 2 ** view.zoom}px`;
 }
 
-export function attachReadouts(player, stage) {
-  const { camera } = stage;
-
-  function showPlayer() {
-    const isBare = player.refs?.length === 0 && !player.scene;
-    byId("empty").hidden = !isBare && player.scene?.box !== null;
-    setText("empty", isBare ? "This store has no refs yet. Try: lifestore import acorn" : "No live cells");
-    byId("play").ariaPressed = String(player.playing);
+export function attachReadouts(player, stage, store) {
+  observe([player, store], () => {
+    const { scene } = player;
+    const isBare = !scene && !store.refs.length && Boolean(store.stamp);
+    const how = store.canWrite ? "Drop a pattern file here, or try" : "Try";
+    const condition = conditionOf(player, store);
+    show("empty", isBare || scene?.panes.every(({ box }) => !box));
+    setText("empty", isBare ? `This store has no refs yet. ${how}: lifestore import acorn` : "No live cells");
+    show("condition", condition);
+    setText("condition-text", condition);
+    show("follow", player.isHeld && !store.outage);
+    press("play", player.isPlaying);
     setField("step", exact(player.step));
-    if (player.scene) showState(player);
-    for (const show of [showDiff, showRun, showWait]) show(player);
-  }
+    if (byId("speed").value !== String(player.speed)) byId("speed").value = player.speed;
+    showRun(player, store);
+    if (scene) showState(scene, store);
+    else for (const id of FACTS) setText(id, "");
+  });
 
-  function showCamera() {
-    byId("fit").ariaPressed = String(stage.fitting);
-    byId("both").hidden = camera.view.zoom > -0.03;
-    setField("centre", `${cellOf(camera.view.x)}, ${cellOf(camera.view.y)}`);
-    showRuler(camera);
-  }
+  stage.addEventListener("draw", () => {
+    press("fit", stage.isFitting);
+    setField("centre", stage.cellAt().join(", "));
+    setText("exact-centre", stage.cellAt().join(", "));
+    showRuler(stage.camera);
+  });
 
-  for (const field of document.querySelectorAll("input")) {
-    field.addEventListener("blur", () => {
-      showPlayer();
-      showCamera();
-    });
+  for (const button of document.querySelectorAll("#details .copy")) {
+    const copy = () => navigator.clipboard.writeText(button.previousElementSibling.textContent);
+    button.addEventListener("click", () => attempt(() => copy().then(() => note("Copied."))));
   }
-  player.addEventListener("change", showPlayer);
-  player.addEventListener("refs", showPlayer);
-  player.addEventListener("problem", (event) => report(event.detail));
-  stage.addEventListener("draw", showCamera);
-  byId("problem").addEventListener("click", () => report(null));
-  setInterval(() => player.pending && showWait(player), PATIENCE_MS / 2);
 }

@@ -1,14 +1,19 @@
-// A scene is what the stage shows: a state, or its diff from another, and the grid that it is on.
+// A scene is a wish come true: its states and their histories, their diff, and the panes that draw them.
 
-import { LIMIT, max, min } from "./numbers.js";
+import { getJson } from "./api.js";
+import { withDraft } from "./drafts.js";
+import { LIMIT, max, min, shortened } from "./numbers.js";
+import { lagOf } from "./wishes.js";
 
 // A grid's side is kept in view if it is small, or not many times the pattern's, as in a picture.
 const SMALL_GRID = 256n;
 const GRID_TO_PATTERN = 4n;
 
+export const firstOf = (history) => BigInt(history.entries.at(-1).generation);
+
 function enclosing(first, second) {
   const [a, b] = [first ?? second, second ?? first];
-  return a && a.map((bound, index) => (index < 2 ? min : max)(BigInt(bound), BigInt(b[index])));
+  return a ? a.map((bound, index) => (index < 2 ? min : max)(BigInt(bound), BigInt(b[index]))) : null;
 }
 
 function withGrid(box, sides) {
@@ -20,10 +25,51 @@ function withGrid(box, sides) {
   return enclosing(cells, [across[0], down[0], across[1], down[1]]);
 }
 
-/** `box` holds the cells, and `whole` is what a view has to fit. An infinite side of `grid` is undefined. */
-export function sceneOf(state, before, diff) {
-  const box = enclosing(state.bbox, diff?.bbox ?? null);
-  const grid = state.grid?.map((side) => side?.map(BigInt)) ?? null;
-  const backdrop = state.backdrops[diff ? "diff" : "plain"];
-  return { state, before, diff, box, grid, backdrop, whole: grid ? withGrid(box, grid) : box };
+/** A state, or its diff from another. `box` holds the cells. An infinite side of `grid` is undefined. */
+function paneOf(state, before) {
+  const [box, grid] = [enclosing(state.bbox, before?.bbox), state.grid?.map((side) => side?.map(BigInt))];
+  return {
+    id: state.id,
+    before: before?.id,
+    box,
+    grid,
+    backdrop: state.backdrops[before ? "diff" : "plain"],
+  };
+}
+
+/** `whole` is what a view has to fit. */
+function withPanes(scene) {
+  const { wish, state, before } = scene;
+  const panes = before && wish.isSplit ? [paneOf(before), paneOf(state)] : [paneOf(state, before)];
+  const whole = panes.map(({ box, grid }) => (grid ? withGrid(box, grid) : box)).reduce(enclosing);
+  return { ...scene, panes, whole };
+}
+
+/** Keeps a task's label true, and fills `found` as it goes, for a caller that has to make do with less. */
+export async function sceneFor(wish, store, task, found = {}) {
+  const { signal } = task;
+
+  function stateOf(line, suffix, name = line) {
+    task.label = `Computing ${shortened(name + suffix)}`;
+    return getJson("state", { rev: store.reach(line + suffix) }, signal);
+  }
+
+  function comparedState(line, generation) {
+    const lag = lagOf(wish.diff);
+    if (lag !== null) return stateOf(line, `@${max(generation - lag, firstOf(found.history))}`, wish.line);
+    return wish.other ? stateOf(wish.other, `@${generation}`) : stateOf(wish.diff, "");
+  }
+
+  async function sceneOn(line) {
+    found.history = await store.history(wish.line, signal);
+    found.state = await stateOf(line, wish.suffix, wish.line);
+    if (!wish.other && !wish.diff) return withPanes({ wish, ...found });
+    const otherHistory = wish.other && (await store.history(wish.other, signal));
+    const before = await comparedState(line, BigInt(found.state.generation));
+    task.label = "Comparing";
+    const diff = await getJson(`diff/${before.id}/${found.state.id}`, {}, signal);
+    return withPanes({ wish, ...found, otherHistory, before, diff });
+  }
+
+  return wish.draft ? withDraft(wish.draft, signal, sceneOn) : sceneOn(wish.line);
 }

@@ -1,6 +1,7 @@
 // A sheet is the server's picture of a view and a margin. Its pixels line up with the tree's nodes.
 
 import { getImage } from "./api.js";
+import { contains } from "./boxes.js";
 import { floorDivide, max, min } from "./numbers.js";
 
 const GRID = 64n; // Sheets start and end at multiples of this many pixels, so that the cache finds them again.
@@ -14,9 +15,6 @@ function rung(cellsPerPixel) {
   }
 }
 
-const contains = (outer, inner) =>
-  outer[0] <= inner[0] && outer[1] <= inner[1] && outer[2] >= inner[2] && outer[3] >= inner[3];
-
 /** A quick sheet has no more pixels than the view. A sharp one is as near to the display's own as it can be. */
 function rungFor(camera, view, isSharp) {
   const finest = Math.sqrt((camera.width * camera.height) / MAX_PIXELS);
@@ -28,7 +26,7 @@ export function serves(sheet, camera, view, isSharp) {
   return finest <= sheet.scale && sheet.scale <= coarsest && contains(sheet.covers, camera.sight(view));
 }
 
-/** Only the part of the view that meets the scene's box is asked for. */
+/** Of each pane, only the part of the view that meets its cells is asked for. */
 export async function fetchSheet(scene, camera, view, isSharp, options = {}) {
   const [scale, origin] = rungFor(camera, view, isSharp);
   const snapped = (box, size, margin) =>
@@ -37,15 +35,20 @@ export async function fetchSheet(scene, camera, view, isSharp, options = {}) {
       return origin + (floorDivide(bound + outward - origin, size) + past) * size - past;
     });
   const covers = snapped(camera.sight(view), GRID * scale, (GRID * scale) / 2n);
-  const live = scene.box && snapped(scene.box, scale, scale);
-  const box = live && covers.map((bound, index) => (index < 2 ? max : min)(bound, live[index]));
-  if (!box || box[0] > box[2] || box[1] > box[3]) return { scale, covers };
-  const [x, y, width, height] = [
-    box[0],
-    box[1],
-    (box[2] - box[0] + 1n) / scale,
-    (box[3] - box[1] + 1n) / scale,
-  ];
-  const query = { x, y, scale, width, height, ...(scene.before && { before: scene.before.id }) };
-  return { scale, covers, box, image: await getImage(`picture/${scene.state.id}`, query, options) };
+
+  async function partOf(pane) {
+    const live = pane.box && snapped(pane.box, scale, scale);
+    const box = live && covers.map((bound, index) => (index < 2 ? max : min)(bound, live[index]));
+    if (!box || box[0] > box[2] || box[1] > box[3]) return null;
+    const [x, y] = box;
+    const [width, height] = [(box[2] - x + 1n) / scale, (box[3] - y + 1n) / scale];
+    const query = { x, y, scale, width, height, before: pane.before };
+    return { box, image: await getImage(`picture/${pane.id}`, query, options) };
+  }
+
+  return { scale, covers, parts: await Promise.all(scene.panes.map(partOf)) };
+}
+
+export function discard(sheet) {
+  for (const part of sheet.parts) part?.image.close();
 }

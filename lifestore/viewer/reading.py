@@ -1,0 +1,152 @@
+"""The routes that only read (see docs/viewer.md)."""
+
+from io import BytesIO
+from urllib.parse import quote
+
+from flask import Blueprint, Response, jsonify, request
+
+from ..diff import Diff
+from ..history.lineage import Revision
+from ..model.doubts import collected_doubts
+from ..pattern import Pattern
+from ..pictures import images
+from ..pictures.bands import bands_of, bolder
+from ..pictures.framing import Frame, check_size, positive
+from ..pictures.paint import embolden
+from ..pictures.palettes import palette_of
+from ..pictures.raster import rasterize
+from ..rules import parity
+from ..tree.planes import state_at
+from . import family, listings
+from .arguments import Fields
+from .guard import Guard
+from .listings import Json
+from .nearest import nearby_cell
+from .served import Served
+
+_CACHE_FOREVER = "private, max-age=31536000, immutable"
+_SPECKS_FROM = 16  # At this scale a glider is one dim pixel, too small to find on a screen.
+
+
+def _query() -> Fields:
+    return Fields(request.args)
+
+
+def _frame(query: Fields) -> Frame:
+    width, height, scale = (positive(query.integer(n), f"the {n}") for n in ("width", "height", "scale"))
+    check_size(width, height)
+    return Frame(query.integer("x"), query.integer("y"), width, height, scale)
+
+
+def _immutable(response: Response) -> Response:
+    response.headers["Cache-Control"] = _CACHE_FOREVER
+    return response
+
+
+def _for_the_clipboard(pattern: Pattern) -> Pattern:
+    """With no position or generation, as Golly copies. A grid would not hold its cells elsewhere."""
+    pattern = pattern.replace(generation=parity(pattern.rule, pattern.generation))
+    return pattern if pattern.rule.grid else pattern.at(0, 0)
+
+
+def reading_routes(served: Served, guard: Guard) -> Blueprint:
+    api = Blueprint("reading", __name__)
+
+    def head(field: str = "rev") -> Revision:
+        return served.states.resolve(_query().text(field).partition("@")[0])
+
+    def selected(id: str) -> Pattern:
+        pattern, region = served.states.pattern(id), _query().box_if_any("region")
+        return pattern.crop(region) if region else pattern
+
+    @api.get("/refs")
+    def refs() -> Json:
+        served.catch_up()
+        return listings.refs(served, request.args.get("stamp")) | {"access": guard.access(served.database)}
+
+    @api.get("/state")
+    def state() -> Json:
+        return listings.describe(served.states.resolve(_query().text("rev")))
+
+    @api.get("/history")
+    def history() -> Json:
+        return listings.history(served.store, head())
+
+    @api.get("/graph")
+    def graph() -> Json:
+        return family.graph(served.store, head())
+
+    @api.get("/built-in")
+    def built_in() -> Json:
+        return listings.built_in()
+
+    @api.get("/diff/<before>/<after>")
+    def diff(before: str, after: str) -> Response:
+        return _immutable(jsonify(served.states.diff(before, after).to_json()))
+
+    @api.get("/nearby/<id>")
+    def nearby(id: str) -> Response:
+        query, pattern = _query(), served.states.pattern(id)
+        with served.database.read():
+            cell = nearby_cell(
+                pattern._live, query.integer("x"), query.integer("y"), query.box_if_any("sight")
+            )
+        return _immutable(jsonify(cell=cell and [str(coordinate) for coordinate in cell]))
+
+    @api.get("/cell/<id>")
+    def cell(id: str) -> Response:
+        x, y, pattern = _query().integer("x"), _query().integer("y"), served.states.pattern(id)
+        with served.database.read():
+            return _immutable(jsonify(state=state_at(pattern._planes, x, y)))
+
+    @api.get("/picture/<id>")
+    def picture(id: str) -> Response:
+        frame, before, states = _frame(_query()), request.args.get("before"), served.states
+        subject: Pattern | Diff = states.pattern(id) if before is None else states.diff(before, id)
+        with served.database.read():
+            shades = rasterize(subject, frame)
+        if frame.scale >= _SPECKS_FROM:
+            shades = embolden(shades, frame.columns, bolder(bands_of(subject)))
+        image = images.to_image(shades, frame, (frame.columns, frame.rows), palette_of(subject, "dark"))
+        return _immutable(Response(images.png(image, hurry=True), mimetype="image/png"))
+
+    @api.get("/export/<id>")
+    def export(id: str) -> Response:
+        pattern, file = selected(id), BytesIO()
+        with collected_doubts() as doubts:
+            pattern = _for_the_clipboard(pattern) if _query().has("clipboard") else pattern
+            pattern.write(file, _query().text("format"))
+        notes = {"X-Lifestore-Notes": quote("\n".join(doubts))}
+        return Response(file.getvalue(), mimetype="application/octet-stream", headers=notes)
+
+    @api.get("/analysis/<id>")
+    def analysis(id: str) -> Json:
+        from ..analysis import analyze
+
+        with served.computing():
+            pattern = selected(id)
+            return analyze(pattern).to_json() | {"population": str(pattern.population)}
+
+    @api.get("/census/<id>")
+    def census(id: str) -> Json:
+        from ..analysis import census
+
+        with served.computing():
+            return listings.objects(census(selected(id), partial=True))
+
+    @api.get("/copies/<id>")
+    def copies(id: str) -> Json:
+        from .questions import copies
+
+        with served.computing():
+            return copies(served.states.pattern(id), _query().box("region"), _query().box_if_any("within"))
+
+    @api.get("/first-difference")
+    def first_difference() -> Json:
+        from .questions import first_difference
+
+        heads, query = (head(), head("with")), _query()
+        with served.computing():
+            return first_difference(served.store, heads, query.box_if_any("region"), query.integer("reach"))
+
+    return api

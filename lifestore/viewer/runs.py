@@ -1,0 +1,71 @@
+"""The runs that the page has started. Each has a thread, and is like any other run in the store."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from ..engine.context import Context, new_context
+from ..errors import ConflictError, LifestoreError, StoppedError
+from ..storage import locks
+
+Work = Callable[[Context], object]
+
+
+@dataclass
+class _Run:
+    has_begun: threading.Event = field(default_factory=threading.Event)
+    is_to_stop: threading.Event = field(default_factory=threading.Event)
+    is_over: threading.Event = field(default_factory=threading.Event)
+    failure: LifestoreError | None = None
+
+    def do(self, work: Work) -> None:
+        try:
+            work(new_context(progress=lambda _: self.has_begun.set(), should_stop=self.is_to_stop.is_set))
+        except StoppedError:
+            pass
+        except LifestoreError as error:
+            self.failure = type(error)(error.message, error.hint)  # Its traceback holds the tables.
+        except MemoryError:
+            self.failure = LifestoreError("the run is out of memory", "`lifestore resume` takes --memory")
+        finally:
+            self.is_over.set()
+            self.has_begun.set()
+
+
+class Runs:
+    def __init__(self) -> None:
+        self._by_ref: dict[str, _Run] = {}
+        self._lock = threading.Lock()
+
+    def start(self, ref: str, work: Work) -> None:
+        """Returns once the run is under way, so that a refusal is raised here."""
+        with self._lock:
+            if self.is_alive(ref):
+                raise locks.run_is_alive(ref)
+            run = self._by_ref[ref] = _Run()
+        threading.Thread(target=run.do, args=(work,), name="lifestore run", daemon=True).start()
+        run.has_begun.wait()
+        if failure := run.failure:
+            run.failure = None
+            raise failure
+
+    def is_alive(self, ref: str) -> bool:
+        return ref in self._by_ref and not self._by_ref[ref].is_over.is_set()
+
+    def failure(self, ref: str) -> str | None:
+        run = self._by_ref.get(ref)
+        return run.failure.message if run and run.failure else None
+
+    def stop(self, ref: str) -> None:
+        """Returns once it has saved a checkpoint."""
+        if ref not in self._by_ref:
+            raise ConflictError(f"this viewer is not running {ref!r}", "stop a run where it was started")
+        self._by_ref[ref].is_to_stop.set()
+        self._by_ref[ref].is_over.wait()
+
+    def close(self) -> None:
+        runs = list(self._by_ref.values())
+        for run in runs:
+            run.is_to_stop.set()
+        for run in runs:
+            run.is_over.wait()

@@ -1,0 +1,160 @@
+// The commands that ask something first: save, keep, run, download and place. A refusal shows in the form.
+
+import { getJson, post } from "./api.js";
+import { readCount } from "./commands.js";
+import { byId, element, setText, show } from "./dom.js";
+import { withDraft } from "./drafts.js";
+import { download } from "./files.js";
+import { attempt, note } from "./notices.js";
+import { abridged, exact, max, shortened } from "./numbers.js";
+import { NO_COMPARISON, ofRevision } from "./wishes.js";
+
+const RUN_STEPS = 1000n;
+
+/** `submit` gets the form's fields. It may give a function, to be called once the dialog has closed. */
+function ask(id, defaults, submit) {
+  const [dialog, form] = [byId(id), byId(id).querySelector("form")];
+  const [refusal, button] = [form.querySelector(".refusal"), form.querySelector("[type=submit]")];
+  form.reset();
+  refusal.replaceChildren();
+  for (const [name, value] of Object.entries(defaults)) form.elements[name].value = value;
+  form.onsubmit = async (event) => {
+    event.preventDefault();
+    if (form.ariaBusy === "true") return;
+    [form.ariaBusy, button.ariaDisabled] = ["true", "true"];
+    try {
+      const then = await submit(Object.fromEntries(new FormData(form)));
+      dialog.close();
+      if (then) attempt(then);
+    } catch (error) {
+      refusal.replaceChildren(element("b", "", error.message), element("span", "", error.hint ?? ""));
+      if (!dialog.open) dialog.showModal();
+    }
+    [form.ariaBusy, button.ariaDisabled] = [null, null];
+  };
+  dialog.showModal();
+  document.activeElement.select?.();
+}
+
+/** What a ref's name can have of a line. */
+const stemOf = (line) =>
+  shortened(line)
+    .replace(/[^\p{L}\p{N}_.+/-]+/gu, "-")
+    .replace(/^[-.]+|[-.]+$/g, "");
+const numberInName = (generation) => exact(generation).replace(/,/g, "").replace("10^", "1e").slice(0, 40);
+
+export function attachDialogs(editor, player, store, place) {
+  /** After a change of ours, without waiting for the next look at the store. */
+  async function open(name, fields = {}, framing = null) {
+    await store.refresh();
+    await player.want({ ...player.wanted, ...ofRevision(name), ...fields }, "jump", framing);
+  }
+
+  /** A write names its generation by id. One in a draft's future needs the server to know the draft. */
+  function write(path, { wish, state }, fields) {
+    const send = () => post(path, { base: state.pinned, ...fields });
+    return wish.draft ? withDraft(wish.draft, null, send) : send();
+  }
+
+  function save() {
+    const { draft } = editor;
+    if (!draft) return note("There is no drawing to save.");
+    const { line, suffix, pinned, isHead, generation } = draft.base;
+    setText("save-base", `${shortened(line)} at generation ${abridged(generation)}`);
+    setText("save-line", shortened(line));
+    show("save-onto", isHead && store.ref(line)?.is_movable);
+    ask("save-dialog", { name: store.freeName(`${stemOf(line)}-edit`) }, async ({ name, where, message }) => {
+      const isBranch = where === "branch";
+      const target = isBranch ? { new_ref: name.trim() } : { ref: line };
+      await withDraft(draft, null, (id) => post("save", { base: pinned, draft: id, message, ...target }));
+      const isLater = player.wanted.draft && player.generation > BigInt(generation);
+      const other = isBranch && !suffix.includes("~") ? line : pinned;
+      const fields = {
+        ...NO_COMPARISON,
+        other,
+        isSplit: true,
+        ...(isLater && { suffix: player.wanted.suffix }),
+      };
+      return () => open(target.new_ref ?? line, fields).finally(() => editor.forget());
+    });
+  }
+
+  function keep() {
+    const { scene } = player;
+    const name = store.freeName(`${stemOf(scene.wish.line)}-${numberInName(scene.state.generation)}`);
+    setText("keep-base", `${shortened(scene.wish.line)} at generation ${abridged(scene.state.generation)}`);
+    ask("keep-dialog", { name }, async ({ name }) => {
+      await write("keep", scene, { new_ref: name.trim() });
+      return () => open(name.trim());
+    });
+  }
+
+  function run() {
+    const { scene, generation } = player;
+    const { line } = scene.wish;
+    const isHead = store.ref(line)?.is_movable && store.ref(line).id === scene.state.id;
+    const theirs = BigInt(scene.otherHistory?.entries[0].generation ?? 0);
+    const to = exact(theirs > generation ? theirs : max(10n * generation, RUN_STEPS));
+    setText("run-base", `${shortened(line)} from generation ${abridged(generation)}`);
+    show("run-name", !isHead);
+    ask("run-dialog", { to, name: store.freeName(`${stemOf(line)}-run`) }, async ({ to, name, end }) => {
+      const goal = end === "stable" ? { until_stable: true } : { to: String(readCount(to, "a generation")) };
+      await write("run/start", scene, { ...goal, ...(isHead ? { ref: line } : { new_ref: name.trim() }) });
+      return () => open(isHead ? line : name.trim());
+    });
+  }
+
+  async function steerRun(action) {
+    const ref = store.ref(player.scene.wish.line);
+    await post(`run/${action}`, { ref: ref.name, base: ref.id });
+    await (action === "resume" ? open(ref.name) : store.refresh());
+  }
+
+  function saveFile() {
+    const [{ wish, state }, { selection }] = [player.scene, editor];
+    const name = `${stemOf(wish.line).replace(/\//g, "-")}-${numberInName(state.generation)}`;
+    show("download-what", selection);
+    ask("download-dialog", { what: selection ? "selection" : "all" }, ({ what, format }) =>
+      download(state.id, what === "selection" ? selection : null, format, name),
+    );
+  }
+
+  async function chooseBuiltIn() {
+    if (!editor.isReady()) return;
+    const { patterns } = await getJson("built-in");
+    const buttons = patterns.map(({ name, about }) => {
+      const button = element("button", "", element("b", "", name), element("span", "", about.split(": ")[1]));
+      button.onclick = () => {
+        byId("built-in-dialog").close();
+        document.activeElement.blur();
+        attempt(place, { name });
+      };
+      return button;
+    });
+    byId("built-ins").replaceChildren(...buttons);
+    byId("built-in-dialog").showModal();
+  }
+
+  for (const dialog of document.querySelectorAll("dialog")) {
+    dialog.addEventListener("click", ({ target }) => target.closest(".close") && dialog.close());
+    // The dialog itself is only its backdrop, as its content fills it.
+    dialog.addEventListener("pointerdown", ({ target }) => target === dialog && dialog.close());
+  }
+  // Typing in a choice's field chooses it.
+  for (const field of document.querySelectorAll(".choice input:not([type=radio])"))
+    field.addEventListener(
+      "input",
+      () => (field.closest(".choice").querySelector("[type=radio]").checked = true),
+    );
+
+  return {
+    save,
+    keep,
+    "start-run": run,
+    "stop-run": () => steerRun("stop"),
+    "resume-run": () => steerRun("resume"),
+    "abandon-run": () => steerRun("abandon"),
+    download: saveFile,
+    "built-in": chooseBuiltIn,
+  };
+}

@@ -1,0 +1,148 @@
+// What a drag does with each tool, what is painted meanwhile, and the tools' buttons.
+
+import { Problem } from "./api.js";
+import { between, holds, shifted, sizeOf } from "./boxes.js";
+import { changesOf } from "./drafts.js";
+import { byId, observe, press, setText, show } from "./dom.js";
+import { report } from "./notices.js";
+import { abridged, brief, counted, grouped, shortened } from "./numbers.js";
+
+const TOOLS = ["hand", "pen", "eraser", "select"];
+const [INK, SELECTED, HELD] = ["#f2f7ff", "#4fd1e0", "#ffd35c"];
+const LONGEST_LINE = 20000; // More than a screen has, at one pixel to a cell.
+
+/** The cells after one, up to another. */
+function line([x0, y0], [x1, y1]) {
+  const [dx, dy] = [Number(x1 - x0), Number(y1 - y0)];
+  const length = Math.max(Math.abs(dx), Math.abs(dy));
+  if (length > LONGEST_LINE) return [];
+  const along = (distance, n) => BigInt(Math.round((distance * (n + 1)) / length));
+  return Array.from({ length }, (_, n) => [x0 + along(dx, n), y0 + along(dy, n)]);
+}
+
+/** Gives the `beginStroke` that gestures need. */
+export function attachTools(editor, player, stage, store) {
+  const wetStrokes = new Set(); // Painted here until the server's picture has them.
+  const penState = () => Math.min(editor.state, player.scene.state.states - 1);
+  const inkOf = (state) => player.scene.state.colours[state - 1] ?? INK;
+
+  function drawing(start) {
+    if (stage.camera.view.zoom < 0)
+      throw new Problem("the cells are too small to draw", "zoom in, or press Z to dive");
+    if (!editor.isReady()) return null;
+    if (player.isPlaying) player.togglePlay();
+    const stroke = { cells: [start], state: editor.tool === "pen" ? penState() : 0 };
+    const cancel = () => {
+      wetStrokes.delete(stroke);
+      stage.redraw();
+    };
+    wetStrokes.add(stroke);
+    stage.redraw();
+    return {
+      move(cell) {
+        stroke.cells.push(...line(stroke.cells.at(-1), cell));
+        stage.redraw();
+      },
+      end: () => editor.draw(stroke.cells, stroke.state).catch(report).finally(cancel),
+      cancel,
+    };
+  }
+
+  function selecting(start) {
+    const before = editor.selection;
+    let hasMoved = false;
+    editor.select(null);
+    return {
+      move(cell) {
+        hasMoved ||= String(cell) !== String(start);
+        if (hasMoved) editor.select(between(start, cell));
+      },
+      end() {},
+      cancel: () => editor.select(before),
+    };
+  }
+
+  function moving([x0, y0]) {
+    const box = editor.selection;
+    if (!editor.isReady()) return null;
+    function move([x, y]) {
+      const next = shifted(box, x - x0, y - y0);
+      if (editor.selection && String(next) !== String(editor.selection)) editor.move(next);
+    }
+    return { move, end() {}, cancel: () => move([x0, y0]) };
+  }
+
+  const canMove = (cell) => store.canWrite && editor.selection && holds(editor.selection, cell);
+
+  function beginStroke(cell) {
+    if (!player.scene || editor.tool === "hand") return null;
+    report(null);
+    try {
+      if (editor.tool === "select") return canMove(cell) ? moving(cell) : selecting(cell);
+      return drawing(cell);
+    } catch (error) {
+      report(error);
+      return null;
+    }
+  }
+
+  stage.overlays.push((easel, pane) => {
+    for (const { cells, state } of pane.id === player.scene?.state.id ? wetStrokes : []) {
+      easel.pen.fillStyle = state ? inkOf(state) : pane.backdrop.background;
+      for (const cell of cells) easel.pen.fillRect(...easel.placeNear([...cell, ...cell]));
+    }
+    if (editor.selection) easel.outline(editor.selection, editor.isHolding ? HELD : SELECTED, [5, 3]);
+  });
+
+  stage.canvas.addEventListener("pointermove", (event) => {
+    const isMovable = editor.tool === "select" && canMove(stage.cellAt(stage.paneUnder(event)(event)));
+    stage.canvas.classList.toggle("movable", Boolean(isMovable));
+  });
+
+  function showPen() {
+    const states = player.scene?.state.states ?? 2;
+    show("pen-state", states > 2 && editor.tool === "pen");
+    if (states === 2) return;
+    byId("state").max = states - 1;
+    if (document.activeElement !== byId("state")) byId("state").value = penState();
+    byId("swatch").style.background = inkOf(penState());
+  }
+
+  function showDraft() {
+    const { draft } = editor;
+    show("draft", draft);
+    show("show-draft", !editor.isAtDraft);
+    byId("undo").disabled = !draft && !editor.undone.at(-1)?.isDiscarded;
+    byId("redo").disabled = !editor.undone.length;
+    if (!draft) return;
+    const base = `${shortened(draft.base.line)} at ${abridged(draft.base.generation)}`;
+    setText("draft-text", `${counted(changesOf(draft).length, "unsaved change")} to ${base}`);
+  }
+
+  function showSelection() {
+    const { selection } = editor;
+    show("selection", selection);
+    if (!selection) return;
+    const size = sizeOf(selection).map((side) => brief(side, 9));
+    setText("selection-size", size.join(" × "), selection.map(grouped).join(", "));
+    show("holding", editor.isHolding);
+  }
+
+  byId("state").addEventListener("input", ({ target }) => {
+    if (target.value && target.validity.valid) editor.set({ state: target.valueAsNumber });
+  });
+  observe([store], () => {
+    document.body.classList.toggle("read-only", !store.canWrite);
+    if (!store.canWrite && editor.tool !== "select") editor.set({ tool: "hand" });
+  });
+  observe([editor], () => {
+    for (const tool of TOOLS) press(tool, editor.tool === tool);
+    stage.canvas.dataset.tool = editor.tool;
+    showSelection();
+  });
+  observe([editor, player], () => {
+    showPen();
+    showDraft();
+  });
+  return beginStroke;
+}

@@ -1,0 +1,35 @@
+// A wish says what to show. It is never changed, only replaced.
+//
+//   line     the revision whose history it is, mostly a ref
+//   suffix   "@N" or the like, or "" to follow the line's head
+//   other    a line to compare with in lockstep, at the same generation
+//   diff     or else a fixed revision to compare with, or -N for N generations earlier
+//   isSplit  whether a comparison is side by side
+//   draft    a drawing that is not saved, whose history stands in for the line's
+
+import { parse } from "./numbers.js";
+
+export const NO_COMPARISON = { other: null, diff: null };
+
+export function ofRevision(rev) {
+  const line = rev.split("@")[0];
+  return { line, suffix: rev.slice(line.length), draft: null };
+}
+
+export const revisionOf = (wish) => wish.line + wish.suffix;
+export const at = (wish, generation) => ({ ...wish, suffix: `@${generation}` });
+
+/** The generation that it names, if that can be told without asking. */
+export const numberOf = ({ suffix }) => (suffix ? parse(suffix.slice(1).split("~")[0]) : null);
+
+/** N if a diff is -N, however the number is written. */
+export function lagOf(diff) {
+  const number = diff?.startsWith("-") ? parse(diff) : null;
+  return number === null ? null : -number;
+}
+
+/** Another line goes in lockstep. A revision that names its generation stays put. */
+export function comparedWith(wish, text) {
+  const isLine = !text.includes("@") && lagOf(text) === null && (text !== wish.line || wish.draft);
+  return { ...wish, ...NO_COMPARISON, ...(text && { [isLine ? "other" : "diff"]: text }) };
+}

@@ -1,0 +1,71 @@
+"""The viewer's computations. They take turns, and keep the engine's tables for the next frame."""
+
+import gc
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from time import monotonic
+
+from ..engine.context import Context
+from ..errors import StoppedError
+from ..history.lineage import Lineage, Revision
+from ..history.timeline import Timeline
+from ..storage.database import Database
+
+_HISTORIES = 2  # Those of a comparison in lockstep.
+
+# After so many idle seconds, tables of more than so many bytes are let go.
+_AFTER_AN_ANSWER = 30.0, 1 << 29
+_AFTER_A_CANCEL = 2.0, 1 << 24
+
+
+class Timelines:
+    """Threads may share it. The context stops the computation whose request is over."""
+
+    def __init__(self, database: Database, context: Context) -> None:
+        self._database, self._context = database, context
+        self._by_line: dict[str, Timeline] = {}
+        self._computing = threading.Lock()
+        self._last_used, self._rest = 0.0, _AFTER_AN_ANSWER
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        while not self._computing.acquire(timeout=0.02):
+            self._context.poll()
+        self._rest = _AFTER_AN_ANSWER
+        try:
+            yield
+        except StoppedError:
+            self._rest = _AFTER_A_CANCEL
+            raise
+        finally:
+            self._last_used = monotonic()
+            self._computing.release()
+
+    def revision(self, line: str, lineage: Lineage, number: int, shortcut: Revision | None) -> Revision:
+        """A `shortcut` is a state between the generation's base and itself."""
+        with self.turn():
+            timeline = self._by_line[line] = self._take(line, lineage)
+            timeline.follow(lineage)
+            if shortcut:
+                timeline.keep(shortcut)
+            return timeline.revision(number)
+
+    def _take(self, line: str, lineage: Lineage) -> Timeline:
+        if line not in self._by_line and len(self._by_line) < _HISTORIES:
+            return Timeline(self._database, lineage, self._context.shared_by(_HISTORIES), "")
+        return self._by_line.pop(line if line in self._by_line else next(iter(self._by_line)))
+
+    def rest(self) -> None:
+        """Gives memory back once nothing has been computed for a while. Call it every second or so."""
+        if not self._computing.acquire(blocking=False):
+            return
+        try:
+            seconds, memory = self._rest
+            if self._last_used and monotonic() - self._last_used > seconds:
+                self._last_used = 0.0
+                for timeline in self._by_line.values():
+                    timeline.release(memory)
+                gc.collect()  # A stepper and its tables refer to each other.
+        finally:
+            self._computing.release()

@@ -1,0 +1,132 @@
+"""The routes that draw, or change the store (see docs/viewer.md). All are POST, and need the secret."""
+
+from itertools import count
+from pathlib import PurePosixPath
+
+from flask import Blueprint, request
+
+from ..errors import InputError
+from ..history import refs
+from ..history.commits import commit
+from ..history.edits import add_edit
+from ..history.imports import default_ref
+from ..history.lineage import Revision
+from ..history.revisions import RevisionLike, with_cells
+from ..model import Ref, box_json
+from ..model.doubts import collected_doubts
+from ..pattern import Pattern
+from ..runs import commands
+from . import listings
+from .arguments import Fields
+from .drafts import drafted, piece_of
+from .guard import Guard
+from .listings import Json
+from .served import Served
+
+
+def _body() -> Fields:
+    try:
+        return Fields(request.get_json(force=True, silent=True))
+    except RecursionError:
+        raise InputError("the request is nested too deeply", "reload the page") from None
+
+
+def writing_routes(served: Served, guard: Guard) -> Blueprint:
+    api = Blueprint("writing", __name__)
+    api.before_request(lambda: guard.check_writer(served.database))
+
+    def base_of(body: Fields) -> Revision:
+        """The generation that a change builds on."""
+        return served.states.resolve(body.text("base"))
+
+    def target_of(body: Fields) -> tuple[RevisionLike, str | None, str]:
+        """What a command starts from, its new ref if any, and the id that it has to find."""
+        base = base_of(body)
+        with served.database.read() as snapshot:
+            if body.has("new_ref"):
+                refs.check_free(snapshot, new_ref := body.text("new_ref"))
+                return with_cells(served.database, base.generation, base), new_ref, base.generation.id
+            refs.check_idle(name := body.text("ref"), refs.existing(snapshot, name))
+        return name, None, base.generation.id
+
+    def unmoved_ref(body: Fields) -> str:
+        name, expected = body.text("ref"), base_of(body).generation.id
+        with served.database.read() as snapshot:
+            refs.check_unmoved(name, refs.existing(snapshot, name).id, expected)
+        return name
+
+    @api.post("/piece")
+    def piece() -> Json:
+        body = _body()
+        with collected_doubts():  # The draft that it is placed in tells them.
+            return {"bbox": box_json(piece_of(body, base_of(body).generation.rule).bbox)}
+
+    @api.post("/draft")
+    def draft() -> Json:
+        body = _body()
+        base = base_of(body)
+        cells = served.states.pattern(body.text("after") if body.has("after") else base.generation.id)
+        with collected_doubts() as doubts:
+            made = drafted(base, cells, body.items("changes"))
+        served.opened.drafts.put(made.generation.id, made)
+        return {"id": made.generation.id, "notes": list(dict.fromkeys(doubts))}
+
+    @api.post("/save")
+    def save() -> Json:
+        body = _body()
+        cells, (start, new_ref, expected) = served.states.pattern(body.text("draft")), target_of(body)
+        message = body.text("message")
+        made = add_edit(served.database, start, lambda _: cells, message, new_ref, expected=expected)
+        return {"id": made.id}
+
+    @api.post("/keep")
+    def keep() -> Json:
+        body = _body()
+        name, kept = body.text("new_ref"), base_of(body)
+        id = kept.generation.id
+        commit(served.database, kept.computed(), [(name, None, Ref(id))], f"ref set {name} {id[:12]}")
+        return {"id": id}
+
+    @api.post("/import")
+    def import_() -> Json:
+        store, wanted = served.store, default_ref(PurePosixPath(Fields(request.args).text("name")))
+        with collected_doubts() as doubts:
+            pattern = Pattern.read(request.stream)
+        with served.database.read() as snapshot:
+            names = (wanted + f"-{n}" * (n > 1) for n in count(1))
+            name = next(n for n in names if not (snapshot.ref(n) or snapshot.ref(n, tracking=True)))
+        return {"ref": name, "id": store.import_pattern(pattern, name).id, "notes": doubts}
+
+    @api.post("/run/start")
+    def start_run() -> Json:
+        from ..analysis.settling import settling_of
+
+        body, database = _body(), served.database
+        (start, new_ref, expected), to = target_of(body), body.integer("to") if body.has("to") else None
+        asked = commands.Request(to, None, None, body.has("until_stable"), "")
+        served.runs.start(
+            new_ref or body.text("ref"),
+            lambda context: commands.evolve(
+                database, start, new_ref, asked, context, settling_of, expected=expected
+            ),
+        )
+        return {}
+
+    @api.post("/run/resume")
+    def resume_run() -> Json:
+        from ..analysis.settling import settling_of
+
+        name, database = unmoved_ref(_body()), served.database
+        served.runs.start(name, lambda context: commands.resume(database, name, context, settling_of))
+        return {}
+
+    @api.post("/run/stop")
+    def stop_run() -> Json:
+        served.runs.stop(_body().text("ref"))
+        return {}
+
+    @api.post("/run/abandon")
+    def abandon_run() -> Json:
+        return listings.line_of(served.store.abandon(unmoved_ref(_body())))
+
+    return api
