@@ -1,11 +1,13 @@
 """The routes that only read (see docs/viewer.md)."""
 
+import struct
 from io import BytesIO
 from urllib.parse import quote
 
-from flask import Blueprint, Response, jsonify, request
+from flask import Blueprint, Response, current_app, jsonify, request
 
 from ..diff import Diff
+from ..errors import InputError
 from ..history.lineage import Revision
 from ..model.doubts import collected_doubts
 from ..pattern import Pattern
@@ -25,6 +27,8 @@ from .nearest import nearby_cell
 from .served import Served
 
 _CACHE_FOREVER = "private, max-age=31536000, immutable"
+_OF_A_FRAME = ("/api/history?", "/api/state?", "/api/diff/", "/api/picture/")
+_MOST_AT_ONCE = 64
 _SPECKS_FROM = 16  # At this scale a glider is one dim pixel, too small to find on a screen.
 
 
@@ -58,6 +62,18 @@ def reading_routes(served: Served, guard: Guard) -> Blueprint:
     def selected(id: str) -> Pattern:
         pattern, region = served.states.pattern(id), _query().box_if_any("region")
         return pattern.crop(region) if region else pattern
+
+    @api.get("/several")
+    def several() -> Response:
+        """The answers of other routes, in order, each after its status and its length."""
+        urls, parts = _query().text("urls").split(), list[bytes]()
+        if len(urls) > _MOST_AT_ONCE or not all(url.startswith(_OF_A_FRAME) for url in urls):
+            raise InputError("these requests cannot be made together", "reload the page")
+        for path, _, query in (url.partition("?") for url in urls):
+            with current_app.request_context(request.environ | {"PATH_INFO": path, "QUERY_STRING": query}):
+                answer = current_app.full_dispatch_request()
+            parts += struct.pack(">II", answer.status_code, len(answer.data)), answer.data
+        return Response(b"".join(parts), mimetype="application/octet-stream")
 
     @api.get("/refs")
     def refs() -> Json:

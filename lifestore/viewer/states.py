@@ -18,7 +18,7 @@ from .timelines import Timelines
 
 _NODES_REMEMBERED = 200_000
 _LOADS_BETWEEN_POLLS = 1024
-_STATES_KEPT = 32  # Both sides of all the frames that the page has asked for ahead.
+_STATES_KEPT = 48  # Both sides of all the frames that the page has asked for ahead.
 
 
 class States:

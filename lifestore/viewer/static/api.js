@@ -23,25 +23,64 @@ function takeSecret() {
 const headers = { "X-Lifestore": "1", "X-Lifestore-Secret": takeSecret() };
 
 /** Fields of the query that are null or undefined are left out. */
-export async function request(path, query, options) {
+function urlOf(path, query) {
   const given = Object.entries(query).filter(([, value]) => value !== null && value !== undefined);
-  const url = `/api/${path}?${new URLSearchParams(given)}`;
-  const response = await fetch(url, { headers, ...options }).catch((error) => {
-    if (error.name === "AbortError") throw error;
-    throw new Problem("the viewer's server does not answer", "start it again with `lifestore view`", 0);
-  });
+  return `/api/${path}?${new URLSearchParams(given)}`;
+}
+
+const problemOf = ({ error, hint }, status) => new Problem(error, hint, status);
+
+function noAnswer(error) {
+  if (error.name === "AbortError") throw error;
+  throw new Problem("the viewer's server does not answer", "start it again with `lifestore view`", 0);
+}
+
+export async function request(path, query, options) {
+  const response = await fetch(urlOf(path, query), { headers, ...options }).catch(noAnswer);
   if (response.ok) return response;
-  const answer = await response.json().catch(() => ({ error: response.statusText }));
-  throw new Problem(answer.error, answer.hint, response.status);
+  throw problemOf(await response.json().catch(() => ({ error: response.statusText })), response.status);
+}
+
+const bytesOf = async (...asked) => (await request(...asked)).arrayBuffer().catch(noAnswer);
+const jsonOf = (bytes) => JSON.parse(new TextDecoder().decode(bytes));
+
+/** By signal, the requests that wait to be sent together. */
+const gathered = new WeakMap();
+
+/** From now on, what is asked for at one moment with this signal is one request, which costs a browser less. */
+export const gatherRequests = (signal) => gathered.set(signal, []);
+
+/** The answers come in order, each after its status and its length. */
+async function sendTogether(waiting, signal) {
+  try {
+    const urls = waiting.map(({ url }) => url).join(" ");
+    const all = await bytesOf("several", { urls }, { signal, cache: "no-store" });
+    let end = 0;
+    for (const { resolve, reject } of waiting) {
+      const head = new DataView(all, end);
+      const [status, bytes] = [head.getUint32(0), new Uint8Array(all, end + 8, head.getUint32(4))];
+      end += 8 + bytes.length;
+      if (status === 200) resolve(bytes);
+      else reject(problemOf(jsonOf(bytes), status));
+    }
+  } catch (error) {
+    for (const { reject } of waiting) reject(error);
+  }
+}
+
+function get(path, query, signal) {
+  const waiting = signal && gathered.get(signal);
+  if (!waiting) return bytesOf(path, query, { signal });
+  if (!waiting.length) setTimeout(() => sendTogether(waiting.splice(0), signal));
+  return new Promise((resolve, reject) => waiting.push({ url: urlOf(path, query), resolve, reject }));
 }
 
 export async function getJson(path, query = {}, signal = null) {
-  return (await request(path, query, { signal })).json();
+  return jsonOf(await get(path, query, signal));
 }
 
-export async function getImage(path, query, options) {
-  const response = await request(path, query, options);
-  return createImageBitmap(await response.blob(), { colorSpaceConversion: "none" });
+export async function getImage(path, query, signal = null) {
+  return createImageBitmap(new Blob([await get(path, query, signal)]), { colorSpaceConversion: "none" });
 }
 
 /** Sends a file as it is, and anything else as JSON. */

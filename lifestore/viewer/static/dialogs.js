@@ -133,6 +133,7 @@ export function attachDialogs(editor, player, store, place) {
     });
     byId("built-ins").replaceChildren(...buttons);
     byId("built-in-dialog").showModal();
+    buttons[0].focus();
   }
 
   for (const dialog of document.querySelectorAll("dialog")) {

@@ -9,12 +9,12 @@ const WIDTH_STEP = 8; // A field grows by so many characters at once, so that it
 function refresh(field) {
   if (document.activeElement === field || field.ariaInvalid === "true") return;
   const text = values.get(field) ?? "";
-  if (field.value === text) return;
+  if (field.value === text && text.length <= 3 * WIDTH_STEP) return;
   field.value = text;
-  const width = WIDTH_STEP * Math.ceil(text.length / WIDTH_STEP);
-  field.style.setProperty("--characters", width);
-  // Where even that is too little, the digits that change are the last.
-  if (width > 3 * WIDTH_STEP) field.scrollLeft = field.scrollWidth;
+  field.style.setProperty("--characters", WIDTH_STEP * Math.ceil(text.length / WIDTH_STEP));
+  // Where even that is too little, a number keeps its last digits, which are those that change.
+  if (text.length > 3 * WIDTH_STEP && field.scrollWidth > field.clientWidth)
+    field.value = text.replace(/\d[\d,]{12,}\d/g, (number) => `${number.slice(0, 3)}…${number.slice(-7)}`);
 }
 
 /** Leaves a field alone while the user types in it, and while a problem with what they typed is on show. */
@@ -35,7 +35,11 @@ export function attachField(id, apply) {
     Object.assign(field, { value: typed, ariaInvalid: "true" });
   }
 
-  field.addEventListener("focus", () => field.select());
+  field.addEventListener("focus", () => {
+    if (field.ariaInvalid !== "true") field.value = values.get(field) ?? "";
+    field.select();
+  });
+  new ResizeObserver(() => refresh(field)).observe(field.parentElement);
   field.addEventListener("input", () => (isToApply = true));
   field.addEventListener("keydown", ({ key }) => {
     if (key !== "Enter" && key !== "Escape") return;

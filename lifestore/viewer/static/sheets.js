@@ -27,7 +27,7 @@ export function serves(sheet, camera, view, isSharp) {
 }
 
 /** Of each pane, only the part of the view that meets its cells is asked for. */
-export async function fetchSheet(scene, camera, view, isSharp, options = {}) {
+export async function fetchSheet(scene, camera, view, isSharp, signal = null) {
   const [scale, origin] = rungFor(camera, view, isSharp);
   const snapped = (box, size, margin) =>
     box.map((bound, index) => {
@@ -43,7 +43,7 @@ export async function fetchSheet(scene, camera, view, isSharp, options = {}) {
     const [x, y] = box;
     const [width, height] = [(box[2] - x + 1n) / scale, (box[3] - y + 1n) / scale];
     const query = { x, y, scale, width, height, before: pane.before };
-    return { box, image: await getImage(`picture/${pane.id}`, query, options) };
+    return { box, image: await getImage(`picture/${pane.id}`, query, signal) };
   }
 
   return { scale, covers, parts: await Promise.all(scene.panes.map(partOf)) };

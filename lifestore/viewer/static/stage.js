@@ -136,8 +136,7 @@ export class Stage extends EventTarget {
     const frame = { view, motion, isFitting: framing?.isFitting };
     if (picturesOf(scene) === picturesOf(this.#scene) && !this.#hasFailed && motion !== "play") return frame;
     const isSharp = motion !== "play" && framing === null;
-    const options = { signal, cache: motion === "play" ? "no-store" : "default" };
-    return { ...frame, sheet: await fetchSheet(scene, this.#cameraFor(scene), view, isSharp, options) };
+    return { ...frame, sheet: await fetchSheet(scene, this.#cameraFor(scene), view, isSharp, signal) };
   }
 
   /** A scene comes with its first sheet, so that nothing flickers. Null clears the stage. */

@@ -1,0 +1,135 @@
+"""How smoothly the viewer plays and scrubs, in headless Chromium. Prints two Markdown tables.
+
+    python tests/bench/playing.py [--seconds N] [--size WxH] [--only play|scrub]
+
+A pattern is imported and played from generation 0, one generation a frame, at a speed of 60. A frame counts
+when the screen is painted with a new generation. The wait is the longest from one frame to the next. A second
+pass at the same speed reads the canvas back after every paint, and counts those that show no live cell.
+
+A scrub is a click on the timeline of a run that another process has finished, until the state is drawn. The
+same clicks are made in a copy of the store that has no memos.
+"""
+
+import argparse
+import shutil
+import statistics
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from measuring import golly_pattern, header, lifestore, row
+from playwright.sync_api import expect, sync_playwright
+
+from lifestore import Store
+from lifestore.viewer import Viewer
+
+SCRUBS = (0.62, 0.21, 0.87, 0.43, 0.55, 0.12, 0.95, 0.33)
+
+# Each call back is queued behind the page's own, and so sees what the screen is given.
+WATCH = """([seconds, isReading]) => new Promise((resolve) => {
+    const [stage, id] = ["stage", "exact-id"].map((id) => document.getElementById(id));
+    const [times, start] = [[], performance.now()];
+    let [last, blank] = [id.textContent, 0];
+    const isBlank = () => {
+        const { data } = stage.getContext("2d").getImageData(0, 0, stage.width, stage.height);
+        for (let blue = 2; blue < data.length; blue += 4) if (data[blue] > 150) return false;
+        return true;
+    };
+    const look = (now) => {
+        if (id.textContent !== last) times.push(now);
+        last = id.textContent;
+        if (isReading) blank += isBlank();
+        if (now - start > 1000 * seconds) resolve({ times, blank });
+        else requestAnimationFrame((now) => setTimeout(look, 0, now));
+    };
+    document.getElementById("play").click();
+    look(start);
+})"""
+
+
+@contextmanager
+def opened(browser, folder, fragment, size):
+    with (
+        Store.open(folder) as store,
+        Viewer(store, 0) as viewer,
+        browser.new_context(viewport=size) as context,
+    ):
+        page = context.new_page()
+        page.goto(f"{viewer.url()}#{fragment}")
+        expect(page.locator("#revision")).not_to_be_empty()
+        settle(page)
+        yield page
+
+
+def settle(page):
+    is_still = "document.body.ariaBusy === 'false' && document.getElementById('stage').ariaBusy === 'false'"
+    while not page.evaluate(is_still):
+        time.sleep(0.005)
+
+
+def play(browser, folder, size, seconds):
+    header("Pattern", "Frames a second", "Longest wait, ms", "Blank frames")
+    galaxy = golly_pattern("metapixel-galaxy.mc.gz")
+    for ref, source in (("acorn", "acorn"), ("gosper-gun", "gosper-gun"), ("metapixel-galaxy", galaxy)):
+        lifestore(folder, "import", source, "--as", ref)
+    lifestore(folder, "edit", "gosper-gun", "--as", "hit", "--set", "9,3")
+    for title, fragment in (
+        *((f"`{ref}`", f"rev={ref}") for ref in ("acorn", "gosper-gun", "metapixel-galaxy")),
+        ("Two guns side by side", "rev=hit&with=gosper-gun&layout=side"),
+    ):
+        with opened(browser, folder, f"{fragment}&speed=60", size) as page:
+            times = page.evaluate(WATCH, [seconds, False])["times"]
+        with opened(browser, folder, f"{fragment}&speed=60", size) as page:
+            blank = page.evaluate(WATCH, [seconds, True])["blank"]
+        waits = [later - earlier for earlier, later in zip(times, times[1:], strict=False)]
+        row(title, f"{1000 / statistics.mean(waits):.1f}", round(max(waits)), blank)
+
+
+def scrub(browser, folder, size):
+    lifestore(folder, "import", golly_pattern("twinprimes.rle"), "--as", "primes")
+    run = lifestore(folder, "evolve", "primes", "--to", "3e6").seconds
+    bare = shutil.copytree(folder, f"{folder}-bare", ignore=shutil.ignore_patterns("memos"))
+    print(f"\n`twinprimes.rle` took {run:.1f} s to 3×10^6.\n")
+    header("Store", "First scrub, s", "Median of the rest", "Slowest of the rest", "All")
+    for title, each in (("With the run's memo", folder), ("Without", bare)):
+        times = []
+        with opened(browser, each, "rev=primes", size) as page:
+            width = page.locator("#timeline").bounding_box()["width"]
+            for share in SCRUBS:
+                started = time.perf_counter()
+                page.click("#timeline", position={"x": share * width, "y": 20})
+                while page.evaluate("document.body.ariaBusy") == "true":
+                    time.sleep(0.005)
+                times.append(time.perf_counter() - started)
+                settle(page)
+        row(title, times[0], statistics.median(times[1:]), max(times[1:]), sum(times))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--seconds", type=float, default=10, help="to play each pattern for")
+    parser.add_argument("--size", default="1280x800", help="of the window")
+    parser.add_argument("--only", choices=("play", "scrub"))
+    arguments = parser.parse_args()
+    size = dict(zip(("width", "height"), map(int, arguments.size.split("x")), strict=True))
+    quiet = [
+        "--disable-gpu",
+        "--disable-quic",
+        "--disable-background-networking",
+        "--disable-component-update",
+    ]
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        sync_playwright() as driver,
+        driver.chromium.launch(executable_path=shutil.which("chromium"), args=quiet) as browser,
+    ):
+        Store.init(folder := Path(scratch, "store")).close()
+        if arguments.only != "scrub":
+            play(browser, folder, size, arguments.seconds)
+        if arguments.only != "play":
+            scrub(browser, folder, size)
+
+
+if __name__ == "__main__":
+    main()
