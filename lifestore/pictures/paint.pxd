@@ -1,5 +1,6 @@
 from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t
 
+from lifestore.tree.bodies cimport ByHash
 from lifestore.tree.node cimport Node
 
 cdef extern from *:
@@ -25,7 +26,7 @@ cdef class Painter:
     cdef uint32_t *sums
     cdef Spot *spots
     cdef size_t used, room
-    cdef object sprites  # By span, which stands for the level, and then by hash.
+    cdef ByHash sprites  # Tagged with their span, which stands for the level.
 
     cpdef Node opened(self, Node node)
     cdef int reserve(self, size_t count) except -1

@@ -6,8 +6,6 @@ its units. A sprite lists the live units of a small node. It is made once for ea
 stamped wherever that node lies, so a regular pattern loads few nodes however large it is.
 """
 
-from collections import defaultdict
-
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from libc.math cimport log10
 from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t
@@ -40,12 +38,11 @@ cdef void fill_shades() noexcept:
 fill_shades()
 
 
-cdef bint recall(dict known, bytes digest, Sprite *found) except -1:
-    packed = known.get(digest)
-    if packed is None:
-        return False
-    found.start, found.count = <size_t>packed >> 16, <size_t>packed & 0xFFFF
-    return True
+cdef inline bint recall(ByHash sprites, const char *digest, long span, Sprite *found) noexcept:
+    cdef const Sprite *known = <Sprite *>sprites.find(digest, span)
+    if known:
+        found[0] = known[0]
+    return known != NULL
 
 
 cdef class Painter:
@@ -56,7 +53,7 @@ cdef class Painter:
         self.leaf_span = 1 if unit_level else 48 // unit
         self.tile_shift = -1 if unit_level else unit.bit_length() - 1
         self.unit_area = unit * unit
-        self.sprites = defaultdict(dict)
+        self.sprites = ByHash(sizeof(Sprite))
         self.sums = <uint32_t *>calloc(self.width * self.height, sizeof(uint32_t))
         if self.sums == NULL:
             raise MemoryError
@@ -116,7 +113,6 @@ cdef class Painter:
         """Gives where the node's own spots start, which is after any that its children needed."""
         node = self.opened(node)
         cdef bytes body = node.fetch_body()
-        cdef dict known = self.sprites[span // 3]
         cdef const char *digest
         cdef Sprite parts[9]
         cdef Spot spot
@@ -125,7 +121,7 @@ cdef class Painter:
         for index in range(9):
             parts[index].count = 0
             digest = <const char *>body + 32 * index
-            if memcmp(digest, zeros, 32) and not recall(known, digest[:32], &parts[index]):
+            if memcmp(digest, zeros, 32) and not recall(self.sprites, digest, span // 3, &parts[index]):
                 self.make(node.child(body, index), span // 3, &parts[index])
         start = self.used
         for index in range(9):
@@ -147,7 +143,7 @@ cdef class Painter:
         else:
             self.add_tiles(node)
         found.count = self.used - found.start
-        self.sprites[span][node.hash] = found.start << 16 | found.count
+        (<Sprite *>self.sprites.add(node.hash, span))[0] = found[0]
         return 0
 
     cdef void stamp(self, Sprite sprite, long x, long y) noexcept:
@@ -172,8 +168,8 @@ cdef class Painter:
             return 0
         if node.level == self.leaf_level or span <= (LARGE_SPRITE if inside else SMALL_SPRITE):
             if self.used > MAX_SPOTS:
-                self.sprites, self.used = defaultdict(dict), 0
-            if not recall(self.sprites[span], node.hash, &sprite):
+                self.sprites, self.used = ByHash(sizeof(Sprite)), 0
+            if not recall(self.sprites, node.hash, span, &sprite):
                 self.make(node, span, &sprite)
             self.stamp(sprite, x, y)
             return 0

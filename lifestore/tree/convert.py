@@ -39,7 +39,7 @@ def from_quadtree(quadtree: Root) -> Node:
     quadtree = quadtree.trimmed()
     if quadtree.forest.side(quadtree.level) > 8 * LIMIT:
         raise LimitError("the pattern has cells past the limit of 10^300", "coordinates go up to 10^300")
-    root = (converted := _converted(quadtree, Forest(3))).to_node()
+    root = (converted := _converted(quadtree, Forest(3))).to_node({})
     if quadtree.forest.size + converted.forest.size >= _WORTH_KEEPING:
         root.quadtree = quadtree
     return root

@@ -1,6 +1,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any, final
 
+from .bodies import Bodies
 from .forests.roots import Root
 
 EMPTY_HASH: bytes
@@ -16,7 +17,7 @@ class Node:
     quadtree: Root | None
     """The same cells at radix 2, if they are many and have just been converted from there."""
     def __init__(
-        self, level: int, hash: bytes, source: Callable[[bytes], bytes | None] | None = None
+        self, level: int, hash: bytes, source: Callable[[bytes], bytes | None] | Bodies | None = None
     ) -> None: ...
     @property
     def level(self) -> int: ...
@@ -33,6 +34,9 @@ class Node:
         """The nine child hashes joined: at level 1, the cells themselves."""
     @property
     def population(self) -> int: ...
+    @property
+    def bodies(self) -> Bodies | None:
+        """What it keeps in memory, if it came from the engine."""
     def __bool__(self) -> bool: ...
 
 @final

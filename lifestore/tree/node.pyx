@@ -12,6 +12,8 @@ cimport cython
 from libc.stdint cimport uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy, memset
 
+from lifestore.tree.bodies cimport Bodies
+
 cdef extern from *:
     int popcount "__builtin_popcountll"(uint64_t) nogil
 
@@ -224,6 +226,8 @@ cdef class Node:
             raise ValueError("a tile has no children")
         if self.hash == EMPTY_HASH:
             self._body, self._population = ZEROS, 0
+        elif type(self.source) is Bodies:
+            self._body, self._population = (<Bodies>self.source).read(self.level, self.hash)
         elif type(self.source) is NodeCache:
             self._body, self._population = (<NodeCache>self.source).read(make_key(self.level, self.hash))
         else:
@@ -266,6 +270,10 @@ cdef class Node:
                 return count_cells(self.hash)
             self.load()
         return self._population
+
+    @property
+    def bodies(self):
+        return self.source if type(self.source) is Bodies else None
 
     @property
     def quadtree(self):

@@ -12,13 +12,20 @@ from ..history.revisions import ancestor, start_of, steps_of
 from ..pattern import Pattern
 from ..storage.database import Database
 from ..tree.node import Node, NodeCache, gather_records
+from ..tree.planes import planes_of
 from .opened import Opened
 from .recent import Recent
 from .timelines import Timelines
 
 _NODES_REMEMBERED = 200_000
 _LOADS_BETWEEN_POLLS = 1024
+_BYTES_A_NODE = 1000  # In a diff, with what is made of it.
 _STATES_KEPT = 48  # Both sides of all the frames that the page has asked for ahead.
+
+
+def _memory_of(revision: Revision) -> int:
+    sources = {plane.bodies for plane in planes_of(revision.root, revision.generation.rule.states)}
+    return sum(bodies.memory for bodies in sources if bodies)
 
 
 class States:
@@ -60,7 +67,7 @@ class States:
         found = nearest(self._computed)
         if not found or found.generation.generation != number:
             found = self.timelines.revision(line, lineage, number, nearest(self._heads))
-        return self._computed.put(found.generation.id, found._replace(computed_from=base))
+        return self._computed.put(found.generation.id, found._replace(computed_from=base), _memory_of(found))
 
     def pattern(self, id: str) -> Pattern:
         """The cells of a generation that is stored or was lately computed."""
@@ -77,13 +84,13 @@ class States:
         if known := self._diffs.get((before, after)):
             return known
         patterns = self.pattern(before), self.pattern(after)
-        with self.timelines.turn(), self._polling(patterns) as watched:
-            return self._diffs.put((before, after), compare(*watched))
+        records: dict[bytes, bytes] = {}
+        with self.timelines.turn(), self._polling(patterns, records) as watched:
+            return self._diffs.put((before, after), compare(*watched), len(records) * _BYTES_A_NODE)
 
     @contextmanager
-    def _polling(self, patterns: tuple[Pattern, ...]) -> Iterator[list[Pattern]]:
+    def _polling(self, patterns: tuple[Pattern, ...], records: dict[bytes, bytes]) -> Iterator[list[Pattern]]:
         """The same patterns, made to poll as their nodes load, so that a walk can be stopped."""
-        records: dict[bytes, bytes] = {}
         loads, watching = 0, True
 
         def load(key: bytes) -> bytes | None:

@@ -16,6 +16,7 @@ import statistics
 import tempfile
 import time
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 
 from measuring import golly_pattern, header, lifestore, row
@@ -26,25 +27,28 @@ from lifestore.viewer import Viewer
 
 SCRUBS = (0.62, 0.21, 0.87, 0.43, 0.55, 0.12, 0.95, 0.33)
 
-# Each call back is queued behind the page's own, and so sees what the screen is given.
-WATCH = """([seconds, isReading]) => new Promise((resolve) => {
-    const [stage, id] = ["stage", "exact-id"].map((id) => document.getElementById(id));
-    const [times, start] = [[], performance.now()];
-    let [last, blank] = [id.textContent, 0];
-    const isBlank = () => {
+FRAME_TIMES = """(seconds) => new Promise((resolve) => {
+    const times = [];
+    const watcher = new MutationObserver(() => times.push(document.timeline.currentTime));
+    watcher.observe(document.getElementById("exact-id"), { childList: true });
+    document.getElementById("play").click();
+    setTimeout(resolve, 1000 * seconds, times);
+})"""
+
+# The timeout runs after the page's own call backs, and so sees what the screen is given.
+BLANK_FRAMES = """(seconds) => new Promise((resolve) => {
+    const [stage, end] = [document.getElementById("stage"), performance.now() + 1000 * seconds];
+    let blank = 0;
+    const look = () => {
         const { data } = stage.getContext("2d").getImageData(0, 0, stage.width, stage.height);
-        for (let blue = 2; blue < data.length; blue += 4) if (data[blue] > 150) return false;
-        return true;
-    };
-    const look = (now) => {
-        if (id.textContent !== last) times.push(now);
-        last = id.textContent;
-        if (isReading) blank += isBlank();
-        if (now - start > 1000 * seconds) resolve({ times, blank });
-        else requestAnimationFrame((now) => setTimeout(look, 0, now));
+        let blue = 2;
+        while (blue < data.length && data[blue] < 150) blue += 4;
+        blank += blue >= data.length;
+        if (performance.now() > end) resolve(blank);
+        else requestAnimationFrame(() => setTimeout(look));
     };
     document.getElementById("play").click();
-    look(start);
+    look();
 })"""
 
 
@@ -79,10 +83,10 @@ def play(browser, folder, size, seconds):
         ("Two guns side by side", "rev=hit&with=gosper-gun&layout=side"),
     ):
         with opened(browser, folder, f"{fragment}&speed=60", size) as page:
-            times = page.evaluate(WATCH, [seconds, False])["times"]
+            times = sorted(set(page.evaluate(FRAME_TIMES, seconds)))
         with opened(browser, folder, f"{fragment}&speed=60", size) as page:
-            blank = page.evaluate(WATCH, [seconds, True])["blank"]
-        waits = [later - earlier for earlier, later in zip(times, times[1:], strict=False)]
+            blank = page.evaluate(BLANK_FRAMES, seconds)
+        waits = [later - earlier for earlier, later in pairwise(times)]
         row(title, f"{1000 / statistics.mean(waits):.1f}", round(max(waits)), blank)
 
 

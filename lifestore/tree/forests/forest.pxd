@@ -1,5 +1,6 @@
 from libc.stdint cimport uint32_t, uint64_t
 
+from lifestore.tree.bodies cimport Bodies
 from lifestore.tree.forests.table cimport Cursor, Table
 from lifestore.tree.node cimport Node
 
@@ -22,7 +23,8 @@ cdef struct Digest:
     uint32_t level
     char hash[32]
     uint64_t population
-    uint64_t gathering   # The last that has met it.
+    uint32_t gathering   # The last that has met it.
+    uint32_t copy        # Its number in that one's Bodies.
 
 cdef class Forest:
     cdef readonly int radix, leaf_level
@@ -36,7 +38,8 @@ cdef class Forest:
     cdef readonly int collections
     cdef int seals  # When it rises, workers give up the ids that they had taken and not used.
     cdef uint32_t ticks
-    cdef uint64_t gatherings
+    cdef uint32_t gatherings
+    cdef size_t copied_squares, copied_nodes  # By the last copy. The next state has about as many.
 
     cdef int tick(self) except -1
     cdef uint32_t add_square(self, const uint32_t *tiles) except? 0
@@ -47,5 +50,6 @@ cdef class Forest:
     cdef Digest *remember(self, uint32_t id, int level, const char *hash, object population) except NULL
     cdef object population_of(self, const Digest *digest)
     cdef int gather_unstored(self, uint32_t id, int level, object is_stored, dict records) except -1
+    cdef uint32_t copy_part(self, uint32_t id, int level, Bodies bodies) except 0
     cdef object fill_body(self, uint32_t id, int level, char *body, dict records)
     cpdef forget_hashes(self)

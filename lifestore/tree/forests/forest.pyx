@@ -11,7 +11,9 @@ from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.exc cimport PyErr_CheckSignals
 from libc.string cimport memcpy
 
-from lifestore.tree.forests.table cimport add, close_table, find, footprint, is_blank, open_table, record, truncate
+from lifestore.tree.forests.table cimport (
+    add, close_table, find, footprint, hash_key, home, is_blank, open_table, prefetch, record, truncate
+)
 from lifestore.tree.node cimport count_bits, hash_body, make_key, make_record
 
 from lifestore.tree.node import EMPTY_HASH
@@ -212,6 +214,43 @@ cdef class Forest:
         if self.radix != 3:
             raise TypeError("only 9-ary nodes have hashes")
         return self.digest(id, level, None).hash[:32] if id else EMPTY_HASH
+
+    def copy_out(self, uint32_t id, int level):
+        cdef Bodies bodies = Bodies(self.copied_squares, self.copied_nodes)
+        self.gatherings += 1
+        if id and self.radix == 3:
+            self.copy_part(id, level, bodies)
+        bodies.seal()
+        self.copied_squares, self.copied_nodes = bodies.squares.count, bodies.nodes.count
+        return Node(level, self.hash(id, level), bodies)
+
+    cdef uint32_t copy_part(self, uint32_t id, int level, Bodies bodies) except 0:
+        cdef uint32_t[2] key = [id, level]
+        cdef uint32_t entry = find(&self.digests, key)
+        cdef Digest *digest = <Digest *>record(&self.digests, entry, self.digests.stride)
+        cdef uint32_t parts[9]
+        cdef char body[288]
+        cdef int i
+        if entry and digest.gathering == self.gatherings:
+            return digest.copy
+        self.tick()
+        memcpy(parts, record(&self.nodes, id, 11), sizeof(parts))
+        for i in range(9):
+            if level == 1:
+                memcpy(body + 32 * i, record(&self.leaves, parts[i], 8), 32)
+            elif parts[i]:
+                key = [parts[i], level - 1]
+                prefetch(self.digests.index + home(&self.digests, hash_key(&self.digests, key, 2)))
+                prefetch(record(&self.nodes, parts[i], 11))
+        for i in range(9 if level > 1 else 0):
+            parts[i] = self.copy_part(parts[i], level - 1, bodies) if parts[i] else 0
+        digest = <Digest *>record(&self.digests, entry, self.digests.stride) if entry else self.digest(id, level, None)
+        if level == 1:
+            digest.copy = bodies.put_square(digest.hash, body, digest.population)
+        else:
+            digest.copy = bodies.put_node(level, digest.hash, parts, self.population_of(digest))
+        digest.gathering = self.gatherings
+        return digest.copy
 
     def gather(self, uint32_t id, int level, is_stored, dict records not None):
         self.gatherings += 1

@@ -27,8 +27,9 @@ class Root(NamedTuple):
         return cls(forest, forest.load(node), node.level)
 
     def to_node(self, records: dict[bytes, bytes] | None = None) -> Node:
-        """A copy of a 9-ary state that no longer needs its forest. It lives in `records`."""
-        records = {} if records is None else records
+        """A copy of a 9-ary state that no longer needs its forest. One to be stored lives in `records`."""
+        if records is None:
+            return self.forest.copy_out(self.id, self.level)
         return Node(self.level, self.forest.gather(self.id, self.level, None, records), Computed(records))
 
     def measure(self) -> tuple[int, Box | None]:

@@ -44,11 +44,11 @@ export async function request(path, query, options) {
 const bytesOf = async (...asked) => (await request(...asked)).arrayBuffer().catch(noAnswer);
 const jsonOf = (bytes) => JSON.parse(new TextDecoder().decode(bytes));
 
-/** By signal, the requests that wait to be sent together. */
+/** By signal and route, the requests that wait to be sent together. */
 const gathered = new WeakMap();
 
 /** From now on, what is asked for at one moment with this signal is one request, which costs a browser less. */
-export const gatherRequests = (signal) => gathered.set(signal, []);
+export const gatherRequests = (signal) => gathered.set(signal, {});
 
 /** The answers come in order, each after its status and its length. */
 async function sendTogether(waiting, signal) {
@@ -69,8 +69,10 @@ async function sendTogether(waiting, signal) {
 }
 
 function get(path, query, signal) {
-  const waiting = signal && gathered.get(signal);
-  if (!waiting) return bytesOf(path, query, { signal });
+  const lists = signal && gathered.get(signal);
+  if (!lists) return bytesOf(path, query, { signal });
+  // Each route has a request of its own, so that the server draws while it computes.
+  const waiting = (lists[path.split("/")[0]] ??= []);
   if (!waiting.length) setTimeout(() => sendTogether(waiting.splice(0), signal));
   return new Promise((resolve, reject) => waiting.push({ url: urlOf(path, query), resolve, reject }));
 }

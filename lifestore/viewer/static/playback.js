@@ -5,16 +5,26 @@ import { LIMIT, clamp } from "./numbers.js";
 import { sceneFor } from "./scenes.js";
 import { at } from "./wishes.js";
 
-const BATCH_MS = 100; // No longer, as its pictures are of the view that there was when they were asked for.
+const BATCH_MS = 130; // No longer, as its pictures are of the view that there was when they were asked for.
 const BATCHES_AHEAD = 2;
+const CATCHING_UP = 0.9;
+const BEAT_MS = 17;
 const EARLY_MS = 4; // A screen's beat is not even.
 
-const nextBeat = () => new Promise(requestAnimationFrame);
+/** The screen's first beat that is not well before a time. Beats that paint nothing still cost a browser. */
+async function beatAt(time) {
+  const wait = time - performance.now() - BEAT_MS;
+  if (wait > 0) await new Promise((resolve) => setTimeout(resolve, wait));
+  const now = await new Promise(requestAnimationFrame);
+  return now < time - EARLY_MS ? beatAt(time) : now;
+}
 
 /** Goes on from the player's scene until the task is aborted. */
 export async function play(player, store, stage, task, present) {
   const [{ signal }, { wish }, { step }] = [task, player.scene, player];
-  const period = () => 1000 / player.speed;
+  let cost = 0; // Of a frame, lately. A pattern that cannot keep up is shown evenly, and not in bursts.
+  const period = () =>
+    Math.max(1000 / player.speed, queue.length > BATCHES_AHEAD * size ? 0 : CATCHING_UP * cost);
   const queue = [];
   let [next, size, isComputing, lastFraming] = [player.generation + step, 1, false, null];
 
@@ -33,8 +43,9 @@ export async function play(player, store, stage, task, present) {
       queue.push(ready);
     }
     await Promise.all(scenes);
-    const each = Math.max((performance.now() - started) / size, period());
-    size = clamp(Math.round(BATCH_MS / each), 1, 2 * size);
+    const each = (performance.now() - started) / size;
+    cost = Math.min(each, (2 * cost + each) / 3);
+    size = clamp(Math.round(BATCH_MS / Math.max(each, 1000 / player.speed)), 1, 2 * size);
   }
 
   /** One batch after another, since the server goes on from the last. */
@@ -46,17 +57,15 @@ export async function play(player, store, stage, task, present) {
   }
 
   gatherRequests(signal);
+  const aborted = new Promise((resolve) => signal.addEventListener("abort", resolve));
   let due = 0;
   try {
     while (next <= LIMIT || queue.length) {
       fill().catch(() => {});
       const [scene, frame] = await queue[0];
-      let now;
-      do {
-        now = await nextBeat();
-        signal.throwIfAborted();
-        task.since = performance.now();
-      } while (now < due - EARLY_MS);
+      task.since = Math.max(due, performance.now());
+      const now = await Promise.race([beatAt(due), aborted]);
+      signal.throwIfAborted();
       due = Math.max(due + period(), now + period() / 2);
       queue.shift();
       present(scene, frame);

@@ -72,8 +72,8 @@ export class Player extends EventTarget {
   }
 
   #present(scene, frame) {
-    this.#stage.present(scene, frame);
     this.scene = scene;
+    this.#stage.present(scene, frame);
     this.tell();
   }
 

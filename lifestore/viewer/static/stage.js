@@ -26,7 +26,8 @@ export class Stage extends EventTarget {
   #sheets = [];
   #isFetching = false;
   #hasFailed = false;
-  #lastFrame = null;
+  #frame = null;
+  #askedAt = 0;
   #restless = null;
   #size = [1, 1];
 
@@ -153,23 +154,27 @@ export class Stage extends EventTarget {
     if (isMoved && (isFitting !== undefined || (this.isFitting && !isSameLayout))) this.camera.jump(view);
     else if (isMoved && this.isFitting) this.camera.glide(view);
     this.#stir(motion === "play" ? 5 * REST_MS : 0);
+    if (motion === "play") this.#draw(); // It comes on a beat, with its figures.
   }
 
   redraw() {
-    if (this.#lastFrame !== null) return;
-    this.#lastFrame = performance.now();
+    if (this.#frame !== null) return;
+    this.#askedAt = performance.now();
     this.canvas.ariaBusy = "true";
-    requestAnimationFrame(() => {
-      this.camera.advance(clamp(performance.now() - this.#lastFrame, 8, 100));
-      this.#lastFrame = null;
-      this.#paint();
-      this.#refine();
-      if (this.camera.isMoving) this.redraw();
-      const isBusy = this.#isFetching || this.camera.isMoving || this.#restless !== null;
-      this.canvas.ariaBusy = String(isBusy);
-      this.dispatchEvent(new Event("draw"));
-      if (!isBusy) this.dispatchEvent(new Event("rest"));
-    });
+    this.#frame = requestAnimationFrame(() => this.#draw());
+  }
+
+  #draw() {
+    cancelAnimationFrame(this.#frame);
+    this.#frame = null;
+    this.camera.advance(clamp(performance.now() - this.#askedAt, 8, 100));
+    this.#paint();
+    this.#refine();
+    if (this.camera.isMoving) this.redraw();
+    const isBusy = this.#isFetching || this.camera.isMoving || this.#restless !== null;
+    this.canvas.ariaBusy = String(isBusy);
+    this.dispatchEvent(new Event("draw"));
+    if (!isBusy) this.dispatchEvent(new Event("rest"));
   }
 
   async #refine() {

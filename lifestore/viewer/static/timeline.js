@@ -9,7 +9,7 @@ const [TOP, BASE] = [8, 44];
 const SNAP_PIXELS = 5;
 const LABEL_PIXELS = 60;
 const MAX_SEEN = 1500;
-const PLAYING_PAINT_MS = 80;
+const PLAYING_PAINT_MS = 120;
 const [OWN, OTHER] = [
   { line: "#4f86e8", fill: "#4f86e826", dot: "#8fb4f5" },
   { line: "#c98a4b", fill: "#0000", dot: "#e0aa72" },
