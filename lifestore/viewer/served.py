@@ -53,4 +53,5 @@ class Served:
 
     def close(self) -> None:
         self.runs.close()
+        self.states.timelines.close()
         self._stores_opened.close()

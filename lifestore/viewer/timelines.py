@@ -15,7 +15,7 @@ from ..storage.database import Database
 _HISTORIES = 2  # Those of a comparison in lockstep.
 
 # After so many idle seconds, tables of more than so many bytes are let go.
-_AFTER_AN_ANSWER = 30.0, 1 << 29
+_AFTER_AN_ANSWER = 30.0, 1 << 30
 _AFTER_A_CANCEL = 2.0, 1 << 24
 
 
@@ -55,6 +55,10 @@ class Timelines:
         if line not in self._by_line and len(self._by_line) < _HISTORIES:
             return Timeline(self._database, lineage, self._context.shared_by(_HISTORIES), "")
         return self._by_line.pop(line if line in self._by_line else next(iter(self._by_line)))
+
+    def close(self) -> None:
+        with self._computing:
+            self._by_line.clear()
 
     def rest(self) -> None:
         """Gives memory back once nothing has been computed for a while. Call it every second or so."""

@@ -1,102 +1,25 @@
 """The viewer's page, driven in headless Chromium and checked by its pixels."""
 
 import re
-import shutil
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from support import naive, soup
+from support import contents, naive, soup
+from support.browser import (
+    BORN,
+    CHANGED,
+    DIED,
+    EDGE,
+    FAR,
+    GLIDER,
+    OUTSIDE,
+    UNCHANGED,
+    another_site,
+    expect,
+    moved,
+)
 
 from lifestore import Pattern
 from lifestore.rules import LIFE
-from lifestore.viewer import Viewer
-
-playwright = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="there is no chromium on PATH")
-expect = playwright.expect
-expect.set_options(timeout=20_000)
-
-FAR = 10**25
-GLIDER = {(1, 0), (2, 1), (0, 2), (1, 2), (2, 2)}
-ALIVE, BORN, DIED, UNCHANGED = [242, 247, 255], [125, 255, 176], [255, 85, 119], [132, 146, 176]
-CHANGED, OUTSIDE, EDGE = [64, 164, 255], [31, 35, 44], [118, 129, 152]
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-
-# Where a colour is, in steps of so many pixels from the middle of the canvas.
-FIND_COLOUR = """(canvas, [colour, step]) => {
-    const { data, width, height } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-    const [middleX, middleY, found] = [width >> 1, height >> 1, []];
-    for (let y = middleY % step; y < height; y += step)
-        for (let x = middleX % step; x < width; x += step)
-            if (colour.every((value, channel) => data[4 * (y * width + x) + channel] === value))
-                found.push([(x - middleX) / step, (y - middleY) / step]);
-    return found;
-}"""
-
-
-def moved(cells, dx, dy):
-    return {(x + dx, y + dy) for x, y in cells}
-
-
-class Screen:
-    def __init__(self, page, viewer):
-        self.page, self.viewer = page, viewer
-
-    def open(self, fragment):
-        self.page.goto(f"{self.viewer.url()}#{fragment}")
-        expect(self.page.locator("#revision")).not_to_be_empty()
-        self.settle()
-
-    def settle(self):
-        expect(self.page.locator("body")).to_have_attribute("aria-busy", "false")
-        expect(self.page.locator("#stage")).to_have_attribute("aria-busy", "false")
-
-    def cells(self, zoom, colour=ALIVE):
-        """The cells of a colour, counted from the one in the middle of the screen."""
-        self.settle()
-        return set(map(tuple, self.page.locator("#stage").evaluate(FIND_COLOUR, [colour, zoom])))
-
-    def point(self, right=0, down=0):
-        box = self.page.locator("#stage").bounding_box()
-        return box["x"] + box["width"] // 2 + right, box["y"] + box["height"] // 2 + down
-
-    def enter(self, key, text):
-        self.page.keyboard.press(key)
-        self.page.keyboard.type(text)
-        self.page.keyboard.press("Enter")
-
-    def shows(self, id, text):
-        expect(self.page.locator(f"#{id}")).to_have_text(text)
-
-    def holds(self, id, value):
-        expect(self.page.locator(f"#{id}")).to_have_value(value)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with (
-        playwright.sync_playwright() as driver,
-        driver.chromium.launch(executable_path=CHROMIUM, args=QUIET) as opened,
-    ):
-        yield opened
-
-
-@pytest.fixture
-def screen(browser, store):
-    store.import_pattern("glider")
-    faults = []
-    with (
-        Viewer(store, port=0) as viewer,
-        browser.new_context(viewport={"width": 1100, "height": 601}) as context,
-    ):
-        page = context.new_page()
-        page.on("pageerror", faults.append)
-        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
-        yield Screen(page, viewer)
-    assert faults == []
 
 
 @pytest.mark.parametrize("offset", [0, FAR, -(10**299)], ids=["origin", "1e25", "1e299"])
@@ -112,7 +35,7 @@ def test_a_glider_s_pixels_through_a_pan_and_a_zoom(store, screen, offset):
     mouse.move(*screen.point(32 + 48, 16 - 32), steps=3)
     mouse.up()
     assert screen.cells(16) == moved(GLIDER, 3, -2)
-    screen.holds("centre", f"{offset - 3}, {2 - offset}")
+    assert screen.text("exact-centre") == f"{offset - 3}, {2 - offset}"
 
     mouse.wheel(0, 220)  # Halves the zoom around the cell under the pointer.
     expect(screen.page).to_have_url(re.compile(f"x={offset - 8}&y={3 - offset}&zoom=8$"))
@@ -167,13 +90,13 @@ def test_a_diff_in_colour(store, screen):
     for choose, old in (
         (lambda: screen.enter("c", "soup"), before),
         (lambda: screen.enter("c", "-2"), naive(before, LIFE.table, 5)),
-        (lambda: screen.page.click("#refs .row:has-text('glider') .compare"), GLIDER),
+        (lambda: screen.enter("c", "glider@0"), GLIDER),
     ):
         choose()
         for colour, cells in ((BORN, after - old), (DIED, old - after), (UNCHANGED, old & after)):
             assert screen.cells(8, colour) == cells
         screen.shows("born", str(len(after - old)))
-    expect(screen.page).to_have_url(re.compile("rev=soup@7&diff=glider&"))
+    expect(screen.page).to_have_url(re.compile("rev=soup@7&diff=glider@0&"))
     screen.page.keyboard.press("d")
     assert screen.cells(8) == after
 
@@ -232,8 +155,9 @@ def test_refs_history_and_timeline(store, screen):
     screen.holds("generation", "250")
     page.keyboard.press("End")
     expect(page).to_have_url(re.compile("#rev=acorn$"))
-    page.go_back()
-    screen.shows("revision", "glider")
+    for revision in ("acorn@250", "acorn@500", "acorn@750", "acorn", "glider"):
+        page.go_back()
+        screen.shows("revision", revision)
 
 
 def test_a_long_jump_can_be_cancelled_and_a_bad_one_is_explained(store, screen):
@@ -287,7 +211,7 @@ def test_a_long_rule_gives_way_to_the_other_facts_and_keeps_its_grid(store, scre
 
 def test_a_store_that_starts_empty(store, screen):
     store.delete_ref("glider")
-    screen.page.goto(screen.viewer.url())
+    screen.page.goto(screen.url)
     screen.shows("empty", re.compile("no refs yet"))
     screen.page.keyboard.type(" .djfz]")
     store.import_pattern("diehard")
@@ -296,27 +220,25 @@ def test_a_store_that_starts_empty(store, screen):
     screen.shows("empty", "No live cells")
 
 
-def test_another_page_can_neither_fetch_from_the_viewer_nor_link_to_it(screen, tmp_path):
-    url, page = screen.viewer.url(), screen.page
+def test_another_page_can_neither_read_nor_write_nor_link_even_with_the_secret(store, screen, tmp_path):
+    url, page, before = screen.url, screen.page, contents(store)
+    root, _, secret = url.removesuffix("/").partition("edit/")
+    keeping = {"method": "POST", "body": '{"base": "glider", "new_ref": "theirs"}'}
     (tmp_path / "index.html").write_text(f'<a href="{url}#rev=glider@9">look</a>')
-    with ThreadingHTTPServer(
-        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)
-    ) as other:
-        threading.Thread(target=other.serve_forever, args=(0.05,), daemon=True).start()
-        try:
-            page.goto(f"http://localhost:{other.server_port}/")
-            for options in ({"headers": {"X-Lifestore": "1"}}, {"mode": "no-cors"}):
-                script = "([url, options]) => fetch(url, options).then(() => 'read', () => 'refused')"
-                assert page.evaluate(script, [f"{url}api/refs", options]) == "refused"
-            page.click("text=look")
-            expect(page.locator("body")).to_contain_text("another page cannot open the viewer")
-        finally:
-            other.shutdown()
+    with another_site(tmp_path) as other:
+        page.goto(other)
+        for options in ({"headers": {"X-Lifestore": "1", "X-Lifestore-Secret": secret}}, {"mode": "no-cors"}):
+            script = "([url, options]) => fetch(url, options).then(() => 'read', () => 'refused')"
+            assert page.evaluate(script, [f"{root}api/refs", options]) == "refused"
+            assert page.evaluate(script, [f"{root}api/keep", options | keeping]) == "refused"
+        page.click("text=look")
+        expect(page.locator("body")).to_contain_text("another page cannot open the viewer")
+    assert contents(store) == before
 
 
-def test_a_file_is_shown_and_stepped(screen, tmp_path):
+def test_a_file_is_shown_and_stepped(screen, viewer, tmp_path):
     Pattern(GLIDER).write(path := tmp_path / "my glider@home.rle")
-    screen.open(screen.viewer.url(f"{path}@1").partition("#")[2] + "&x=0&y=0&zoom=16")
+    screen.open(viewer.url(f"{path}@1").partition("#")[2] + "&x=0&y=0&zoom=16")
     assert screen.cells(16) == naive(GLIDER, LIFE.table, 1)
     screen.enter("g", "4")
     screen.shows("revision", "my glider_home.rle@4")

@@ -1,6 +1,7 @@
 """The viewer's server, over real HTTP."""
 
 import json
+import re
 import signal
 import threading
 from contextlib import closing
@@ -234,7 +235,7 @@ def test_the_view_command_serves_until_it_is_interrupted(store, cli):
     with cli.start("view", "glider@4", "--port", "0", "--no-browser") as process:
         try:
             url = process.stdout.readline().strip()
-            assert url.startswith("http://127.0.0.1:") and url.endswith("/#rev=glider@4")
+            assert re.fullmatch(r"http://127\.0\.0\.1:\d+/edit/[\w-]{22}/#rev=glider@4", url)
             with connect(url) as connection:
                 connection.request("GET", "/")
                 assert b"<title>lifestore</title>" in connection.getresponse().read()

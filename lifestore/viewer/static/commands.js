@@ -7,6 +7,7 @@ import { byId } from "./dom.js";
 import { attachField } from "./fields.js";
 import { attempt, cancelTasks, hasProblem, report } from "./notices.js";
 import { LIMIT, max, min, parse, parseCell } from "./numbers.js";
+import { uncoverStage } from "./refs.js";
 
 const PAN_PIXELS = 120;
 const NUMBER_HINT = "write it like 5206, 1,000,000, 1e9 or 2^40, up to 10^300";
@@ -123,7 +124,10 @@ function pageCommands(editor) {
     "show-help": () => byId("help").showModal(),
     "edit-diff": edit("diff"),
     "edit-generation": edit("generation"),
-    "edit-centre": edit("centre"),
+    "edit-centre"() {
+      uncoverStage();
+      byId("centre").focus();
+    },
     cancel: cancelTasks,
     discard: () => editor.discard(),
   };

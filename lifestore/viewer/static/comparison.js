@@ -2,6 +2,7 @@
 
 import { Problem, getJson } from "./api.js";
 import { contains } from "./boxes.js";
+import { cellOf, middleOf } from "./camera.js";
 import { byId, observe, press, setText, show } from "./dom.js";
 import { withDraft } from "./drafts.js";
 import { setField } from "./fields.js";
@@ -81,9 +82,10 @@ export function attachComparison(editor, player, stage, store) {
       return note(`No difference was found${where} up to generation ${abridged(found.searched)}.`);
     const [box, { camera }] = [found.bbox.map(BigInt), stage];
     const fitted = camera.fitting(box);
-    const isPlain =
-      contains(camera.sight(), box) && camera.view.zoom > Math.min(fitted.zoom, CLOSEST_ZOOM) - 3;
-    const view = isPlain ? camera.destination : { ...fitted, zoom: Math.min(fitted.zoom, CLOSEST_ZOOM) };
+    const [x, y] = [fitted.x, fitted.y].map((position) => middleOf(cellOf(position)));
+    const zoom = Math.min(fitted.zoom, CLOSEST_ZOOM);
+    const isPlain = contains(camera.sight(), box) && camera.view.zoom > zoom - 3;
+    const view = isPlain ? camera.destination : { x, y, zoom };
     if (!(await player.want(at(wish, found.generation), "jump", { isFitting: false, view }))) return;
     const when = `at generation ${abridged(found.generation)}`;
     note(

@@ -8,9 +8,13 @@ import { NO_COMPARISON, ofRevision } from "./wishes.js";
 
 const LISTED_REFS = 300;
 
-/** On a narrow screen the lists cover the cells, so they make way once a row is chosen. */
-export function fromSidebar(command) {
+/** On a narrow screen the lists lie over the cells. */
+export function uncoverStage() {
   if (getComputedStyle(byId("sidebar")).zIndex !== "auto") show("sidebar", false);
+}
+
+export function fromSidebar(command) {
+  uncoverStage();
   attempt(command);
 }
 

@@ -1,5 +1,6 @@
 // The canvas of cells. It moves at once with the sheets that it has, while a better one is fetched.
 
+import { contains } from "./boxes.js";
 import { Camera, cellOf } from "./camera.js";
 import { clamp } from "./numbers.js";
 import { Easel } from "./painting.js";
@@ -8,7 +9,8 @@ import { discard, fetchSheet, serves } from "./sheets.js";
 const [BACKGROUND, DIVIDER] = ["#0b0e14", "#4a5975"];
 const KEPT_SHEETS = 4;
 const REST_MS = 150; // So long after the last move, a quick sheet is replaced by a sharp one.
-const ROOM_TO_GROW = 0.4; // In zoom.
+// In zoom: what a view leaves free when it has to move, and how far a step may outgrow it before then.
+const [ROOM_TO_GROW, OVERHANG] = [0.4, 0.4];
 
 const picturesOf = (scene) => String(scene?.panes.map(({ id, before }) => `${id}-${before}`));
 
@@ -30,6 +32,7 @@ export class Stage extends EventTarget {
   #askedAt = 0;
   #restless = null;
   #size = [1, 1];
+  #moves = 0; // The user's, each of which outdates the views that were planned before it.
 
   constructor(canvas) {
     super();
@@ -89,6 +92,7 @@ export class Stage extends EventTarget {
   /** Moves the camera for the user. */
   steer(move) {
     this.isFitting = false;
+    this.#moves++;
     move(this.camera);
     this.#stir(REST_MS);
   }
@@ -110,6 +114,7 @@ export class Stage extends EventTarget {
 
   fit() {
     this.isFitting = true;
+    this.#moves++;
     if (this.#scene?.whole) this.camera.glide(this.camera.fitting(this.#scene.whole));
     this.redraw();
   }
@@ -121,27 +126,28 @@ export class Stage extends EventTarget {
   framingFor(scene, motion, from = null) {
     const [camera, box] = [this.#cameraFor(scene), scene.whole];
     const isFitting = from?.isFitting ?? this.isFitting;
-    const isGiven = from?.view && (isFitting || from.isFitting === false);
+    const moves = this.#moves;
+    const isGiven = from?.view && (from.moves ?? moves) === moves;
     const view = isGiven ? from.view : this.camera.destination;
-    if (!isFitting || !box) return { view };
-    const [fitted, sight] = [camera.fitting(box), camera.sight(view)];
-    if (motion === "jump" && !isGiven) return { view: fitted };
-    const isInSight = sight[0] < box[0] && sight[1] < box[1] && sight[2] > box[2] && sight[3] > box[3];
-    if (isInSight && fitted.zoom - view.zoom < 2) return { view };
-    return { view: { ...fitted, zoom: fitted.zoom - ROOM_TO_GROW } };
+    if (!isFitting || !box) return { view, moves };
+    const fitted = camera.fitting(box);
+    if (motion === "jump" && !isGiven) return { view: fitted, moves };
+    const sight = camera.sight({ ...view, zoom: view.zoom - (motion === "play" ? 0 : OVERHANG) });
+    if (contains(sight, box) && fitted.zoom - view.zoom < 2) return { view, moves };
+    return { view: { ...fitted, zoom: fitted.zoom - ROOM_TO_GROW }, moves };
   }
 
   /** A frame for `present`. A `framing` of {isFitting, view} takes the place of the camera's own. */
   async prepare(scene, motion, signal, framing = null) {
-    const { view } = this.framingFor(scene, motion, framing);
-    const frame = { view, motion, isFitting: framing?.isFitting };
+    const { view, moves } = this.framingFor(scene, motion, framing);
+    const frame = { view, moves, motion, isFitting: framing?.isFitting };
     if (picturesOf(scene) === picturesOf(this.#scene) && !this.#hasFailed && motion !== "play") return frame;
     const isSharp = motion !== "play" && framing === null;
     return { ...frame, sheet: await fetchSheet(scene, this.#cameraFor(scene), view, isSharp, signal) };
   }
 
   /** A scene comes with its first sheet, so that nothing flickers. Null clears the stage. */
-  present(scene, { view, motion, isFitting, sheet } = {}) {
+  present(scene, { view, moves, motion, isFitting, sheet } = {}) {
     const isSameLayout = scene?.panes.length === this.#scene?.panes.length;
     if (sheet || !scene) {
       this.#sheets.forEach(discard);
@@ -152,7 +158,7 @@ export class Stage extends EventTarget {
     this.isFitting = isFitting ?? this.isFitting;
     const isMoved = view && String(Object.values(view)) !== String(Object.values(this.camera.destination));
     if (isMoved && (isFitting !== undefined || (this.isFitting && !isSameLayout))) this.camera.jump(view);
-    else if (isMoved && this.isFitting) this.camera.glide(view);
+    else if (isMoved && this.isFitting && moves === this.#moves) this.camera.glide(view);
     this.#stir(motion === "play" ? 5 * REST_MS : 0);
     if (motion === "play") this.#draw(); // It comes on a beat, with its figures.
   }

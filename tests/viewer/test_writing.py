@@ -1,0 +1,152 @@
+"""Who may write through the viewer, and what a bad request changes: nothing."""
+
+import gzip
+import json
+import os
+import signal
+import sys
+import time
+from contextlib import closing
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
+
+import pytest
+from support import contents, soup
+
+from lifestore import Pattern
+from lifestore.viewer import Viewer
+
+STROKE = {"kind": "draw", "cells": ["9,9"], "state": "1"}
+WRITES = {
+    "draft": {"base": "glider", "changes": [STROKE]},
+    "piece": {"base": "glider", "name": "block"},
+    "save": {"base": "glider", "new_ref": "new", "message": ""},
+    "keep": {"base": "glider@4", "new_ref": "new"},
+    "import?name=new.rle": b"2o$2o!",
+    "run/start": {"base": "glider", "ref": "glider", "to": "8"},
+    "run/resume": {"base": "glider", "ref": "glider"},
+    "run/stop": {"ref": "glider"},
+    "run/abandon": {"base": "glider", "ref": "glider"},
+}
+
+
+def ask(url, path, body=None, **headers):
+    """With the secret of that address, if it has one."""
+    where = urlsplit(url)
+    headers = {"X-Lifestore": "1", "X-Lifestore-Secret": where.path[len("/edit/") : -1]} | headers
+    with closing(HTTPConnection(where.netloc, timeout=60)) as connection:
+        data = body if isinstance(body, bytes | None) else json.dumps(body).encode()
+        connection.request("GET" if body is None else "POST", path, data, headers)
+        response = connection.getresponse()
+        is_json = response.headers["Content-Type"] == "application/json"
+        return response.status, json.load(response) if is_json else response.headers
+
+
+def test_every_route_that_is_not_get_is_listed_here(viewer):
+    from lifestore.viewer.app import create_app
+
+    rules = create_app(viewer._served, viewer._guard).url_map.iter_rules()
+    writes = {rule.rule for rule in rules if rule.methods - {"GET", "HEAD", "OPTIONS"}}
+    assert writes == {f"/api/{path.partition('?')[0]}" for path in WRITES}
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"X-Lifestore-Secret": ""},
+        {"X-Lifestore-Secret": "x" * 22},
+        {"X-Lifestore-Secret": "é"},
+        {"Origin": "http://example.test"},
+        {"Origin": "http://127.0.0.1:1"},
+        {"Sec-Fetch-Site": "same-site"},
+        {"Host": "example.test"},
+    ],
+)
+def test_without_the_secret_or_from_another_origin_nothing_is_written(store, viewer, headers):
+    before = contents(store)
+    for path, body in WRITES.items():
+        body = body | {"draft": store.show("glider").id} if path == "save" else body
+        assert ask(viewer.url(), f"/api/{path}", body, **headers)[0] == 403
+    assert contents(store) == before
+
+
+def test_by_default_no_secret_is_made_and_none_will_do(store, viewer):
+    with Viewer(store, 0) as reader:
+        assert urlsplit(reader.url()).path == "/"
+        for secret in ("", "None", viewer.url().split("/")[-2]):
+            found = ask(reader.url(), "/api/keep", WRITES["keep"], **{"X-Lifestore-Secret": secret})
+            assert (found[0], found[1]["error"]) == (403, "this viewer is read-only")
+    assert "edit" not in repr(viewer)
+
+
+def test_reads_that_are_made_together_cannot_write(viewer):
+    for url in ("/api/keep", "/api/several?urls=", "/api/refs?"):
+        assert ask(viewer.url(), f"/api/several?urls={url}")[0] == 400
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "cause"),
+    [
+        ("draft", b"[", "not a JSON object"),
+        ("draft", b"[" * 100_000, "nested too deeply"),
+        ("draft", {"base": "glider"}, "no changes"),
+        ("draft", {"base": "glider", "changes": [7]}, "not a JSON object"),
+        ("draft", {"base": "glider", "changes": [{"kind": "paint"}]}, "no change 'paint'"),
+        ("draft", {"base": "glider", "changes": [STROKE | {"state": "2"}]}, "no state 2"),
+        ("draft", {"base": "glider", "changes": [STROKE | {"cells": ["1.5,2"]}]}, "cells cannot be"),
+        ("draft", {"base": "glider", "changes": [STROKE | {"cells": [f"{10**302},0"]}]}, "limit"),
+        ("draft", {"base": "glider", "changes": [{"kind": "clear", "region": "5,5,0,0"}]}, "region"),
+        ("draft", {"base": __file__, "changes": []}, "no ref or generation"),
+        ("piece", {"base": "glider", "name": __file__}, "no built-in pattern"),
+        ("piece", {"base": "glider", "text": "glider"}, "pattern"),
+        ("piece", {"base": "glider", "text": "x = 1, y = 1, rule = ../Life\no!"}, "rule"),
+        ("keep", {"base": "glider", "new_ref": "../up"}, "name"),
+        ("keep", {"base": "glider@4", "new_ref": "glider"}, "already taken"),
+        ("run/start", {"base": "glider@4", "ref": "glider", "to": "8"}, "has moved"),
+        ("run/start", {"base": "glider", "ref": "glider", "to": "-1"}, "cannot be -1"),
+        ("run/abandon", {"base": "glider@4", "ref": "glider"}, "has moved"),
+        ("run/resume", {"base": "glider", "ref": "glider"}, "no unfinished run"),
+        ("run/stop", {"ref": "glider"}, "is not running"),
+        ("import?name=a", b"", "empty"),
+        ("import?name=a", gzip.compress(b"#" * 2**22) * 65, "256 MiB"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_write_names_its_cause_and_changes_nothing(store, viewer, path, body, cause):
+    before = contents(store)
+    status, answer = ask(viewer.url(), f"/api/{path}", body)
+    assert 400 <= status < 500 and cause in answer["error"]
+    assert contents(store) == before
+
+
+def test_the_browser_is_started_with_an_address_that_works_once(store, cli, tmp_path):
+    store.import_pattern("glider")
+    os.mkfifo(pipe := tmp_path / "address")
+    (browser := tmp_path / "browser").write_text(f'#!/bin/sh\necho "$1" > "{pipe}"\n')
+    browser.chmod(0o700)
+    cli.env["BROWSER"] = str(browser)
+    if sys.platform == "darwin":
+        pytest.skip("macOS starts its own browser")
+    with cli.start("view", "glider@4", "--port", "0") as view:
+        try:
+            printed, given = urlsplit(view.stdout.readline().strip()), urlsplit(pipe.read_text().strip())
+            assert printed.path.split("/")[2] not in given.geturl() and given.fragment == "rev=glider@4"
+            places = [ask(given.geturl(), given.path)[1]["Location"] for _ in range(2)]
+            assert places == [printed.path, "/"]
+        finally:
+            view.kill()
+
+
+def test_a_run_of_the_page_saves_a_checkpoint_when_the_viewer_ends(store, cli):
+    store.import_pattern(Pattern(soup(1, 20), "B2/S"), "seeds")
+    with cli.start("view", "--port", "0", "--no-browser") as view:
+        try:
+            url, run = view.stdout.readline().strip(), {"base": "seeds", "ref": "seeds", "to": str(10**9)}
+            assert ask(url, "/api/run/start", run) == (200, {})
+            assert ask(url, "/api/run/start", run)[0] == 409
+            time.sleep(0.1)
+        finally:
+            view.send_signal(signal.SIGINT)
+        assert view.wait(60) == 130
+    (run,) = store.runs()
+    assert (run.alive, run.target, run.generation > 0) == (False, 10**9, True)
