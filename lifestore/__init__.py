@@ -29,7 +29,7 @@ from .errors import (
     WorkerWarning,
 )
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 
 _MODULES = {
     "Box": "tree.geometry",

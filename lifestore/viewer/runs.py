@@ -4,7 +4,9 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from ..engine.context import Context, new_context
+from ..engine.context import Context
+from ..engine.resources import Resources
+from ..engine.watch import Watch
 from ..errors import ConflictError, LifestoreError, StoppedError
 from ..storage import locks
 
@@ -18,9 +20,10 @@ class _Run:
     is_over: threading.Event = field(default_factory=threading.Event)
     failure: LifestoreError | None = None
 
-    def do(self, work: Work) -> None:
+    def do(self, work: Work, resources: Resources) -> None:
+        watch = Watch(progress=lambda _: self.has_begun.set(), should_stop=self.is_to_stop.is_set)
         try:
-            work(new_context(progress=lambda _: self.has_begun.set(), should_stop=self.is_to_stop.is_set))
+            work(Context(resources, watch))
         except StoppedError:
             pass
         except LifestoreError as error:
@@ -33,7 +36,8 @@ class _Run:
 
 
 class Runs:
-    def __init__(self) -> None:
+    def __init__(self, resources: Resources) -> None:
+        self._resources = resources
         self._by_ref: dict[str, _Run] = {}
         self._lock = threading.Lock()
 
@@ -43,7 +47,9 @@ class Runs:
             if self.is_alive(ref):
                 raise locks.run_is_alive(ref)
             run = self._by_ref[ref] = _Run()
-        threading.Thread(target=run.do, args=(work,), name="lifestore run", daemon=True).start()
+        threading.Thread(
+            target=run.do, args=(work, self._resources), name="lifestore run", daemon=True
+        ).start()
         run.has_begun.wait()
         if failure := run.failure:
             run.failure = None

@@ -20,7 +20,8 @@ class Served:
     """Threads may share it. `is_over` tells whether the request of the thread that asks is."""
 
     def __init__(self, store: Store, is_over: Callable[[], bool]) -> None:
-        self.store, self.opened, self.runs = store, Opened(), Runs()
+        self._resources = new_context().resources  # A request's thread is in no `computing` block.
+        self.store, self.opened, self.runs = store, Opened(), Runs(self._resources)
         self._is_over, self._lock, self._stores_opened = is_over, threading.Lock(), ExitStack()
         self._start_afresh()
 
@@ -31,7 +32,7 @@ class Served:
     def _start_afresh(self) -> None:
         self.epoch, self._file = secrets.token_hex(4), self.database.file_name()
         self.opened.forget_drafts()
-        context = Context(new_context().resources, Watch(should_stop=self._is_over))
+        context = Context(self._resources, Watch(should_stop=self._is_over))
         self.states = States(self.database, context, self.opened)
 
     def catch_up(self) -> None:
@@ -48,7 +49,9 @@ class Served:
     @contextmanager
     def computing(self) -> Iterator[None]:
         """For the library's own functions: they wait their turn, and stop when the request is over."""
-        with self.states.timelines.turn(), computing(should_stop=self._is_over):
+        memory, threads, engine, _ = self._resources
+        limits = computing(memory=memory, threads=threads, engine=engine, should_stop=self._is_over)
+        with self.states.timelines.turn(), limits:
             yield
 
     def close(self) -> None:

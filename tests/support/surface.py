@@ -104,6 +104,8 @@ census many/block
 analyze gosper-gun
 census many/glider --partial --places
 plot acorn gosper-gun --samples 8 --fit
+plot gosper-gun --samples 8 --fit
+evolve gosper-gun replaced --steps 4
 bisect acorn --at-least 1
 ref set early acorn@5
 ref rename early later
@@ -134,6 +136,11 @@ pull origin acorn
 remote remove origin
 search --seed k_ --soups 20 --max-steps 300 --as found
 search list
+bundle create found.bundle found
+bundle list found.bundle
+!search --seed k_ --soups 1e9 --as unfinished --time-limit 0
+status
+!search abandon unfinished
 search show found
 search rename found kept
 search delete kept

@@ -17,7 +17,8 @@ STILL = "return revision.textContent && [document.body, stage].every(it => it.ar
 KEEP = """const [url, secret, done] = arguments;
     const headers = { "X-Lifestore": "1", "X-Lifestore-Secret": secret };
     const body = JSON.stringify({ base: "glider", new_ref: "theirs" });
-    fetch(url, { method: "POST", headers, body }).then(({ status }) => done(status), () => done("refused"));"""
+    fetch(url, { method: "POST", headers, body }).then(({ status }) => done(status), () => done("refused"));
+"""
 
 
 class Firefox:
