@@ -11,6 +11,7 @@ export const middleOf = (cell) => cell * CELL + CELL / 2n;
 const MIN_ZOOM = -990;
 const MAX_ZOOM = 7;
 const MAX_FITTED_PIXELS = 32;
+const CLEAR_PIXELS = 60; // Of each edge, where the tools and bars lie.
 const EASING_MS = 70;
 const FURTHEST_GLIDE = 20000; // In pixels. A point further off than this is jumped to.
 
@@ -65,8 +66,11 @@ export class Camera {
   }
 
   fitting([xmin, ymin, xmax, ymax]) {
-    const fit =
-      0.86 * Math.min(this.width / Number(xmax - xmin + 1n), this.height / Number(ymax - ymin + 1n));
+    const room = (side) => clamp(side - 2 * CLEAR_PIXELS, 0.7 * side, 0.86 * side);
+    const fit = Math.min(
+      room(this.width) / Number(xmax - xmin + 1n),
+      room(this.height) / Number(ymax - ymin + 1n),
+    );
     const zoom = Math.log2(fit < 1 ? fit : Math.min(Math.floor(fit), MAX_FITTED_PIXELS));
     return { x: ((xmin + xmax + 1n) * CELL) / 2n, y: ((ymin + ymax + 1n) * CELL) / 2n, zoom: limited(zoom) };
   }
