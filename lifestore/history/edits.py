@@ -45,10 +45,6 @@ _MODES = {
 }
 
 
-def _warn(doubt: str, depth: int = 4) -> None:
-    warn(doubt, depth)
-
-
 def _run_alike(first: Rule, second: Rule) -> bool:
     """Whether they differ in no more than their grids and marks."""
     if all(isinstance(rule._family, TwoStates | Marked) for rule in (first, second)):
@@ -60,7 +56,7 @@ def _check_made_for(cells: Pattern, placed: Pattern) -> None:
     if placed.rule != LIFE and not _run_alike(placed.rule, cells.rule):
         is_namesake = placed.rule._family.name == cells.rule._family.name
         made_for = "another table of the same name" if is_namesake else placed.rule
-        _warn(f"the placed pattern was made for {made_for}, and will run under {cells.rule}", depth=5)
+        warn(f"the placed pattern was made for {made_for}, and will run under {cells.rule}", 4)
 
 
 def _substitute(cells: Pattern, old: Pattern, new: Pattern, options: Options) -> Pattern:
@@ -75,9 +71,10 @@ def _place(cells: Pattern, placed: Pattern, mode: Mode) -> Pattern:
     result: Pattern = _MODES[mode](cells, placed if is_mask else placed.replace(rule=cells.rule))
     _check_made_for(cells, placed)
     if parity(cells.rule, cells.generation - placed.generation):
-        _warn(
+        warn(
             f"a pattern of generation {placed.generation:,} is placed in generation {cells.generation:,}, "
-            f"and will run differently: {cells.rule} shows odd generations inverted"
+            f"and will run differently: {cells.rule} shows odd generations inverted",
+            3,
         )
     return result
 
@@ -105,7 +102,7 @@ def _change_rule(cells: Pattern, rule: str | Rule) -> Pattern:
     changed = cells.replace(rule=rule)
     if parity(cells.rule, cells.generation) != parity(changed.rule, cells.generation):
         flashing = cells.rule if parity(cells.rule, cells.generation) else changed.rule
-        _warn(f"the rule changes at an odd generation, which {flashing} shows inverted")
+        warn(f"the rule changes at an odd generation, which {flashing} shows inverted", 3)
     return changed
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ..model import Generation
 from ..storage.database import Database
-from .forest import Forest, Head, Vertex, heads_of
+from .histories import Head, Histories, Vertex, heads_of
 from .lineage import Revision
 from .revisions import with_cells
 
@@ -134,21 +134,21 @@ def graph(
     database: Database, revisions: list[Revision], branches: bool, limit: int | None, fold: bool
 ) -> list[GraphRow]:
     with database.read() as snapshot:
-        forest, heads = Forest(snapshot, revisions), heads_of(snapshot)
+        histories, heads = Histories(snapshot, revisions), heads_of(snapshot)
         if not revisions:
             for head in heads:
                 if not head.tracking:
-                    forest.add(head.ref.id, head.name)
-        for head in forest.relatives(heads) if branches else ():
-            forest.add(head.ref.id, head.name)
+                    histories.add(head.ref.id, head.name)
+        for head in histories.relatives(heads) if branches else ():
+            histories.add(head.ref.id, head.name)
         names = names_by_id(heads)
         marked = [*names, *(revision.generation.id for revision in revisions)]
-        trees = forest.trees(marked, _folded if fold else iter)
+        trees = histories.trees(marked, _folded if fold else iter)
         placed = chain.from_iterable(Layout(root, bool(revisions)).rows() for root in trees)
         rows = []
         for vertex, column, up, through, joins in islice(placed, limit):
-            generation = forest.generation(vertex)
-            given = with_cells(database, generation, forest.computed.get(generation.id))
+            generation = histories.generation(vertex)
+            given = with_cells(database, generation, histories.computed.get(generation.id))
             refs = tuple(names.get(given.id, ()))
             rows.append(GraphRow(given, refs, column, up, through, joins, vertex.hidden))
         return rows

@@ -11,7 +11,7 @@ _collected: ContextVar[list[str] | None] = ContextVar("lifestore.doubts", defaul
 
 
 def warn(doubt: str, depth: int) -> None:
-    """`depth` counts the calls from the user's code to the caller of this."""
+    """`depth` is the `stacklevel` that the caller would give to `warnings.warn`."""
     if (doubts := _collected.get()) is None:
         warnings.warn(doubt, PatternWarning, stacklevel=depth + 1)
     else:

@@ -12,7 +12,6 @@ from ..model.encoding import new_generation
 from ..model.states import grid_box, is_on_grid
 from ..pattern import Pattern
 from ..rules import Rule
-from ..tree.geometry import Box
 from .arguments import Fields
 
 
@@ -45,10 +44,15 @@ def _stroke(cells: Pattern, change: Fields) -> Edit:
     return Edit().place(drawn, mode="or" if state else "subtract")
 
 
+def _beneath(change: Fields) -> Edit:
+    """A piece that is to be copied `covers` what is there."""
+    return Edit().clear(change.box("covers")) if change.has("covers") else Edit()
+
+
 def _move(cells: Pattern, change: Fields) -> Edit:
     """`at` is where the region's corner goes. Its cells keep their place in it as it turns."""
     frame, (x, y), turns = change.box("region"), change.cell("at"), change.texts("orient")
-    edit, piece = Edit().clear(frame), cells.crop(frame)
+    edit, piece = _beneath(change).clear(frame), cells.crop(frame)
     if not (box := piece.bbox):
         return edit
     for name in checked_orientations(turns):
@@ -67,13 +71,12 @@ def _edit_of(cells: Pattern, change: Fields) -> Edit:
             return _move(cells, change)
         case "place":
             turns = checked_orientations(change.texts("orient"))
-            return Edit().place(piece_of(change, cells.rule), at=change.cell("at"), orient=turns)
+            return _beneath(change).place(piece_of(change, cells.rule), at=change.cell("at"), orient=turns)
     raise InputError(f"there is no change {excerpt(kind)}", "reload the page")
 
 
 def _on_its_grid(cells: Pattern) -> Pattern:
-    box: Box | None = cells.bbox
-    if box is None or is_on_grid(box, cells.rule):
+    if not (box := cells.bbox) or is_on_grid(box, cells.rule):
         return cells
     warn("cells outside the grid are left out", 1)
     return cells.crop(grid_box(cells.rule, box))

@@ -1,10 +1,10 @@
-"""A history and the branches that share its import, in the form in which the page draws them."""
+"""A history and the branches that share its import, in the forms in which the page draws them."""
 
 from bisect import bisect_left
 from operator import neg
 
-from ..history.forest import Forest, Head, Thinning, Vertex, heads_of
 from ..history.graph import MAX_COLUMNS, Layout, Placed, names_by_id
+from ..history.histories import Head, Histories, Thinning, Vertex, heads_of
 from ..history.lineage import Revision
 from ..storage.handle import database_of
 from ..storage.records import Snapshot
@@ -32,33 +32,51 @@ def _revision(vertex: Vertex) -> str:
     return f"{vertex.branch.name}@{vertex.number}" + (f"~{back}" if back else "")
 
 
+def _evenly(length: int) -> Thinning:
+    stride = -(-length // _ROWS)
+    return lambda stretch: stretch[stride - 1 :: stride]
+
+
+def history(store: Store, head: Revision) -> Json:
+    """One history, newest first. An entry's `suffix` stays right when the ref moves on."""
+    with database_of(store).read() as snapshot:
+        histories = Histories(snapshot, [head])
+        length = len(histories.branches[0].keys)
+        vertices = histories.trees([], _evenly(length))
+        for vertex in vertices:
+            vertices += vertex.children
+        entries = [
+            line_of(histories.generation(each)) | {"suffix": _revision(each)} for each in vertices[::-1]
+        ]
+    return {"entries": entries, "length": length}
+
+
 def graph(store: Store, head: Revision) -> Json:
     """The rows, newest first, with the head's own history in column 0 and long stretches evenly thinned.
 
     A row's `rev` stays right when refs move on. In the head's own history it lacks the name.
     """
     with database_of(store).read() as snapshot:
-        forest = Forest(snapshot, [head])
-        heads = forest.relatives(heads_of(snapshot))
+        histories = Histories(snapshot, [head])
+        heads = histories.relatives(heads_of(snapshot))
         for each in _latest_first(snapshot, heads) if len(heads) >= MAX_COLUMNS else heads:
-            if len(forest.branches) <= _BRANCHES:
+            if len(histories.branches) <= _BRANCHES:
                 is_shadowed = each.tracking and snapshot.ref(each.name)
-                forest.add(each.ref.id, each.ref.id if is_shadowed else each.name)
+                histories.add(each.ref.id, each.ref.id if is_shadowed else each.name)
         names = names_by_id(heads)
 
         def laid_out(branches: int, thinning: Thinning, marked: list[str]) -> list[Placed]:
-            return Layout(forest.trees(marked, thinning, branches)[0], is_pinned=True).by_number() or []
+            return Layout(histories.trees(marked, thinning, branches)[0], is_pinned=True).by_number() or []
 
         def is_too_wide(branches: int) -> bool:
             return not laid_out(branches, lambda _: (), [])
 
-        shown = bisect_left(range(1, len(forest.branches) + 1), True, key=is_too_wide)
-        length = sum(len(branch.keys) for branch in forest.branches[:shown])
-        stride = -(-length // _ROWS)
-        placed = laid_out(shown, lambda stretch: stretch[stride - 1 :: stride], [*names])
+        shown = bisect_left(range(1, len(histories.branches) + 1), True, key=is_too_wide)
+        length = sum(len(branch.keys) for branch in histories.branches[:shown])
+        placed = laid_out(shown, _evenly(length), [*names])
         rows = []
         for row in placed:
-            generation = forest.generation(row.vertex)
+            generation = histories.generation(row.vertex)
             rows.append(
                 line_of(generation)
                 | {
@@ -74,5 +92,5 @@ def graph(store: Store, head: Revision) -> Json:
             "rows": rows,
             "length": length,
             "columns": 1 + max(row.column for row in placed),
-            "branches_left_out": sum(not forest.holds(each.ref.id, shown) for each in heads),
+            "branches_left_out": sum(not histories.holds(each.ref.id, shown) for each in heads),
         }

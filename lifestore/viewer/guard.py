@@ -9,6 +9,8 @@ from flask import Response, abort, request
 
 from ..errors import LifestoreError
 from ..storage.database import Database
+from ..storage.empty import EmptyDatabase
+from .peers import is_another_user
 
 PAGE_HEADER = "X-Lifestore"
 SECRET_HEADER = "X-Lifestore-Secret"
@@ -51,7 +53,12 @@ class Guard:
         return f"/once/{ticket}/"
 
     def redeem(self, ticket: str) -> str:
+        if is_another_user(int(request.environ["REMOTE_PORT"]), int(request.environ["SERVER_PORT"])):
+            return "/"
         return self.path if monotonic() < self._tickets.pop(ticket, 0) else "/"
+
+    def is_secret(self, given: str) -> bool:
+        return self._secret is not None and secrets.compare_digest(given.encode(), self._secret.encode())
 
     def check_request(self) -> None:
         # Another site's name can be made to resolve to this machine. Any port will do, for ssh tunnels.
@@ -66,21 +73,22 @@ class Guard:
         if request.path.startswith("/api/") and PAGE_HEADER not in request.headers:
             abort(403, f"the request lacks the header {PAGE_HEADER}")
 
-    def access(self, database: Database) -> Literal["write", "no secret", "read-only"]:
+    def access(self, database: Database) -> Literal["write", "no secret", "no store", "read-only"]:
+        if isinstance(database, EmptyDatabase):
+            return "no store"
         if not self._secret or not database.is_writable():
             return "read-only"
-        given = request.headers.get(SECRET_HEADER, "")
-        return "write" if secrets.compare_digest(given.encode(), self._secret.encode()) else "no secret"
+        return "write" if self.is_secret(request.headers.get(SECRET_HEADER, "")) else "no secret"
 
     def check_writer(self, database: Database) -> None:
-        if (access := self.access(database)) == "read-only":
+        if (access := self.access(database)) in ("no store", "read-only"):
             raise RefusedError(
                 "this viewer is read-only", "run `lifestore view` in a store that you can change"
             )
         if access == "no secret":
             raise RefusedError(
                 "this page lacks the secret that a change needs",
-                "open the address that `lifestore view` printed",
+                "open in this tab the address that `lifestore view` printed",
             )
 
 

@@ -3,13 +3,11 @@
 from typing import TYPE_CHECKING, Any
 
 from ..formats.builtin import PATTERNS
-from ..history.lineage import Lineage, Revision
+from ..history.lineage import Revision
 from ..model import Generation
 from ..pictures.palettes import backdrop_of
 from ..rules import Rule
 from ..storage.empty import EmptyDatabase
-from ..storage.handle import database_of
-from ..store import Store
 from .served import Served
 
 if TYPE_CHECKING:
@@ -17,19 +15,19 @@ if TYPE_CHECKING:
 
 Json = dict[str, Any]
 
-_LISTED = 1000
 _HEADLINE = 200
 _MESSAGE = 20_000
 _KINDS_OF_OBJECT = 100
 
 
 def describe(revision: Revision) -> Json:
-    message, rule = revision.generation.message, revision.generation.rule
-    grid = rule.grid
-    return revision.generation.to_json() | {
+    generation = revision.generation
+    message, rule, grid = generation.message, generation.rule, generation.rule.grid
+    return generation.to_json() | {
         "message": message[:_MESSAGE] + "…" * (len(message) > _MESSAGE),
         "computed": revision.computed_from is not None,
-        "pinned": pinned(revision),
+        "pinned": _pinned(revision),
+        "recipe": f"{generation.parent}@{generation.generation}" if generation.kind == "evolve" else None,
         "states": rule.states,
         "colours": [_hex(colour) for colour in rule.colours],
         "grid": grid and [_ends(grid.columns), _ends(grid.rows)],
@@ -37,11 +35,11 @@ def describe(revision: Revision) -> Json:
     }
 
 
-def pinned(revision: Revision) -> str:
+def _pinned(revision: Revision) -> str:
     """A name for it that no move of a ref changes."""
     generation, base = revision.generation, revision.computed_from
     return (
-        f"{pinned(base)}@{generation.generation}" if base and generation.kind == "evolve" else generation.id
+        f"{_pinned(base)}@{generation.generation}" if base and generation.kind == "evolve" else generation.id
     )
 
 
@@ -99,18 +97,3 @@ def built_in() -> Json:
 def objects(census: "Census") -> Json:
     listed = [each.to_json() | {"count": str(each.count)} for each in census[:_KINDS_OF_OBJECT]]
     return {"objects": listed, "kinds": len(census), "unidentified": str(census.unidentified)}
-
-
-def history(store: Store, head: Revision) -> Json:
-    """A history, newest first, evenly thinned if it is long.
-
-    An entry's `suffix` makes a revision of it that stays right when the ref moves on.
-    """
-    ancestry = Lineage(database_of(store), head).generations()
-    stride, entries, hidden_by = -(-len(ancestry) // _LISTED), [], 0
-    for back, generation in enumerate(ancestry):
-        hidden_by = hidden_by + 1 if back and ancestry[back - 1].generation == generation.generation else 0
-        if back % stride == 0 or generation.kind != "evolve":
-            suffix = f"@{generation.generation}" + (f"~{hidden_by}" if hidden_by else "")
-            entries.append(line_of(generation) | {"suffix": suffix})
-    return {"entries": entries, "length": len(ancestry)}

@@ -7,7 +7,7 @@ from ..errors import NotFoundError
 from ..history.lineage import Revision
 from .recent import Recent
 
-_DRAFTS_KEPT = 64  # The page has each one's changes, and sends them again if need be.
+_DRAFTS_KEPT = 16  # The page has each one's changes, and sends them again if need be.
 
 
 class Opened:

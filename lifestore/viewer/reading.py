@@ -49,6 +49,8 @@ def _immutable(response: Response) -> Response:
 
 def _for_the_clipboard(pattern: Pattern) -> Pattern:
     """With no position or generation, as Golly copies. A grid would not hold its cells elsewhere."""
+    if not pattern:
+        raise InputError("there are no live cells to copy", "select some")
     pattern = pattern.replace(generation=parity(pattern.rule, pattern.generation))
     return pattern if pattern.rule.grid else pattern.at(0, 0)
 
@@ -86,7 +88,7 @@ def reading_routes(served: Served, guard: Guard) -> Blueprint:
 
     @api.get("/history")
     def history() -> Json:
-        return listings.history(served.store, head())
+        return family.history(served.store, head())
 
     @api.get("/graph")
     def graph() -> Json:
@@ -129,7 +131,7 @@ def reading_routes(served: Served, guard: Guard) -> Blueprint:
     @api.get("/export/<id>")
     def export(id: str) -> Response:
         pattern, file = selected(id), BytesIO()
-        with collected_doubts() as doubts:
+        with served.computing(), collected_doubts() as doubts:
             pattern = _for_the_clipboard(pattern) if _query().has("clipboard") else pattern
             pattern.write(file, _query().text("format"))
         notes = {"X-Lifestore-Notes": quote("\n".join(doubts))}

@@ -30,6 +30,8 @@ class _Run:
             self.failure = type(error)(error.message, error.hint)  # Its traceback holds the tables.
         except MemoryError:
             self.failure = LifestoreError("the run is out of memory", "`lifestore resume` takes --memory")
+        except Exception as error:
+            self.failure = LifestoreError(f"lifestore has a fault: {error!r}", "please report it")
         finally:
             self.is_over.set()
             self.has_begun.set()

@@ -46,6 +46,10 @@ class Served:
             if self.database.file_name() != self._file:
                 self._start_afresh()
 
+    def poll(self) -> None:
+        """Raises if the request is over."""
+        Watch(should_stop=self._is_over).poll()
+
     @contextmanager
     def computing(self) -> Iterator[None]:
         """For the library's own functions: they wait their turn, and stop when the request is over."""

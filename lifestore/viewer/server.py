@@ -7,7 +7,8 @@ import logging
 import os
 import socket
 import threading
-from typing import Any, Self, final
+from copy import copy
+from typing import TYPE_CHECKING, Any, Self, final
 from urllib.parse import quote
 
 from ..errors import ConflictError, InputError, NotFoundError
@@ -15,8 +16,12 @@ from ..formats.document import MAX_TEXT
 from ..history.revisions import RevisionLike, name_of, named, resolve, start_of
 from ..store import Store
 
+if TYPE_CHECKING:
+    from .guard import Guard
+
 _USUAL_PORT = 8323  # Always the same where it is free, so that bookmarks keep working.
 _THREADS = 8
+_STRANGERS_BODY = 1 << 16
 _HOUSEKEEPING_SECONDS = 0.5
 
 logging.getLogger("waitress").addHandler(logging.NullHandler())
@@ -33,6 +38,23 @@ def _listen(port: int | None) -> socket.socket:
         cause = os.strerror(error.errno) if error.errno else error
         where = _USUAL_PORT if port is None else port
         raise ConflictError(f"cannot listen on port {where}: {cause}", "choose another with --port") from None
+
+
+def _channel_for(guard: Guard) -> type:
+    """Waitress writes a body to disk before the guard sees it, so only the secret makes room for a file."""
+    from waitress.channel import HTTPChannel
+    from waitress.parser import HTTPRequestParser
+
+    class Parser(HTTPRequestParser):  # type: ignore[misc]
+        adj: Any
+
+        def parse_header(self, header: bytes) -> None:
+            super().parse_header(header)
+            if guard.is_secret(self.headers.get("X_LIFESTORE_SECRET", "")):
+                self.adj = copy(self.adj)
+                self.adj.max_request_body_size = MAX_TEXT + 1
+
+    return type("Channel", (HTTPChannel,), {"parser_class": Parser})
 
 
 @final
@@ -65,11 +87,12 @@ class Viewer:
             sockets=[listener],
             threads=_THREADS,
             channel_request_lookahead=1,  # Or it would not notice a browser that has given up.
-            max_request_body_size=MAX_TEXT + 1 if self._guard.path != "/" else 1024,
+            max_request_body_size=_STRANGERS_BODY,
             outbuf_overflow=1 << 26,
             asyncore_use_poll=True,
             ident="lifestore",
         )
+        self._server.channel_class = _channel_for(self._guard)
         self._thread = threading.Thread(target=self._server.run, name="lifestore viewer", daemon=True)
         self._thread.start()
         threading.Thread(target=self._keep_house, name="lifestore viewer's memory", daemon=True).start()

@@ -1,8 +1,8 @@
 """The states and diffs that the page asks for. The last few that had to be computed are kept."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from dataclasses import replace
 
 from ..diff import Diff, compare
 from ..engine.context import Context
@@ -10,22 +10,41 @@ from ..errors import NotFoundError, excerpt
 from ..history.lineage import Lineage, Revision
 from ..history.revisions import ancestor, start_of, steps_of
 from ..pattern import Pattern
+from ..rules import Rule
 from ..storage.database import Database
-from ..tree.node import Node, NodeCache, gather_records
+from ..tree.node import Node, NodeCache
 from ..tree.planes import planes_of
 from .opened import Opened
 from .recent import Recent
 from .timelines import Timelines
 
 _NODES_REMEMBERED = 200_000
-_LOADS_BETWEEN_POLLS = 1024
 _BYTES_A_NODE = 1000  # In a diff, with what is made of it.
 _STATES_KEPT = 48  # Both sides of all the frames that the page has asked for ahead.
 
 
-def _memory_of(revision: Revision) -> int:
-    sources = {plane.bodies for plane in planes_of(revision.root, revision.generation.rule.states)}
+def _memory_of(root: Node, rule: Rule) -> int:
+    sources = {plane.bodies for plane in planes_of(root, rule.states)}
     return sum(bodies.memory for bodies in sources if bodies)
+
+
+class _Walk:
+    """Gives trees that poll as their nodes load, so that work on them can be stopped."""
+
+    def __init__(self, poll: Callable[[], None]) -> None:
+        self.poll, self.nodes = poll, dict[bytes, Node]()
+        self._source = NodeCache(self._load, _NODES_REMEMBERED)
+
+    def watched(self, root: Node) -> Node:
+        self.nodes[root.key] = root
+        return Node(root.level, root.hash, self._source)
+
+    def _load(self, key: bytes) -> tuple[bytes, int]:
+        self.poll()
+        node = self.nodes[key]
+        if node.level > 1:
+            self.nodes.update((child.key, child) for child in node.children if child)
+        return node.body, node.population
 
 
 class States:
@@ -47,11 +66,11 @@ class States:
         if found.generation.kind == "evolve":
             self._heads.put(found.generation.id, found)
         for mark, number in steps_of(suffixes):
-            lineage = self.lineage(found)
+            lineage = self._lineage(found)
             found = ancestor(lineage, number, text) if mark == "~" else self._at(line, lineage, number)
         return found
 
-    def lineage(self, head: Revision) -> Lineage:
+    def _lineage(self, head: Revision) -> Lineage:
         key = head.generation.id, bool(head.computed())
         return self._lineages.get(key) or self._lineages.put(key, Lineage(self._database, head))
 
@@ -67,7 +86,11 @@ class States:
         found = nearest(self._computed)
         if not found or found.generation.generation != number:
             found = self.timelines.revision(line, lineage, number, nearest(self._heads))
-        return self._computed.put(found.generation.id, found._replace(computed_from=base), _memory_of(found))
+        return self._computed.put(
+            found.generation.id,
+            found._replace(computed_from=base),
+            _memory_of(found.root, base.generation.rule),
+        )
 
     def pattern(self, id: str) -> Pattern:
         """The cells of a generation that is stored or was lately computed."""
@@ -83,27 +106,11 @@ class States:
     def diff(self, before: str, after: str) -> Diff:
         if known := self._diffs.get((before, after)):
             return known
-        patterns = self.pattern(before), self.pattern(after)
-        records: dict[bytes, bytes] = {}
-        with self.timelines.turn(), self._polling(patterns, records) as watched:
-            return self._diffs.put((before, after), compare(*watched), len(records) * _BYTES_A_NODE)
-
-    @contextmanager
-    def _polling(self, patterns: tuple[Pattern, ...], records: dict[bytes, bytes]) -> Iterator[list[Pattern]]:
-        """The same patterns, made to poll as their nodes load, so that a walk can be stopped."""
-        loads, watching = 0, True
-
-        def load(key: bytes) -> bytes | None:
-            nonlocal loads
-            loads += 1
-            if watching and loads % _LOADS_BETWEEN_POLLS == 0:
-                self._context.poll()
-            return records.get(key) or self._database.record(key)
-
-        with self._database.read() as snapshot:
-            for pattern in patterns:
-                gather_records(pattern._root, snapshot.get, records)
-        try:
-            yield [pattern._with(Node(pattern._root.level, pattern._root.hash, load)) for pattern in patterns]
-        finally:
-            watching = False
+        old, new, walk = self.pattern(before), self.pattern(after), _Walk(self._context.poll)
+        with self.timelines.turn():
+            found = compare(old._with(walk.watched(old._root)), new._with(walk.watched(new._root)))
+        walk.poll = lambda: None  # What is left to load is for other requests.
+        memory = _BYTES_A_NODE * len(walk.nodes) + sum(
+            _memory_of(each._root, each.rule) for each in (old, new)
+        )
+        return self._diffs.put((before, after), replace(found, before=old, after=new), memory)

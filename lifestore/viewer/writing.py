@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 from flask import Blueprint, request
 
-from ..errors import InputError
+from ..errors import ConflictError, InputError, NotFoundError
 from ..history import refs
 from ..history.commits import commit
 from ..history.edits import add_edit
@@ -36,8 +36,20 @@ def writing_routes(served: Served, guard: Guard) -> Blueprint:
     api.before_request(lambda: guard.check_writer(served.database))
 
     def base_of(body: Fields) -> Revision:
-        """The generation that a change builds on."""
-        return served.states.resolve(body.text("base"))
+        """The generation that a change builds on. A checkpoint that a gc has taken is computed again."""
+        try:
+            return served.states.resolve(body.text("base"))
+        except NotFoundError:
+            if not body.has("recipe"):
+                raise
+            return served.states.resolve(body.text("recipe"))
+
+    def cells_of_draft(id: str, base: Revision) -> Pattern:
+        if (draft := served.opened.drafts.get(id)) is None:
+            raise NotFoundError("the viewer no longer has that drawing", "send its changes again")
+        if draft.generation.parent != base.generation.id:
+            raise ConflictError("that drawing is of another generation", "reload the page")
+        return served.states.pattern(id)
 
     def target_of(body: Fields) -> tuple[RevisionLike, str | None, str]:
         """What a command starts from, its new ref if any, and the id that it has to find."""
@@ -59,13 +71,18 @@ def writing_routes(served: Served, guard: Guard) -> Blueprint:
     def piece() -> Json:
         body = _body()
         with collected_doubts():  # The draft that it is placed in tells them.
-            return {"bbox": box_json(piece_of(body, base_of(body).generation.rule).bbox)}
+            rule = base_of(body).generation.rule
+            return {"bbox": box_json(piece_of(body, rule).replace(rule=rule).bbox)}
 
     @api.post("/draft")
     def draft() -> Json:
         body = _body()
         base = base_of(body)
-        cells = served.states.pattern(body.text("after") if body.has("after") else base.generation.id)
+        cells = (
+            cells_of_draft(body.text("after"), base)
+            if body.has("after")
+            else served.states.pattern(base.generation.id)
+        )
         with collected_doubts() as doubts:
             made = drafted(base, cells, body.items("changes"))
         served.opened.drafts.put(made.generation.id, made)
@@ -74,7 +91,7 @@ def writing_routes(served: Served, guard: Guard) -> Blueprint:
     @api.post("/save")
     def save() -> Json:
         body = _body()
-        cells, (start, new_ref, expected) = served.states.pattern(body.text("draft")), target_of(body)
+        cells, (start, new_ref, expected) = cells_of_draft(body.text("draft"), base_of(body)), target_of(body)
         message = body.text("message")
         made = add_edit(served.database, start, lambda _: cells, message, new_ref, expected=expected)
         return {"id": made.id}
@@ -95,6 +112,7 @@ def writing_routes(served: Served, guard: Guard) -> Blueprint:
         with served.database.read() as snapshot:
             names = (wanted + f"-{n}" * (n > 1) for n in count(1))
             name = next(n for n in names if not (snapshot.ref(n) or snapshot.ref(n, tracking=True)))
+        served.poll()
         return {"ref": name, "id": store.import_pattern(pattern, name).id, "notes": doubts}
 
     @api.post("/run/start")

@@ -59,7 +59,8 @@ def test_strokes_erasing_undo_and_redo(store, screen, blank):
         assert screen.cells(16) == cells
     screen.page.click("#discard")
     assert screen.cells(16) == set()
-    screen.press("Control+z")
+    screen.drag((5, 5))
+    screen.press("Control+z", "Control+z")
     assert screen.cells(16) == states[0]
     assert contents(store) == before
 
@@ -149,6 +150,7 @@ def test_cells_of_a_rule_table_are_copied_and_pasted_in_their_states(store, scre
         ("<img src=x onerror=alert(1)>", "pattern"),
         ("/etc/hostname", "pattern"),
         ("x = 1, y = 1\n!", "no live cells"),
+        ("x = 3, y = 1, rule = 345/2/4\nABC!", "state"),
         ("x = 1, y = 1, rule = NoSuchRule\no!", "NoSuchRule"),
     ],
 )

@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import signal
+import socket
 import sys
 import time
 from contextlib import closing
@@ -79,6 +80,33 @@ def test_by_default_no_secret_is_made_and_none_will_do(store, viewer):
     assert "edit" not in repr(viewer)
 
 
+def test_a_drawing_is_saved_only_on_its_own_base(store, viewer):
+    draft = ask(viewer.url(), "/api/draft", WRITES["draft"])[1]["id"]
+    assert ask(viewer.url(), "/api/save", WRITES["save"] | {"base": "glider@1", "draft": draft})[0] == 409
+    assert ask(viewer.url(), "/api/save", WRITES["save"] | {"draft": draft}) == (200, {"id": draft})
+
+
+@pytest.mark.parametrize(("has_secret", "size"), [(False, 1 << 16), (True, (256 << 20) + 1)])
+def test_a_body_past_its_limit_is_refused_unread(viewer, has_secret, size):
+    url = viewer.url() if has_secret else viewer.url().partition("edit")[0]
+    assert ask(url, "/api/import?name=a", b"", **{"Content-Length": str(size)})[0] == 413
+
+
+@pytest.mark.skipif(sys.platform != "linux" or os.geteuid() != 0, reason="only root can be another user")
+def test_another_user_cannot_take_the_browser_s_address(viewer):
+    path, where = viewer._guard.path_for_one_visit(), urlsplit(viewer.url())
+    os.seteuid(65534)
+    try:
+        theirs = socket.socket()
+    finally:
+        os.seteuid(0)
+    with theirs:
+        theirs.connect(("127.0.0.1", where.port))
+        theirs.sendall(f"GET {path} HTTP/1.0\r\nHost: localhost\r\n\r\n".encode())
+        assert b"Location: /\r\n" in theirs.makefile("rb").read()
+    assert ask(viewer.url(), path)[1]["Location"] == where.path
+
+
 def test_reads_that_are_made_together_cannot_write(viewer):
     for url in ("/api/keep", "/api/several?urls=", "/api/refs?"):
         assert ask(viewer.url(), f"/api/several?urls={url}")[0] == 400
@@ -100,6 +128,7 @@ def test_reads_that_are_made_together_cannot_write(viewer):
         ("piece", {"base": "glider", "name": __file__}, "no built-in pattern"),
         ("piece", {"base": "glider", "text": "glider"}, "pattern"),
         ("piece", {"base": "glider", "text": "x = 1, y = 1, rule = ../Life\no!"}, "rule"),
+        ("save", {"base": "glider", "draft": "0" * 64, "new_ref": "new", "message": ""}, "no longer has"),
         ("keep", {"base": "glider", "new_ref": "../up"}, "name"),
         ("keep", {"base": "glider@4", "new_ref": "glider"}, "already taken"),
         ("run/start", {"base": "glider@4", "ref": "glider", "to": "8"}, "has moved"),

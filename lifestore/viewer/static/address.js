@@ -60,7 +60,8 @@ function readAddress() {
   const isFitting = [x, y, pixels].every((value) => value === null);
   const [rev, other] = [field("rev"), field("with")];
   const wish = {
-    ...(rev ? ofRevision(rev) : { suffix: "", draft: null }),
+    ...(rev ? ofRevision(rev) : { suffix: "" }),
+    isDraft: Boolean(history.state?.isDraft),
     other,
     diff: other ? null : field("diff"),
     isSplit: field("layout", oneOf("side", "overlay")) === "side",
@@ -70,7 +71,7 @@ function readAddress() {
     speed: Number(field("speed", oneOf(...SPEEDS)) ?? USUAL_SPEED),
     axis: field("axis", oneOf("log", "even")),
   };
-  // A fitted view depends on the way there, so the browser keeps it beside the address.
+  // A fitted view depends on the way there, and a draft on this tab, so the browser keeps those apart.
   return { wish, settings, problem, framing: { isFitting, view: isFitting ? history.state?.view : view } };
 }
 
@@ -97,7 +98,7 @@ function fragment({ scene: { wish }, step, speed, axis }, stage) {
 }
 
 /** Opens the address, and keeps it up to date. Going somewhere is a step that Back takes back. */
-export function attachAddress(player, stage, editor) {
+export function attachAddress(player, stage) {
   let [timer, hasLeft] = [null, false];
 
   function write() {
@@ -105,8 +106,9 @@ export function attachAddress(player, stage, editor) {
     timer = null;
     if (!player.scene || player.awaited || player.motion === "jump") return;
     const next = fragment(player, stage);
+    const state = { view: stage.camera.destination, isDraft: Boolean(player.scene.draft) };
     const isNew = hasLeft && next !== location.hash;
-    history[isNew ? "pushState" : "replaceState"]({ view: stage.camera.destination }, "", next);
+    history[isNew ? "pushState" : "replaceState"](state, "", next);
     hasLeft &&= !isNew;
   }
 
@@ -120,18 +122,19 @@ export function attachAddress(player, stage, editor) {
     hasLeft = false;
     Object.assign(player, settings);
     report(problem);
-    player.arrive(editor.withDraftIfItFits(wish), framing);
+    player.arrive(wish, framing);
   }
 
   function soon() {
-    const isDue = hasLeft && player.scene && fragment(player, stage) !== location.hash;
-    if (isDue) write();
+    if (!player.scene) return;
+    const hasArrived = hasLeft && fragment(player, stage) !== location.hash;
+    if (hasArrived || Boolean(player.scene.draft) !== history.state?.isDraft) write();
     else timer ??= setTimeout(write, WRITE_EVERY_MS);
   }
 
   for (const source of [player, stage]) source.addEventListener("leave", leave);
   player.addEventListener("change", soon);
   stage.addEventListener("draw", soon);
-  addEventListener("hashchange", open);
+  addEventListener("popstate", open);
   open();
 }

@@ -26,7 +26,7 @@ function readPoint(text) {
 }
 
 function timeCommands(player) {
-  const open = (suffix) => player.want({ ...player.wanted, suffix, draft: null });
+  const open = (suffix) => player.want({ ...player.wanted, suffix, isDraft: false });
 
   function walkHistory(isOlder) {
     const { entries } = player.scene.history;
@@ -40,8 +40,8 @@ function timeCommands(player) {
   }
 
   function first() {
-    const { wish, history } = player.scene;
-    if (wish.draft) return player.go(wish.draft.base.generation);
+    const { wish, draft, history } = player.scene;
+    if (draft) return player.go(draft.base.generation);
     return wish.other ? player.go(player.first) : open(history.entries.at(-1).suffix);
   }
 
@@ -88,16 +88,17 @@ function drawingCommands(editor, player, store) {
     editor.set({ tool });
   }
 
-  const withSelection = (command) => () => {
+  const withSelection = (command) => async () => {
+    await editor.pasting;
     if (!editor.selection) throw new Problem("nothing is selected", "press M, and drag over some cells");
     return command();
   };
 
   return {
     ...Object.fromEntries(["hand", "pen", "eraser", "select"].map((tool) => [tool, () => choose(tool)])),
-    "select-all"() {
+    async "select-all"() {
       choose("select");
-      editor.select(player.scene.state.bbox?.map(BigInt) ?? null);
+      editor.select((await player.drawnScene()).state.bbox?.map(BigInt) ?? null);
     },
     deselect: () => editor.select(null),
     drop: () => editor.isHolding && editor.select(null),
@@ -134,7 +135,7 @@ function pageCommands(editor) {
 }
 
 /** Gives `run(name)`, for the keys. `more` has the commands of the page's other parts. */
-export function attachCommands({ editor, player, stage, store }, { compare, ...more }) {
+export function attachCommands({ editor, player, stage, store }, { compare, cancelStroke, ...more }) {
   const always = pageCommands(editor);
   const commands = {
     ...always,
@@ -144,10 +145,10 @@ export function attachCommands({ editor, player, stage, store }, { compare, ...m
     ...more,
   };
 
-  /** One thing at a time: the work in hand, the problem on show, then the selection. */
+  /** One thing at a time: a drag, the work in hand, the problem on show, a held piece, the selection. */
   function escape() {
-    if (!cancelTasks() && !hasProblem()) editor.select(null);
-    report(null);
+    if (cancelStroke() || cancelTasks() || hasProblem()) report(null);
+    else attempt(() => (editor.isHolding ? editor.undo() : editor.select(null)));
   }
 
   function run(name) {

@@ -8,12 +8,12 @@ import { withDraft } from "./drafts.js";
 import { setField } from "./fields.js";
 import { Task, note } from "./notices.js";
 import { abridged, grouped, shortened } from "./numbers.js";
-import { NO_COMPARISON, at, comparedWith, lagOf } from "./wishes.js";
+import { NO_COMPARISON, at, comparedWith, lagOf, lineOf } from "./wishes.js";
 
 const CLOSEST_ZOOM = 4;
 
 export function attachComparison(editor, player, stage, store) {
-  function showFigures({ wish, state, before, diff }) {
+  function showFigures({ wish, draft, state, before, diff }) {
     for (const count of ["born", "died", "changed"])
       setText(count, abridged(diff[count]), grouped(diff[count]));
     const hasStates = state.states > 2 || before.states > 2;
@@ -22,10 +22,7 @@ export function attachComparison(editor, player, stage, store) {
     setText("both", hasStates ? "mixed" : "both");
     setText("since", wish.other ? `against ${shortened(wish.other)}` : `since ${shortened(earlier)}`);
     setText("other-name", `${shortened(wish.other ?? earlier)} · ${abridged(before.population)}`);
-    setText(
-      "own-name",
-      `${wish.draft ? "the drawing" : shortened(wish.line)} · ${abridged(state.population)}`,
-    );
+    setText("own-name", `${draft ? "the drawing" : shortened(wish.line)} · ${abridged(state.population)}`);
     press("lockstep", Boolean(wish.other));
     press("split", wish.isSplit);
     show("lockstep", lagOf(wish.diff) === null);
@@ -50,15 +47,15 @@ export function attachComparison(editor, player, stage, store) {
 
   /** A drawing is compared with what it was drawn on, and anything else with one step earlier. */
   function toggle() {
-    const { other, diff, draft, line } = player.wanted;
+    const { other, diff, isDraft, line } = player.wanted;
     if (other || diff) return player.amend(NO_COMPARISON);
-    return player.amend(draft ? { other: line } : { diff: `-${player.step}` });
+    return player.amend(isDraft ? { other: line } : { diff: `-${player.step}` });
   }
 
   function toggleLockstep() {
     const { other, diff } = player.wanted;
     if (other) return player.amend({ other: null, diff: `${other}@${player.generation}` });
-    if (diff && lagOf(diff) === null) return player.amend({ diff: null, other: diff.split("@")[0] });
+    if (diff && lagOf(diff) === null) return player.amend({ diff: null, other: lineOf(diff) });
   }
 
   function toggleSplit() {
@@ -70,13 +67,15 @@ export function attachComparison(editor, player, stage, store) {
 
   /** Inside the selection, if there is one. */
   async function goToFirstDifference() {
-    const [{ wish }, region] = [player.scene, editor.selection];
+    const [{ wish, draft }, region] = [player.scene, editor.selection];
     if (!wish.other) throw new Problem("no two histories are in lockstep", "press C to compare with a ref");
     const found = await new Task("Looking for the first difference").do((signal) => {
       const query = { with: store.reach(wish.other), region, reach: player.generation };
       const search = (rev) => getJson("first-difference", { rev, ...query }, signal);
-      return wish.draft ? withDraft(wish.draft, signal, search) : search(store.reach(wish.line));
+      return draft ? withDraft(draft, signal, search) : search(store.reach(wish.line));
     });
+    const now = player.wanted;
+    if (now?.line !== wish.line || now.other !== wish.other || player.scene.draft !== draft) return;
     const where = region ? " inside the selection" : "";
     if (found.generation === null)
       return note(`No difference was found${where} up to generation ${abridged(found.searched)}.`);
@@ -86,7 +85,7 @@ export function attachComparison(editor, player, stage, store) {
     const zoom = Math.min(fitted.zoom, CLOSEST_ZOOM);
     const isPlain = contains(camera.sight(), box) && camera.view.zoom > zoom - 3;
     const view = isPlain ? camera.destination : { x, y, zoom };
-    if (!(await player.want(at(wish, found.generation), "jump", { isFitting: false, view }))) return;
+    if (!(await player.want(at(now, found.generation), "jump", { isFitting: false, view }))) return;
     const when = `at generation ${abridged(found.generation)}`;
     note(
       found.is_exact

@@ -3,15 +3,16 @@
 import { getJson, post } from "./api.js";
 import { readCount } from "./commands.js";
 import { byId, element, setText, show } from "./dom.js";
-import { withDraft } from "./drafts.js";
+import { postOn, withDraft } from "./drafts.js";
 import { download } from "./files.js";
-import { attempt, note } from "./notices.js";
+import { Task, attempt, cancelTasks, note, report } from "./notices.js";
 import { abridged, exact, max, shortened } from "./numbers.js";
+import { originAt } from "./scenes.js";
 import { NO_COMPARISON, ofRevision } from "./wishes.js";
 
 const RUN_STEPS = 1000n;
 
-/** `submit` gets the form's fields. It may give a function, to be called once the dialog has closed. */
+/** `submit` gets the form's fields. It may give a function, to be called unless the user has left by then. */
 function ask(id, defaults, submit) {
   const [dialog, form] = [byId(id), byId(id).querySelector("form")];
   const [refusal, button] = [form.querySelector(".refusal"), form.querySelector("[type=submit]")];
@@ -24,63 +25,79 @@ function ask(id, defaults, submit) {
     [form.ariaBusy, button.ariaDisabled] = ["true", "true"];
     try {
       const then = await submit(Object.fromEntries(new FormData(form)));
+      if (then && dialog.open) attempt(then);
       dialog.close();
-      if (then) attempt(then);
     } catch (error) {
       refusal.replaceChildren(element("b", "", error.message), element("span", "", error.hint ?? ""));
-      if (!dialog.open) dialog.showModal();
+      if (!dialog.open) report(error);
     }
     [form.ariaBusy, button.ariaDisabled] = [null, null];
   };
+  dialog.onclose = () => form.ariaBusy === "true" && cancelTasks();
   dialog.showModal();
   document.activeElement.select?.();
 }
 
-/** What a ref's name can have of a line. */
-const stemOf = (line) =>
-  shortened(line)
-    .replace(/[^\p{L}\p{N}_.+/-]+/gu, "-")
-    .replace(/^[-.]+|[-.]+$/g, "");
 const numberInName = (generation) => exact(generation).replace(/,/g, "").replace("10^", "1e").slice(0, 40);
 
 export function attachDialogs(editor, player, store, place) {
-  /** After a change of ours, without waiting for the next look at the store. */
-  async function open(name, fields = {}, framing = null) {
-    await store.refresh();
-    await player.want({ ...player.wanted, ...ofRevision(name), ...fields }, "jump", framing);
+  /** What a new ref's name can have of a line. A remote's name is not for local refs. */
+  const stemOf = (line) =>
+    shortened(store.ref(line)?.is_movable === false ? line.replace(/^[^/]*\//, "") : line)
+      .replace(/[^\p{L}\p{N}_.+/-]+/gu, "-")
+      .replace(/^[-.]+|[-.]+$/g, "");
+
+  function stillScene() {
+    player.pause();
+    return player.drawnScene();
   }
 
-  /** A write names its generation by id. One in a draft's future needs the server to know the draft. */
-  function write(path, { wish, state }, fields) {
-    const send = () => post(path, { base: state.pinned, ...fields });
-    return wish.draft ? withDraft(wish.draft, null, send) : send();
+  /** After a change of ours, without waiting for the next look at the store. */
+  async function open(name, fields = {}) {
+    await store.refresh();
+    await player.want({ ...player.wanted, ...ofRevision(name), ...fields });
+  }
+
+  /** A generation in a draft's future needs the server to know the draft. */
+  async function write(path, { draft, state }, fields) {
+    const send = () => postOn(state, path, fields);
+    await (draft ? withDraft(draft, null, send) : send());
+    if (draft) editor.forget(draft); // It is stored now, as an ancestor.
+  }
+
+  /** Whether a line still has the future that a drawing's base has without it. */
+  async function isOrigin({ line, origin, generation }) {
+    const history = await new Task("Loading").do((signal) => store.history(line, signal)).catch(() => null);
+    return Boolean(history) && originAt(history, generation) === origin;
   }
 
   function save() {
     const { draft } = editor;
     if (!draft) return note("There is no drawing to save.");
-    const { line, suffix, pinned, isHead, generation } = draft.base;
+    store.checkWritable();
+    const { line, pinned, isHead, generation } = draft.base;
     setText("save-base", `${shortened(line)} at generation ${abridged(generation)}`);
     setText("save-line", shortened(line));
     show("save-onto", isHead && store.ref(line)?.is_movable);
     ask("save-dialog", { name: store.freeName(`${stemOf(line)}-edit`) }, async ({ name, where, message }) => {
-      const isBranch = where === "branch";
-      const target = isBranch ? { new_ref: name.trim() } : { ref: line };
-      await withDraft(draft, null, (id) => post("save", { base: pinned, draft: id, message, ...target }));
-      const isLater = player.wanted.draft && player.generation > BigInt(generation);
-      const other = isBranch && !suffix.includes("~") ? line : pinned;
+      const target = where === "branch" ? { new_ref: name.trim() } : { ref: line };
+      await withDraft(draft, null, (id) => postOn(draft.base, "save", { draft: id, message, ...target }));
+      editor.forget(draft);
+      const isLater = player.wanted?.isDraft && player.generation > BigInt(generation);
+      await store.refresh();
+      const other = (await isOrigin(draft.base)) ? line : pinned;
       const fields = {
         ...NO_COMPARISON,
         other,
         isSplit: true,
         ...(isLater && { suffix: player.wanted.suffix }),
       };
-      return () => open(target.new_ref ?? line, fields).finally(() => editor.forget());
+      return () => open(target.new_ref ?? line, fields);
     });
   }
 
-  function keep() {
-    const { scene } = player;
+  async function keep() {
+    const scene = await stillScene();
     const name = store.freeName(`${stemOf(scene.wish.line)}-${numberInName(scene.state.generation)}`);
     setText("keep-base", `${shortened(scene.wish.line)} at generation ${abridged(scene.state.generation)}`);
     ask("keep-dialog", { name }, async ({ name }) => {
@@ -89,9 +106,9 @@ export function attachDialogs(editor, player, store, place) {
     });
   }
 
-  function run() {
-    const { scene, generation } = player;
-    const { line } = scene.wish;
+  async function run() {
+    const scene = await stillScene();
+    const [{ line }, generation] = [scene.wish, BigInt(scene.state.generation)];
     const isHead = store.ref(line)?.is_movable && store.ref(line).id === scene.state.id;
     const theirs = BigInt(scene.otherHistory?.entries[0].generation ?? 0);
     const to = exact(theirs > generation ? theirs : max(10n * generation, RUN_STEPS));
@@ -110,8 +127,8 @@ export function attachDialogs(editor, player, store, place) {
     await (action === "resume" ? open(ref.name) : store.refresh());
   }
 
-  function saveFile() {
-    const [{ wish, state }, { selection }] = [player.scene, editor];
+  async function saveFile() {
+    const [{ wish, state }, { selection }] = [await stillScene(), editor];
     const name = `${stemOf(wish.line).replace(/\//g, "-")}-${numberInName(state.generation)}`;
     show("download-what", selection);
     ask("download-dialog", { what: selection ? "selection" : "all" }, ({ what, format }) =>

@@ -1,7 +1,7 @@
 // A draft is a drawing that is not saved: {base, change, parent}, where the parent has the earlier changes.
 // The server makes a generation of it, which has a future like any other.
 
-import { post } from "./api.js";
+import { Problem, post } from "./api.js";
 import { note } from "./notices.js";
 
 let ids = new WeakMap();
@@ -14,10 +14,20 @@ function changesSince(draft, isKnown) {
 
 export const changesOf = (draft) => changesSince(draft, () => false)[1];
 
+/** A write names the generation that it builds on. A gc may have taken a checkpoint, which has a recipe too. */
+export const postOn = ({ pinned, recipe }, path, fields, signal = null) =>
+  post(path, { base: pinned, recipe, ...fields }, signal);
+
 async function idOf(draft, signal) {
   const [known, changes] = changesSince(draft, (each) => ids.has(each));
   if (changes.length) {
-    const made = await post("draft", { base: draft.base.pinned, after: ids.get(known), changes }, signal);
+    const made = await postOn(draft.base, "draft", { after: ids.get(known), changes }, signal).catch(
+      (error) => {
+        throw error.status === 400
+          ? new Problem(error.message, "undo the change that this is about", 400)
+          : error;
+      },
+    );
     ids.set(draft, made.id);
     note(...made.notes);
   }
@@ -38,11 +48,10 @@ export async function withDraft(draft, signal, work) {
 /** So that a reload does not lose it. */
 export function stash(draft) {
   try {
-    sessionStorage.removeItem("draft");
-    if (draft)
-      sessionStorage.setItem("draft", JSON.stringify({ base: draft.base, changes: changesOf(draft) }));
+    if (!draft) sessionStorage.removeItem("draft");
+    else sessionStorage.setItem("draft", JSON.stringify({ base: draft.base, changes: changesOf(draft) }));
   } catch {
-    // It is too large for the browser, which still asks before it leaves the page.
+    if (draft) note("The browser has no room for this change, so a reload would lose it. Save the drawing.");
   }
 }
 

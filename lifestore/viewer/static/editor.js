@@ -1,11 +1,12 @@
 // The drawing: its draft, undo and redo, the selection, and a piece that is still being placed.
 
-import { Problem, post } from "./api.js";
+import { Problem } from "./api.js";
 import { boxAt, sizeOf, turned } from "./boxes.js";
-import { stash, stashed } from "./drafts.js";
+import { postOn, stash, stashed } from "./drafts.js";
 import { Task, note } from "./notices.js";
 import { brief, shortened } from "./numbers.js";
-import { at, numberOf } from "./wishes.js";
+import { originAt } from "./scenes.js";
+import { at, lineOf, numberOf } from "./wishes.js";
 
 const UNTURNED = { isMirrored: false, quarters: 0 };
 
@@ -20,7 +21,7 @@ const TURNS = {
 const namesOf = ({ isMirrored, quarters }) =>
   [isMirrored && "flip-x", quarters && String(90 * quarters)].filter(Boolean);
 
-/** Fires `change`. There is one draft at a time. It stays when the player goes elsewhere. */
+/** Fires `change`. There is one draft at a time, and only the user changes it: no cancel or error does. */
 export class Editor extends EventTarget {
   /** "hand", "pen", "eraser" or "select". */
   tool = "hand";
@@ -28,7 +29,11 @@ export class Editor extends EventTarget {
   state = 1;
   selection = null;
   draft = stashed();
+  /** Drafts for Redo, and the last that was discarded, which Undo reaches once there is no other. */
   undone = [];
+  discarded = null;
+  /** Settles once a paste that is being read is held. */
+  pasting = null;
   /** {source, turn}, while the draft's last change is a piece that can still be moved without leaving a hole. */
   #held = null;
   #player;
@@ -38,11 +43,8 @@ export class Editor extends EventTarget {
   constructor(player, stage, store) {
     super();
     [this.#player, this.#stage, this.#store] = [player, stage, store];
-    // A change that is refused leaves the player with the draft before it.
-    player.addEventListener("change", () => {
-      const draft = player.wanted?.draft;
-      if (draft && draft !== this.draft && !player.motion) this.#setDraft(draft);
-    });
+    this.#player.draft = this.draft;
+    if (this.draft?.base.isRef) store.remember(this.draft.base.line, lineOf(this.draft.base.pinned));
     addEventListener("beforeunload", (event) => this.draft && event.preventDefault());
   }
 
@@ -52,8 +54,8 @@ export class Editor extends EventTarget {
 
   /** Whether the player is at the draft itself, and not in its future or elsewhere. */
   get isAtDraft() {
-    const { wanted } = this.#player;
-    return Boolean(wanted?.draft) && numberOf(wanted) === BigInt(wanted.draft.base.generation);
+    const [{ wanted }, { draft }] = [this.#player, this];
+    return Boolean(draft && wanted?.isDraft) && numberOf(wanted) === BigInt(draft.base.generation);
   }
 
   set(fields) {
@@ -69,109 +71,122 @@ export class Editor extends EventTarget {
   }
 
   #setDraft(draft, held = null) {
-    this.#held = held;
+    [this.#held, this.#player.draft] = [held, draft];
     stash(draft);
     this.set({ draft });
   }
 
-  /** After a reload or Back, an address of the draft's own line and time means the draft. */
-  withDraftIfItFits(wish) {
-    const [base, number] = [this.draft?.base, numberOf(wish)];
-    const fits = base?.line === wish.line && number !== null && number >= BigInt(base.generation);
-    return fits && this.#store.canWrite ? { ...wish, draft: this.draft } : wish;
-  }
-
   /** Shows a draft at its own generation, or with null the generation that it builds on. */
   #show(draft, { line, suffix, generation }) {
-    const wish = { ...this.#player.wanted, line, suffix, draft };
-    if (!draft && wish.other === line) wish.other = null;
-    return this.#player.want(draft ? at(wish, generation) : wish, "step");
+    const wish = { ...this.#player.wanted, line, suffix, isDraft: Boolean(draft) };
+    return this.#player.want(draft ? at(wish, generation) : wish, "draw");
   }
 
   showDraft() {
+    this.#store.checkWritable();
     return this.#show(this.draft, this.draft.base);
   }
 
-  /** Whether a change can be made to what is shown. In the draft's future, this goes back to the draft. */
+  /** Pauses, and says whether what is shown can be changed. In the draft's future, this goes back to the draft. */
   isReady() {
     const { draft } = this;
     this.#store.checkWritable();
+    this.#player.pause();
     if (!draft || this.isAtDraft) return true;
     const { line, generation } = draft.base;
-    if (!this.#player.wanted.draft)
+    if (!this.#player.wanted.isDraft)
       throw new Problem(`there is an unsaved drawing on ${shortened(line)}`, "save or discard it first");
     note(`Back at generation ${brief(generation)}, where the drawing is. Save it to draw on its future.`);
     this.showDraft();
     return false;
   }
 
-  #baseOfScene() {
-    const { wish, state } = this.#player.scene;
-    const { id, pinned, generation } = state;
-    const isHead = this.#store.ref(wish.line)?.id === id;
-    return { id, pinned, generation, isHead, line: wish.line, suffix: wish.suffix };
+  /** The generation that the next change builds on. The scene may still have a draft that is undone. */
+  get base() {
+    const { wish, state, draft, history } = this.#player.scene;
+    const [{ line, suffix }, ref] = [wish, this.#store.ref(wish.line)];
+    const { pinned, recipe, generation } = state;
+    const shown = {
+      pinned,
+      recipe,
+      generation,
+      line,
+      suffix,
+      origin: suffix.includes("~") ? null : originAt(history, generation),
+      isRef: Boolean(ref),
+      isHead: ref?.id === state.id,
+    };
+    return (this.draft ?? draft)?.base ?? shown;
   }
 
-  /** Says whether the change is shown. One that `held` a piece before takes that change's place. */
-  async #change(change, held = null) {
+  /** Says whether the change is shown. One that `held` the same piece before takes that change's place. */
+  async #change(change, base, held = null) {
     if (!this.isReady()) return false;
-    const before = this.draft;
-    const parent = held && held.source === this.#held?.source ? before.parent : before;
-    const draft = { base: before?.base ?? this.#baseOfScene(), change, parent };
+    const parent = held && held.source === this.#held?.source ? this.draft.parent : this.draft;
     this.undone = [];
-    this.#stage.isFitting = false;
-    this.#setDraft(draft, held);
-    const isShown = await this.#show(draft, draft.base);
-    if (!isShown && !before && !this.#player.motion && !this.#player.wanted?.draft) this.#setDraft(null);
-    return isShown;
+    this.#setDraft({ base: this.draft?.base ?? base, change, parent }, held);
+    return this.showDraft();
   }
 
-  draw(cells, state) {
-    return this.#change({ kind: "draw", cells: cells.map(String), state: String(state) });
+  draw(cells, state, base) {
+    return this.#change({ kind: "draw", cells: cells.map(String), state: String(state) }, base);
   }
 
-  clear() {
-    return this.#change({ kind: "clear", region: String(this.selection) });
-  }
-
-  #place({ source, turn }, box) {
+  #place({ source, turn }, box, base = this.base) {
     if (!this.isReady()) return false;
     this.selection = box;
-    return this.#change({ ...source, at: String(box.slice(0, 2)), orient: namesOf(turn) }, { source, turn });
+    return this.#change({ ...source, at: String(box.slice(0, 2)), orient: namesOf(turn) }, base, {
+      source,
+      turn,
+    });
   }
 
   /** Puts {text} or a built-in {name} around a cell, and holds it. */
-  async paste(piece, [x, y]) {
+  paste(piece, cell) {
+    const pasted = this.#paste(piece, cell);
+    this.pasting = pasted.catch(() => {});
+    return pasted;
+  }
+
+  async #paste(piece, [x, y]) {
     if (!this.isReady()) return false;
-    const asked = { ...piece, base: (this.draft?.base ?? this.#baseOfScene()).pinned };
-    const { bbox } = await new Task("Reading the pattern").do((signal) => post("piece", asked, signal));
+    const { base } = this;
+    const { bbox } = await new Task("Reading the pattern").do((signal) =>
+      postOn(base, "piece", piece, signal),
+    );
     const [width, height] = sizeOf(bbox.map(BigInt));
     this.tool = "select";
     const box = boxAt([x - width / 2n, y - height / 2n], [width, height]);
-    return this.#place({ source: { kind: "place", ...piece }, turn: UNTURNED }, box);
+    this.#place({ source: { kind: "place", ...piece }, turn: UNTURNED }, box, base);
   }
 
-  #piece() {
+  /** The draft as it would be with nothing beneath a piece that is held, for copying just that. */
+  get bareDraft() {
+    const { draft } = this;
+    return this.#held && { ...draft, change: { ...draft.change, covers: String(this.selection) } };
+  }
+
+  #heldOrLifted() {
     return this.#held ?? { source: { kind: "move", region: String(this.selection) }, turn: UNTURNED };
   }
 
   /** Takes the selection, with its cells, to a box of the same size. */
   move(box) {
-    return this.#place(this.#piece(), box);
+    return this.#place(this.#heldOrLifted(), box);
   }
 
   /** "right" or "left" turns the selection, and "across" or "down" flips it. */
   turn(how) {
-    const piece = this.#piece();
-    const { isMirrored, quarters } = TURNS[how](piece.turn);
+    const held = this.#heldOrLifted();
+    const { isMirrored, quarters } = TURNS[how](held.turn);
     const box = how === "right" || how === "left" ? turned(this.selection) : this.selection;
-    return this.#place({ ...piece, turn: { isMirrored, quarters: quarters % 4 } }, box);
+    return this.#place({ ...held, turn: { isMirrored, quarters: quarters % 4 } }, box);
   }
 
   /** Takes a piece that is held away, and uncovers what was beneath it. Otherwise it clears the selection. */
-  remove() {
-    if (!this.#held) return this.clear();
-    const [{ source }, { base, parent }] = [this.#held, this.draft];
+  remove(base = this.base) {
+    if (!this.#held) return this.#change({ kind: "clear", region: String(this.selection) }, base);
+    const [{ source }, { parent }] = [this.#held, this.draft];
     const hole = { base, parent, change: { kind: "clear", region: source.region } };
     return source.kind === "move" ? this.#replace(hole, base) : this.undo();
   }
@@ -183,26 +198,28 @@ export class Editor extends EventTarget {
   }
 
   undo() {
-    if (!this.draft) return this.undone.at(-1)?.isDiscarded && this.redo();
-    this.undone.push({ draft: this.draft });
-    return this.#replace(this.draft.parent, this.draft.base);
+    const { draft, discarded } = this;
+    if (draft) this.undone.push(draft);
+    else if (discarded) [this.undone, this.discarded] = [[], null];
+    else return;
+    return this.#replace(draft ? draft.parent : discarded, (draft ?? discarded).base);
   }
 
   redo() {
-    const { draft } = this.undone.pop() ?? {};
+    const draft = this.undone.pop();
     return draft && this.#replace(draft, draft.base);
   }
 
-  /** Undo brings it back. */
   discard() {
     const { draft } = this;
-    this.undone = [{ draft, isDiscarded: true }];
-    if (this.#player.wanted?.draft) return this.#replace(null, draft.base);
+    [this.undone, this.discarded] = [[], draft];
+    if (this.#player.wanted?.isDraft) return this.#replace(null, draft.base);
     this.#setDraft(null);
   }
 
-  /** Once it is saved. */
-  forget() {
+  /** Once a draft is saved. One that has been drawn on since then stays. */
+  forget(saved) {
+    if (saved !== this.draft) return;
     [this.undone, this.selection, this.tool] = [[], null, "hand"];
     this.#setDraft(null);
   }

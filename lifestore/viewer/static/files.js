@@ -2,6 +2,7 @@
 
 import { Problem, post, request } from "./api.js";
 import { byId, element, show } from "./dom.js";
+import { withDraft } from "./drafts.js";
 import { Task, attempt, note } from "./notices.js";
 import { NO_COMPARISON, ofRevision } from "./wishes.js";
 
@@ -29,7 +30,11 @@ export function attachFiles(editor, player, stage, store) {
 
   /** The selection, or else everything. */
   async function copy() {
-    const asked = exported(player.scene.state.id, { region: editor.selection, format: "rle", clipboard: 1 });
+    const query = { region: editor.selection, format: "rle", clipboard: 1 };
+    const bare = editor.isAtDraft && editor.bareDraft;
+    const asked = bare
+      ? withDraft(bare, null, (id) => exported(id, query))
+      : player.drawnScene().then(({ state }) => exported(state.id, query));
     // Browsers want the clipboard asked for at once, while the key or the click is fresh.
     const text = asked.then(([file]) => new Blob([file], { type: "text/plain" }));
     const written = navigator.clipboard.write([new ClipboardItem({ "text/plain": text })]);
@@ -43,8 +48,9 @@ export function attachFiles(editor, player, stage, store) {
   async function cut() {
     const { selection } = editor;
     if (!selection || !editor.isReady()) return;
+    const { base } = editor;
     await copy();
-    if (editor.selection === selection) await editor.remove();
+    if (editor.selection === selection) await editor.remove(base);
   }
 
   /** Under the pointer, or else in the middle of the view. */

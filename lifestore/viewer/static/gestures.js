@@ -6,6 +6,7 @@ const PIXELS_PER_LINE = 33;
 /**
  * `beginStroke(cell)` gives {move(cell), end(), cancel()} if a tool takes a drag, or else null.
  * Any other drag pans, as do the other buttons and a second finger.
+ * Gives a function that cancels a tool's drag, and says whether there was one.
  */
 export function attachGestures(stage, beginStroke) {
   const { canvas } = stage;
@@ -63,4 +64,12 @@ export function attachGestures(stage, beginStroke) {
   };
   canvas.addEventListener("wheel", scroll, { passive: false });
   canvas.addEventListener("contextmenu", (event) => event.preventDefault());
+
+  return () => {
+    const hadStroke = stroke !== null;
+    stroke?.cancel();
+    stroke = null;
+    if (hadStroke) pointers.clear();
+    return hadStroke;
+  };
 }

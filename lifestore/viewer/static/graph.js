@@ -5,7 +5,7 @@ import { element, observe, setText } from "./dom.js";
 import { abridged, brief, counted } from "./numbers.js";
 import { fromSidebar } from "./refs.js";
 import { Rows, row } from "./rows.js";
-import { ofRevision } from "./wishes.js";
+import { lineOf, ofRevision } from "./wishes.js";
 
 const [COLUMN, MARGIN, DOT] = [12, 12, 14]; // In pixels. The last is how far down its row a dot is.
 const HUES = 6;
@@ -40,7 +40,7 @@ export function attachGraph(player, store, compare) {
   /** The head of a branch opens as its ref, which is then followed. */
   function revisionOf({ rev, refs }, line, head) {
     if (rev.startsWith("@")) return head ? line : line + rev;
-    return refs.includes(rev.split("@")[0]) ? rev.split("@")[0] : rev;
+    return refs.includes(lineOf(rev)) ? lineOf(rev) : rev;
   }
 
   function open(rev) {
@@ -87,16 +87,16 @@ export function attachGraph(player, store, compare) {
 
   const subject = () => `${player.scene?.wish.line} ${store.stamp}`;
 
+  /** One question is out at a time, so that a quick run cannot queue them up. */
   async function refresh() {
     const line = player.scene?.wish.line;
     rows.setCurrent(player.scene?.state.id);
-    if (asked === subject() || store.outage) return;
-    const question = (asked = subject());
-    rows.list.ariaBusy = "true";
+    if (asked === subject() || store.outage || rows.list.ariaBusy === "true") return;
+    [asked, rows.list.ariaBusy] = [subject(), "true"];
     const graph = line && (await getJson("graph", { rev: store.reach(line) }).catch(() => null));
-    if (question !== asked) return;
     list(graph || { rows: [], length: 0, columns: 1 }, line);
     rows.list.ariaBusy = "false";
+    refresh();
   }
 
   observe([player, store], refresh);

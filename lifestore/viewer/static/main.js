@@ -43,8 +43,8 @@ const commands = {
   ask: attachQuestions(editor, player, stage),
   "log-axis": attachTimeline(player, store),
 };
-attachKeys(attachCommands({ editor, player, stage, store }, commands));
-attachGestures(stage, attachTools(editor, player, stage, store));
+const cancelStroke = attachGestures(stage, attachTools(editor, player, stage, store));
+attachKeys(attachCommands({ editor, player, stage, store }, { ...commands, cancelStroke }));
 attachReadouts(player, stage, store);
 attachPointer(player, stage);
 attachRefs(player, store, comparison.compare);
@@ -60,5 +60,5 @@ stage.addEventListener("problem", ({ detail: problem }) => {
 });
 
 await store.refresh();
-attachAddress(player, stage, editor);
+attachAddress(player, stage);
 store.watch();

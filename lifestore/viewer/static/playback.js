@@ -19,19 +19,19 @@ async function beatAt(time) {
   return now < time - EARLY_MS ? beatAt(time) : now;
 }
 
-/** Goes on from the player's scene until the task is aborted. */
-export async function play(player, store, stage, task, present) {
-  const [{ signal }, { wish }, { step }] = [task, player.scene, player];
+/** Goes on from the wish that the player has, and that generation, until the task is aborted. */
+export async function play(player, from, store, stage, task, present) {
+  const [{ signal }, { wanted: wish, draft, step }] = [task, player];
   let cost = 0; // Of a frame, lately. A pattern that cannot keep up is shown evenly, and not in bursts.
   const period = () =>
     Math.max(1000 / player.speed, queue.length > BATCHES_AHEAD * size ? 0 : CATCHING_UP * cost);
   const queue = [];
-  let [next, size, isComputing, lastFraming] = [player.generation + step, 1, false, null];
+  let [next, size, isComputing, lastFraming] = [from + step, 1, false, null];
 
   async function computeBatch() {
     const [started, scenes] = [performance.now(), []];
     for (; scenes.length < size && next <= LIMIT; next += step) {
-      const scene = sceneFor(at(wish, next), store, task);
+      const scene = sceneFor(at(wish, next), draft, store, task);
       const earlier = lastFraming;
       const framing = (lastFraming = scene.then(async (it) => stage.framingFor(it, "play", await earlier)));
       const ready = framing.then(async (it) => [

@@ -10,7 +10,7 @@ import { NO_COMPARISON, at, lagOf, numberOf, ofRevision } from "./wishes.js";
  * Fires `change`, and `leave` before it goes where Back should return from.
  *
  * `wanted` is `scene.wish` again whenever nothing is on its way, whether that worked or not.
- * A motion is "jump", "step" (which waits for an earlier step), "follow" or "play".
+ * A motion is "jump", "step", "draw", "follow" or "play". Steps wait for each other, and so do draws.
  */
 export class Player extends EventTarget {
   scene = null;
@@ -18,7 +18,9 @@ export class Player extends EventTarget {
   /** An address that names what is not there yet, as {wish, framing}. It is tried at each change. */
   awaited = null;
   /** Whether following is off, because the user cancelled it or it failed. */
-  isHeld = false;
+  isDetached = false;
+  /** The editor's, for a wish that `isDraft`. */
+  draft = null;
   step = 1n;
   speed = 20;
   /** The timeline's, if the user has chosen: "log" or "even". */
@@ -26,12 +28,12 @@ export class Player extends EventTarget {
   #store;
   #stage;
   #pending = null;
-  #stamp = null; // The store's, when the scene was last held against it.
+  #isStale = false; // Whether the store has changed since the last load began.
 
   constructor(store, stage) {
     super();
     [this.#store, this.#stage] = [store, stage];
-    store.addEventListener("change", () => this.#catchUp());
+    store.addEventListener("change", () => this.reload());
   }
 
   get motion() {
@@ -49,6 +51,17 @@ export class Player extends EventTarget {
   /** The earliest generation that there is to show. */
   get first() {
     return [this.scene.history, this.scene.otherHistory].filter(Boolean).map(firstOf).reduce(max);
+  }
+
+  /** Where the steps and draws that are on their way will end. */
+  get #nextGeneration() {
+    return (this.wanted === this.scene.wish ? null : numberOf(this.wanted)) ?? this.generation;
+  }
+
+  /** The scene, once it has the changes that are on their way. */
+  async drawnScene() {
+    if (this.motion === "draw") await this.#pending.outcome;
+    return this.scene;
   }
 
   tell(type = "change") {
@@ -80,10 +93,10 @@ export class Player extends EventTarget {
   /** An outcome's `found` is as much as there was before its `error`. */
   async #load(wish, motion, framing) {
     const found = {};
-    [this.wanted, this.#stamp] = [wish, this.#store.stamp];
+    [this.wanted, this.#isStale] = [wish, false];
     const outcome = await this.#begin(motion, async (task) => {
       do {
-        const scene = await sceneFor((wish = this.wanted), this.#store, task, found);
+        const scene = await sceneFor((wish = this.wanted), this.draft, this.#store, task, found);
         const frame = await this.#stage.prepare(scene, motion, task.signal, framing);
         task.signal.throwIfAborted();
         task.since = performance.now();
@@ -102,8 +115,9 @@ export class Player extends EventTarget {
   /** The user's own choice. Says whether it is shown. A `framing` is for `Stage.prepare`. */
   async want(wish, motion = "jump", framing = null) {
     if (motion === "jump") this.tell("leave");
-    [this.awaited, this.isHeld] = [null, false];
-    if (motion === "step" && this.motion === "step") {
+    if (wish.other === wish.line && !wish.isDraft) wish = { ...wish, other: null };
+    [this.awaited, this.isDetached] = [null, false];
+    if (motion !== "jump" && motion === this.motion) {
       this.wanted = wish;
       this.tell();
       const outcome = await this.#pending.outcome;
@@ -118,14 +132,21 @@ export class Player extends EventTarget {
 
   /** From the address. A wish with no line is for any ref. It ends with something on show, if anything can be. */
   async arrive(wish, framing) {
-    const line = wish.line ?? this.#anyRef();
-    [this.awaited, this.isHeld, this.#stamp] = [null, false, this.#store.stamp];
-    const outcome = line ? await this.#load({ ...wish, line }, "jump", framing) : { error: { status: 404 } };
+    [this.awaited, this.isDetached] = [{ wish, framing }, false];
+    const outcome = await this.#loadAwaited();
     if (!outcome) return;
-    if (outcome.error && line) report(outcome.error);
-    if ([0, 404].includes(outcome.error?.status)) this.awaited = { wish, framing };
-    if (outcome.error && line && !this.scene) await this.#makeDo(wish, outcome, framing);
+    if (outcome.error) report(outcome.error);
+    if (outcome.error && !this.scene) await this.#makeDo(wish, outcome, framing);
     this.#rest();
+  }
+
+  /** It stays awaited for as long as what it names is missing. */
+  async #loadAwaited() {
+    const { wish, framing } = this.awaited;
+    const line = wish.line ?? this.#anyRef();
+    const outcome = line ? await this.#load({ ...wish, line }, "jump", framing) : null;
+    if (outcome && ![0, 404].includes(outcome.error?.status)) this.awaited = null;
+    return outcome;
   }
 
   #anyRef() {
@@ -140,7 +161,7 @@ export class Player extends EventTarget {
     const any = this.#anyRef();
     const choices = [
       state && [alone, framing],
-      history && [{ ...alone, draft: null, suffix: (nearest ?? history.entries.at(-1)).suffix }],
+      history && [{ ...alone, isDraft: false, suffix: (nearest ?? history.entries.at(-1)).suffix }],
       any && [{ ...alone, ...ofRevision(any) }],
     ];
     if (isCancelled)
@@ -153,46 +174,40 @@ export class Player extends EventTarget {
     this.#stage.present(null);
   }
 
-  /** Asks for the same wish again. The server computes nothing for a state that has not changed. */
+  /** Asks for the same wish again, once nothing is on its way. The server computes nothing that it has. */
+  reload() {
+    this.#isStale = true;
+    this.#catchUp();
+  }
+
   async #catchUp() {
-    const store = this.#store;
-    if (this.#pending || store.outage || this.#stamp === null || this.#stamp === store.stamp) return;
-    this.#stamp = store.stamp;
-    if (this.awaited && (await this.#tryAwaited())) return;
-    if (!this.scene || this.isHeld) return this.tell();
+    if (this.#pending || !this.#isStale || this.#store.outage) return;
+    if (this.awaited) {
+      const outcome = await this.#loadAwaited();
+      if (!outcome) return;
+      if (!this.awaited) {
+        report(outcome.error ?? null);
+        return this.#rest();
+      }
+    }
+    if (this.scene && !this.isDetached) await this.#follow();
+    else this.tell();
+  }
+
+  async #follow() {
     const wish = this.wanted;
     const outcome = await this.#load(wish, "follow");
     if (!outcome) return;
-    if (outcome.error?.status === 404) {
+    const status = outcome.error?.status;
+    if (outcome.error && status !== 0) report(outcome.error);
+    if (status === 404) {
       this.awaited ??= { wish, framing: null };
-      report(outcome.error);
       await this.#makeDo(wish, outcome);
-    } else if (outcome.error && outcome.error.status !== 0) {
-      report(outcome.error);
-      this.isHeld = true;
-      this.wanted = this.scene.wish = wish.suffix ? wish : at(wish, this.generation);
+    } else if (outcome.error && status !== 0) {
+      [this.isDetached, this.wanted] = [true, wish.suffix ? wish : at(wish, this.generation)];
+      this.scene = { ...this.scene, wish: this.wanted };
     }
     this.#rest();
-  }
-
-  /** Says whether that has settled the matter. */
-  async #tryAwaited() {
-    const { wish, framing } = this.awaited;
-    const line = wish.line ?? this.#anyRef();
-    const outcome = line ? await this.#load({ ...wish, line }, "jump", framing) : { error: true };
-    if (outcome?.error && !outcome.isCancelled) return false;
-    if (outcome) {
-      this.awaited = null;
-      report(null);
-      this.#rest();
-    }
-    return true;
-  }
-
-  /** For a scene whose pictures the server can no longer draw. */
-  reload() {
-    this.#stamp = "";
-    this.#catchUp();
   }
 
   /** Changes some fields of what is wanted, and goes on playing. */
@@ -207,10 +222,8 @@ export class Player extends EventTarget {
     return this.want(at(this.wanted, generation), motion);
   }
 
-  /** From where the last step is to end, so that every one counts. */
   stepBy(steps) {
-    const from = (this.wanted === this.scene.wish ? null : numberOf(this.wanted)) ?? this.generation;
-    return this.go(clamp(from + steps * this.step, this.first, LIMIT), "step");
+    return this.go(clamp(this.#nextGeneration + steps * this.step, this.first, LIMIT), "step");
   }
 
   setStep(step) {
@@ -221,18 +234,26 @@ export class Player extends EventTarget {
     this.tell();
   }
 
-  togglePlay() {
+  pause() {
     if (this.isPlaying) this.#pending.task.abort();
+  }
+
+  togglePlay() {
+    if (this.isPlaying) this.pause();
     else this.#play();
   }
 
   async #play() {
-    [this.awaited, this.isHeld, this.wanted] = [null, false, this.scene.wish];
+    [this.awaited, this.isDetached] = [null, false];
+    if (this.motion === "jump") this.wanted = this.scene.wish;
+    const from = this.#nextGeneration;
     const present = (scene, frame) => {
       this.wanted = scene.wish;
       this.#present(scene, frame);
     };
-    const outcome = await this.#begin("play", (task) => play(this, this.#store, this.#stage, task, present));
+    const outcome = await this.#begin("play", (task) =>
+      play(this, from, this.#store, this.#stage, task, present),
+    );
     if (!outcome) return;
     if (outcome.error) report(outcome.error);
     this.#rest();

@@ -40,17 +40,17 @@ export function attachQuestions(editor, player, stage) {
     const { id, region } = question;
     const get = (path) => getJson(`${path}/${id}`, { region }, signal);
     /** A selection may be past the limits of one question, and not of the next. */
-    async function part(id, path, showAnswer) {
-      setText(id, "…");
+    async function part(place, path, showAnswer) {
+      setText(place, "…");
       try {
         await showAnswer(await get(path));
       } catch (error) {
-        if (asked === question) setText(id, signal.aborted ? "cancelled" : error.message);
+        if (asked === question) setText(place, signal.aborted ? "cancelled" : error.message);
       }
     }
 
     let isEmpty = false;
-    for (const id of ["apgcode", "census", "copies"]) setText(id, "");
+    for (const place of ["apgcode", "census", "copies"]) setText(place, "");
     await part("verdict", "analysis", (found) => {
       isEmpty = found.kind === "empty";
       setText("verdict", verdict(found));
@@ -67,7 +67,9 @@ export function attachQuestions(editor, player, stage) {
     });
   }
 
-  function ask() {
+  async function ask() {
+    player.pause();
+    await player.drawnScene();
     asked?.task.abort();
     const [id, region] = [player.scene.state.id, editor.selection ?? player.scene.state.bbox];
     if (!region) return;

@@ -10,8 +10,8 @@ import { revisionOf } from "./wishes.js";
 const RULER_PIXELS = 110;
 const FACTS = ["kind", "revision", "population", "size", "rule-name", "rule-grid", "message"];
 
-function kindOf({ wish, state, history }, store) {
-  if (wish.draft) return "unsaved";
+function kindOf({ wish, draft, state, history }, store) {
+  if (draft) return "unsaved";
   if (state.id === store.ref(wish.line)?.run?.checkpoint) return "checkpoint";
   return state.computed && !history.entries.some(({ id }) => id === state.id) ? "on demand" : state.kind;
 }
@@ -20,7 +20,7 @@ function showState(scene, store) {
   const { wish, state, history } = scene;
   const size = state.bbox ? sizeOf(state.bbox.map(BigInt)) : [0n, 0n];
   const [rule, grid] = state.rule.split(":");
-  const title = `${wish.draft ? "• " : ""}${shortened(wish.line)} · lifestore`;
+  const title = `${scene.draft ? "• " : ""}${shortened(wish.line)} · lifestore`;
   if (document.title !== title) document.title = title;
   setText("kind", `${kindOf(scene, store)} · ${state.id.slice(0, 8)}`, state.id);
   setText("revision", shortened(revisionOf(wish)), revisionOf(wish));
@@ -36,13 +36,17 @@ function showState(scene, store) {
   for (const [name, text] of Object.entries(details)) setText(`exact-${name}`, text);
 }
 
-function showRun({ scene, isHeld }, store) {
+function showRun({ scene, isDetached }, store) {
   const run = scene && store.ref(scene.wish.line)?.run;
   show("running", run);
   if (!run) return;
   const [start, now, target] = [run.start, run.generation, run.target].map(BigInt);
   const isAlive = run.alive && !store.outage;
-  const status = !run.alive ? "run stopped" : scene.wish.suffix || isHeld ? "running" : "following the run";
+  const status = !run.alive
+    ? "run stopped"
+    : scene.wish.suffix || isDetached
+      ? "running"
+      : "following the run";
   const way = run.until_stable
     ? "until stable"
     : `${target > start ? (100n * (now - start)) / (target - start) : 100}%`;
@@ -53,14 +57,14 @@ function showRun({ scene, isHeld }, store) {
 }
 
 /** What is so for now. It goes by itself, and no command hides it. */
-function conditionOf({ scene, isHeld }, store) {
+function conditionOf({ scene, isDetached }, store) {
   if (store.outage) return `Cut off: ${store.outage.message}. The page goes on once it is back.`;
   const { line, other, diff } = scene?.wish ?? {};
   const gone = [line, other, diff].map((rev) => rev && store.gone(rev)).find(Boolean);
   const heir = gone && store.refs.find(({ id }) => id === gone.id);
   if (gone)
     return `The ref “${gone.name}” was ${heir ? `deleted, or renamed to “${heir.name}”` : "deleted or renamed"}. This is its history as it was.`;
-  return isHeld ? "The page has stopped following the store." : "";
+  return isDetached ? "The page has stopped following the store." : "";
 }
 
 function showRuler({ view }) {
@@ -81,7 +85,7 @@ export function attachReadouts(player, stage, store) {
     setText("empty", isBare ? `This store has no refs yet. ${how}: lifestore import acorn` : "No live cells");
     show("condition", condition);
     setText("condition-text", condition);
-    show("follow", player.isHeld && !store.outage);
+    show("follow", player.isDetached && !store.outage);
     press("play", player.isPlaying);
     setField("step", exact(player.step));
     if (byId("speed").value !== String(player.speed)) byId("speed").value = player.speed;

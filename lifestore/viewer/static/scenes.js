@@ -11,6 +11,11 @@ const GRID_TO_PATTERN = 4n;
 
 export const firstOf = (history) => BigInt(history.entries.at(-1).generation);
 
+/** The id of the import or edit that a history's generation has evolved from. */
+export const originAt = (history, generation) =>
+  history.entries.find((entry) => entry.kind !== "evolve" && BigInt(entry.generation) <= BigInt(generation))
+    ?.id;
+
 function enclosing(first, second) {
   const [a, b] = [first ?? second, second ?? first];
   return a ? a.map((bound, index) => (index < 2 ? min : max)(BigInt(bound), BigInt(b[index]))) : null;
@@ -46,8 +51,8 @@ function withPanes(scene) {
 }
 
 /** Keeps a task's label true, and fills `found` as it goes, for a caller that has to make do with less. */
-export async function sceneFor(wish, store, task, found = {}) {
-  const { signal } = task;
+export async function sceneFor(wish, drawing, store, task, found = {}) {
+  const [{ signal }, draft] = [task, wish.isDraft && store.canWrite ? drawing : null];
 
   function stateOf(line, suffix, name = line) {
     task.label = `Computing ${shortened(name + suffix)}`;
@@ -63,13 +68,13 @@ export async function sceneFor(wish, store, task, found = {}) {
   async function sceneOn(line) {
     found.history = await store.history(wish.line, signal);
     found.state = await stateOf(line, wish.suffix, wish.line);
-    if (!wish.other && !wish.diff) return withPanes({ wish, ...found });
+    if (!wish.other && !wish.diff) return withPanes({ wish, draft, ...found });
     const otherHistory = wish.other && (await store.history(wish.other, signal));
     const before = await comparedState(line, BigInt(found.state.generation));
     task.label = "Comparing";
     const diff = await getJson(`diff/${before.id}/${found.state.id}`, {}, signal);
-    return withPanes({ wish, ...found, otherHistory, before, diff });
+    return withPanes({ wish, draft, ...found, otherHistory, before, diff });
   }
 
-  return wish.draft ? withDraft(wish.draft, signal, sceneOn) : sceneOn(wish.line);
+  return draft ? withDraft(draft, signal, sceneOn) : sceneOn(wish.line);
 }

@@ -43,7 +43,7 @@ export class Stage extends EventTarget {
 
   /** Whether two panes would lie one above the other. */
   get isUpright() {
-    return this.#size[1] > 1.15 * this.#size[0];
+    return this.#size[1] > 1.5 * this.#size[0];
   }
 
   /** One that has the size of a pane of that scene. That is even, so that its centre is between pixels. */
@@ -129,7 +129,8 @@ export class Stage extends EventTarget {
     const moves = this.#moves;
     const isGiven = from?.view && (from.moves ?? moves) === moves;
     const view = isGiven ? from.view : this.camera.destination;
-    if (!isFitting || !box) return { view, moves };
+    const isDrawing = motion === "draw" || (motion === "follow" && scene.draft);
+    if (!isFitting || !box || isDrawing) return { view, moves };
     const fitted = camera.fitting(box);
     if (motion === "jump" && !isGiven) return { view: fitted, moves };
     const sight = camera.sight({ ...view, zoom: view.zoom - (motion === "play" ? 0 : OVERHANG) });

@@ -3,6 +3,7 @@
 import { Problem, getJson } from "./api.js";
 
 const POLL_MS = 700;
+const HISTORIES_KEPT = 8;
 
 const nameIn = (rev) => rev.split(/[~@]/)[0];
 
@@ -12,7 +13,7 @@ export class Store extends EventTarget {
   refs = [];
   /** It differs after any change, also if the store is another. */
   stamp = "";
-  /** "write", "no secret" or "read-only". */
+  /** "write", "no secret", "no store" or "read-only". */
   access = "read-only";
   /** Why the refs cannot be had, for as long as that is so. */
   outage = null;
@@ -27,7 +28,15 @@ export class Store extends EventTarget {
 
   checkWritable() {
     if (this.access === "no secret")
-      throw new Problem("this page can only read", "to edit, open the address that `lifestore view` printed");
+      throw new Problem(
+        "this page can only read",
+        "to edit, open in this tab the address that `lifestore view` printed",
+      );
+    if (this.access === "no store")
+      throw new Problem(
+        "there is no store to keep a change in",
+        "make one with `lifestore init`, and view again",
+      );
     if (!this.canWrite)
       throw new Problem("this viewer is read-only", "it can still select, copy and download");
   }
@@ -40,6 +49,11 @@ export class Store extends EventTarget {
   gone(rev) {
     const name = nameIn(rev);
     return this.#lastHeads.has(name) && !this.ref(name) ? { name, id: this.#lastHeads.get(name) } : null;
+  }
+
+  /** Of a ref that may be gone before this page has seen it. */
+  remember(name, id) {
+    this.#lastHeads.set(name, id);
   }
 
   /** A revision as the server can find it. The generations of a ref that is gone are still there. */
@@ -56,12 +70,21 @@ export class Store extends EventTarget {
     }
   }
 
-  /** {entries, length}, newest first. The same object for as long as the store is unchanged. */
+  /** {entries, length}, newest first. It is asked for again only if it may have changed. */
   async history(line, signal) {
-    const histories = this.#histories;
-    if (!histories.has(line))
-      histories.set(line, await getJson("history", { rev: this.reach(line) }, signal));
-    return histories.get(line);
+    const known = this.#histories.get(line);
+    if (known?.head && (known.stamp === this.stamp || known.head === this.ref(line)?.id)) return known.answer;
+    if (known?.stamp !== this.stamp || known.hasFailed) {
+      const asked = { stamp: this.stamp, answer: getJson("history", { rev: this.reach(line) }) };
+      asked.answer.then(
+        ({ entries }) => (asked.head = entries[0].id),
+        () => (asked.hasFailed = true),
+      );
+      if (this.#histories.size > HISTORIES_KEPT) this.#histories.clear();
+      this.#histories.set(line, asked);
+    }
+    const aborted = new Promise((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
+    return Promise.race([this.#histories.get(line).answer, aborted]);
   }
 
   async refresh() {
@@ -73,7 +96,6 @@ export class Store extends EventTarget {
     Object.assign(this, { stamp, access, outage });
     if (refs) {
       Object.assign(this, { name: store, refs });
-      this.#histories = new Map();
       this.#byName = new Map(refs.toReversed().map((ref) => [ref.name, ref])); // A local ref comes first.
       for (const [name, { id }] of this.#byName) this.#lastHeads.set(name, id);
     }

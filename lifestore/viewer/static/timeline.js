@@ -85,8 +85,8 @@ export function attachTimeline(player, store) {
   }
 
   function paintPopulations(pen) {
-    const { wish, history, otherHistory } = player.scene;
-    const own = curveOf(history, ownSeen, OWN, wish.draft && BigInt(wish.draft.base.generation));
+    const { draft, history, otherHistory } = player.scene;
+    const own = curveOf(history, ownSeen, OWN, draft && BigInt(draft.base.generation));
     const curves = otherHistory ? [curveOf(otherHistory, otherSeen, OTHER), own] : [own];
     const populations = curves.flatMap(({ entries }) => entries.map((entry) => BigInt(entry.population)));
     for (const curve of curves) paintCurve(pen, curve, populations.reduce(max, 1n));
@@ -176,8 +176,8 @@ export function attachTimeline(player, store) {
   for (const type of ["pointerup", "pointercancel", "pointerleave"]) on(type, () => (dragged = null));
 
   observe([player, store], () => {
-    const { wish, history, otherHistory, state, before } = player.scene ?? {};
-    ownSeen.add(history, wish?.draft, state);
+    const { draft, history, otherHistory, state, before } = player.scene ?? {};
+    ownSeen.add(history, draft, state);
     otherSeen.add(otherHistory, null, before);
     if (!player.isPlaying || performance.now() - paintedAt > PLAYING_PAINT_MS) paint();
   });

@@ -9,6 +9,7 @@ import { abridged, brief, counted, grouped, shortened } from "./numbers.js";
 
 const TOOLS = ["hand", "pen", "eraser", "select"];
 const [INK, SELECTED, HELD] = ["#f2f7ff", "#4fd1e0", "#ffd35c"];
+const IDLE = { move() {}, end() {}, cancel() {} }; // A drag that neither draws nor pans.
 const LONGEST_LINE = 20000; // More than a screen has, at one pixel to a cell.
 
 /** The cells after one, up to another. */
@@ -29,8 +30,8 @@ export function attachTools(editor, player, stage, store) {
   function drawing(start) {
     if (stage.camera.view.zoom < 0)
       throw new Problem("the cells are too small to draw", "zoom in, or press Z to dive");
-    if (!editor.isReady()) return null;
-    if (player.isPlaying) player.togglePlay();
+    if (!editor.isReady()) return IDLE;
+    const base = editor.base; // A ref that is followed may move before the stroke ends.
     const stroke = { cells: [start], state: editor.tool === "pen" ? penState() : 0 };
     const cancel = () => {
       wetStrokes.delete(stroke);
@@ -43,7 +44,7 @@ export function attachTools(editor, player, stage, store) {
         stroke.cells.push(...line(stroke.cells.at(-1), cell));
         stage.redraw();
       },
-      end: () => editor.draw(stroke.cells, stroke.state).catch(report).finally(cancel),
+      end: () => editor.draw(stroke.cells, stroke.state, base).catch(report).finally(cancel),
       cancel,
     };
   }
@@ -64,7 +65,7 @@ export function attachTools(editor, player, stage, store) {
 
   function moving([x0, y0]) {
     const box = editor.selection;
-    if (!editor.isReady()) return null;
+    if (!editor.isReady()) return IDLE;
     function move([x, y]) {
       const next = shifted(box, x - x0, y - y0);
       if (editor.selection && String(next) !== String(editor.selection)) editor.move(next);
@@ -82,7 +83,7 @@ export function attachTools(editor, player, stage, store) {
       return drawing(cell);
     } catch (error) {
       report(error);
-      return null;
+      return IDLE;
     }
   }
 
@@ -111,8 +112,8 @@ export function attachTools(editor, player, stage, store) {
   function showDraft() {
     const { draft } = editor;
     show("draft", draft);
-    show("show-draft", !editor.isAtDraft);
-    byId("undo").disabled = !draft && !editor.undone.at(-1)?.isDiscarded;
+    show("show-draft", !editor.isAtDraft || (!player.motion && player.scene?.draft !== draft));
+    byId("undo").disabled = !draft && !editor.discarded;
     byId("redo").disabled = !editor.undone.length;
     if (!draft) return;
     const base = `${shortened(draft.base.line)} at ${abridged(draft.base.generation)}`;

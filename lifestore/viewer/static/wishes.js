@@ -5,15 +5,17 @@
 //   other    a line to compare with in lockstep, at the same generation
 //   diff     or else a fixed revision to compare with, or -N for N generations earlier
 //   isSplit  whether a comparison is side by side
-//   draft    a drawing that is not saved, whose history stands in for the line's
+//   isDraft  whether the drawing that is not saved stands in for the line
 
 import { parse } from "./numbers.js";
 
 export const NO_COMPARISON = { other: null, diff: null };
 
+export const lineOf = (rev) => rev.split("@")[0];
+
 export function ofRevision(rev) {
-  const line = rev.split("@")[0];
-  return { line, suffix: rev.slice(line.length), draft: null };
+  const line = lineOf(rev);
+  return { line, suffix: rev.slice(line.length), isDraft: false };
 }
 
 export const revisionOf = (wish) => wish.line + wish.suffix;
@@ -30,6 +32,6 @@ export function lagOf(diff) {
 
 /** Another line goes in lockstep. A revision that names its generation stays put. */
 export function comparedWith(wish, text) {
-  const isLine = !text.includes("@") && lagOf(text) === null && (text !== wish.line || wish.draft);
+  const isLine = !text.includes("@") && lagOf(text) === null && (text !== wish.line || wish.isDraft);
   return { ...wish, ...NO_COMPARISON, ...(text && { [isLine ? "other" : "diff"]: text }) };
 }

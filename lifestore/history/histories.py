@@ -72,7 +72,7 @@ def _key(id: str) -> bytes:
     return GENERATION + bytes.fromhex(id)
 
 
-class Forest:
+class Histories:
     """It lasts as long as its snapshot."""
 
     def __init__(self, snapshot: Snapshot, revisions: Iterable[Revision]) -> None:
