@@ -6,7 +6,7 @@ import { postOn, stash, stashed } from "./drafts.js";
 import { Task, note } from "./notices.js";
 import { brief, shortened } from "./numbers.js";
 import { originAt } from "./scenes.js";
-import { at, lineOf, numberOf } from "./wishes.js";
+import { at, numberOf } from "./wishes.js";
 
 const UNTURNED = { isMirrored: false, quarters: 0 };
 
@@ -44,7 +44,6 @@ export class Editor extends EventTarget {
     super();
     [this.#player, this.#stage, this.#store] = [player, stage, store];
     this.#player.draft = this.draft;
-    if (this.draft?.base.isRef) store.remember(this.draft.base.line, lineOf(this.draft.base.pinned));
     addEventListener("beforeunload", (event) => this.draft && event.preventDefault());
   }
 
@@ -113,7 +112,6 @@ export class Editor extends EventTarget {
       line,
       suffix,
       origin: suffix.includes("~") ? null : originAt(history, generation),
-      isRef: Boolean(ref),
       isHead: ref?.id === state.id,
     };
     return (this.draft ?? draft)?.base ?? shown;

@@ -3,7 +3,7 @@
 import { getJson } from "./api.js";
 import { withDraft } from "./drafts.js";
 import { LIMIT, max, min, shortened } from "./numbers.js";
-import { lagOf } from "./wishes.js";
+import { lagOf, lineOf } from "./wishes.js";
 
 // A grid's side is kept in view if it is small, or not many times the pattern's, as in a picture.
 const SMALL_GRID = 256n;
@@ -66,7 +66,10 @@ export async function sceneFor(wish, drawing, store, task, found = {}) {
   }
 
   async function sceneOn(line) {
-    found.history = await store.history(wish.line, signal);
+    found.history = await store.history(wish.line, signal).catch((error) => {
+      if (!draft || error.status !== 404) throw error;
+      return store.history(lineOf(draft.base.recipe ?? draft.base.pinned), signal); // A drawing outlives its ref.
+    });
     found.state = await stateOf(line, wish.suffix, wish.line);
     if (!wish.other && !wish.diff) return withPanes({ wish, draft, ...found });
     const otherHistory = wish.other && (await store.history(wish.other, signal));

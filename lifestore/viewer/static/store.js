@@ -51,11 +51,6 @@ export class Store extends EventTarget {
     return this.#lastHeads.has(name) && !this.ref(name) ? { name, id: this.#lastHeads.get(name) } : null;
   }
 
-  /** Of a ref that may be gone before this page has seen it. */
-  remember(name, id) {
-    this.#lastHeads.set(name, id);
-  }
-
   /** A revision as the server can find it. The generations of a ref that is gone are still there. */
   reach(rev) {
     const gone = this.gone(rev);
