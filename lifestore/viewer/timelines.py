@@ -17,6 +17,7 @@ _HISTORIES = 2  # Those of a comparison in lockstep.
 # After so many idle seconds, tables of more than so many bytes are let go.
 _AFTER_AN_ANSWER = 30.0, 1 << 30
 _AFTER_A_CANCEL = 2.0, 1 << 24
+_LONGEST_FRAME = 0.3  # Seconds. A pause or a scrub cuts short what is quicker, and the tables still serve.
 
 
 class Timelines:
@@ -32,11 +33,12 @@ class Timelines:
     def turn(self) -> Iterator[None]:
         while not self._computing.acquire(timeout=0.02):
             self._context.poll()
-        self._rest = _AFTER_AN_ANSWER
+        started, self._rest = monotonic(), _AFTER_AN_ANSWER
         try:
             yield
         except StoppedError:
-            self._rest = _AFTER_A_CANCEL
+            if monotonic() - started > _LONGEST_FRAME:
+                self._rest = _AFTER_A_CANCEL
             raise
         finally:
             self._last_used = monotonic()

@@ -53,8 +53,12 @@ export class Editor extends EventTarget {
 
   /** Whether the player is at the draft itself, and not in its future or elsewhere. */
   get isAtDraft() {
-    const [{ wanted }, { draft }] = [this.#player, this];
-    return Boolean(draft && wanted?.isDraft) && numberOf(wanted) === BigInt(draft.base.generation);
+    return this.#isOnDraftsLine && numberOf(this.#player.wanted) === BigInt(this.draft.base.generation);
+  }
+
+  get #isOnDraftsLine() {
+    const { wanted } = this.#player;
+    return Boolean(wanted?.isDraft) && wanted.line === this.draft?.base.line;
   }
 
   set(fields) {
@@ -93,7 +97,7 @@ export class Editor extends EventTarget {
     this.#player.pause();
     if (!draft || this.isAtDraft) return true;
     const { line, generation } = draft.base;
-    if (!this.#player.wanted.isDraft)
+    if (!this.#isOnDraftsLine)
       throw new Problem(`there is an unsaved drawing on ${shortened(line)}`, "save or discard it first");
     note(`Back at generation ${brief(generation)}, where the drawing is. Save it to draw on its future.`);
     this.showDraft();
@@ -211,7 +215,7 @@ export class Editor extends EventTarget {
   discard() {
     const { draft } = this;
     [this.undone, this.discarded] = [[], draft];
-    if (this.#player.wanted?.isDraft) return this.#replace(null, draft.base);
+    if (this.#isOnDraftsLine) return this.#replace(null, draft.base);
     this.#setDraft(null);
   }
 

@@ -52,7 +52,8 @@ function withPanes(scene) {
 
 /** Keeps a task's label true, and fills `found` as it goes, for a caller that has to make do with less. */
 export async function sceneFor(wish, drawing, store, task, found = {}) {
-  const [{ signal }, draft] = [task, wish.isDraft && store.canWrite ? drawing : null];
+  const { signal } = task;
+  const draft = wish.isDraft && store.canWrite && drawing?.base.line === wish.line ? drawing : null;
 
   function stateOf(line, suffix, name = line) {
     task.label = `Computing ${shortened(name + suffix)}`;
