@@ -63,6 +63,8 @@ class Chooser:
         self._goal: Goal | None = None
         self._seconds = self._goal_started = self._next_review = self._trial_seconds = 0.0
         self._converting_seconds, self._change = 0.0, _Change(0.0, 0.0)
+        self._converted_at, self._stop_seconds = -1, 0.0
+        """The latter is what converting took where the goal started, and is likely to take where it stops."""
         self._reused_by_dropped = 0
 
     @property
@@ -87,6 +89,7 @@ class Chooser:
         started, policy = self._clock(), self._policy
         if goal != self._goal:
             self._goal, self._goal_started = goal, self._seconds
+            self._stop_seconds = self._converting_seconds if self._converted_at == self.leader.position else 0
         if self._bench and self.memory > self._memory // 2:
             self._reused_by_dropped += sum(each.stepper.edges_reused for each in self._bench.values())
             self._bench = {}
@@ -121,6 +124,7 @@ class Chooser:
         prospects = {name: kind.prospect(standing, self._setup) for name, kind in others.items()}
         if not self.has_chosen and prospects.get(favourite := self._favourite(), inf) < inf:
             prospects[favourite] = min(prospects[favourite], self._policy.remembered)
+        prospects = {name: each + self._handicap(name) / self._pace for name, each in prospects.items()}
         return dict(sorted(prospects.items(), key=lambda item: item[1]))
 
     def _review(self, goal: Goal) -> None:
@@ -156,6 +160,12 @@ class Chooser:
                 self._trial = _Trial(self._called_up(name, length), self._seconds, length)
                 return
 
+    def _handicap(self, name: str) -> float:
+        """The seconds a step that a stepper with another tree would add, by converting at each stop."""
+        if not self._goal or not self.leader.stepper.is_native or self._steppers[name].is_native:
+            return 0.0
+        return self._policy.foreign_conversion * self._stop_seconds / max(self._goal.steps, 1)
+
     def _entry_seconds(self) -> float:
         """What it takes to hand the leader's state to another."""
         return max(self.leader.stepper.converting_seconds, self._converting_seconds)
@@ -185,9 +195,11 @@ class Chooser:
         has_arrived = rival.position == goal.stop
         evidence = self._policy.least_evidence if rival.stepper.is_steady else trial.seconds / 3
         is_known = rival.is_timed and (has_arrived or rival.seconds >= evidence)
-        wins = is_known and rival.pace < leader.pace * self._policy.margin(
-            rival.leaves_memo, leader.leaves_memo
-        )
+        margin = self._policy.margin(rival.leaves_memo, leader.leaves_memo)
+        handicap = self._handicap(rival.name)
+        # One slow request, as when a table grows, is no reason to convert at many stops.
+        to_beat = max(leader.finished_pace, leader.pace - self._policy.stops_foreseen * handicap)
+        wins = is_known and rival.pace + handicap < to_beat * margin
         # A stepper with tables gets faster as they fill, so it has all of its time.
         is_over = has_arrived or spent >= trial.seconds or (is_known and rival.stepper.is_steady)
         if not (wins or is_over or self.memory > self._memory):
@@ -229,5 +241,5 @@ class Chooser:
             self._promote(self._bench.pop(native.name))
             return conversion(native.stepper.state, lambda: None)
         finally:
-            self._converting_seconds = self._clock() - started
+            self._converting_seconds, self._converted_at = self._clock() - started, leader.position
             leader.seconds += self._converting_seconds  # It is part of what a stepper costs.

@@ -47,8 +47,13 @@ class Contestant:
         return len(self._marks) > 1
 
     @property
-    def pace(self) -> float:
-        """Its seconds for a step, of late. Until it has finished a jump, the least that they can be."""
+    def finished_pace(self) -> float:
+        """Its seconds for a step, in the jumps that it has lately finished."""
         (start, before), (end, after) = self._marks[0], self._marks[-1]
-        in_hand = (self.seconds - after) / self.stepper.jump if self.stepper.jump else 0.0
-        return max((after - before) / max(end - start, 1), in_hand)
+        return (after - before) / max(end - start, 1)
+
+    @property
+    def pace(self) -> float:
+        """That, or the least that it can be for the jump in hand."""
+        in_hand = (self.seconds - self._marks[-1][1]) / self.stepper.jump if self.stepper.jump else 0.0
+        return max(self.finished_pace, in_hand)

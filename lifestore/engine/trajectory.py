@@ -18,6 +18,7 @@ from .memos.keeper import Spare
 from .watch import Task
 
 _CONVERTING_ALLOWED = 3  # times the seconds spent evolving
+_CONVERSIONS_ON_CREDIT = 10  # So that one long jump does not pay for a whole play after it.
 _SECONDS_WORTH_SAVING = 0.1
 _SAVING_SHARE = 0.05
 
@@ -91,7 +92,8 @@ class Trajectory:
             with self._advanced(known, steps, name) as evolution:
                 advanced = perf_counter()
                 known, converting = _Known(steps, evolution.root()), perf_counter() - advanced
-            self._converting_credit += _CONVERTING_ALLOWED * (advanced - started) - converting
+            credit = self._converting_credit + _CONVERTING_ALLOWED * (advanced - started) - converting
+            self._converting_credit = min(credit, _CONVERSIONS_ON_CREDIT * converting)
             # Where converting its states is most of the cost, the next question starts on the native stepper.
             if (
                 self._converting_credit < 0
