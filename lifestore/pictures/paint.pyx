@@ -61,6 +61,7 @@ cdef class Painter:
     def __dealloc__(self):
         free(self.sums)
         free(self.spots)
+        free(self.numbered)
 
     cpdef Node opened(self, Node node):
         return node
@@ -76,7 +77,9 @@ cdef class Painter:
 
     cdef int add_tiles(self, Node node) except -1:
         cdef bytes body = node.fetch_body()
-        cdef const uint8_t *cells = body
+        return self.add_cells(body)
+
+    cdef int add_cells(self, const uint8_t *cells) except -1:
         cdef uint16_t counts[256]
         cdef int tile, x, y, index, shift = self.tile_shift, across = 16 >> shift
         cdef unsigned int row
@@ -110,20 +113,23 @@ cdef class Painter:
         return 0
 
     cdef size_t add_children(self, Node node, int span) except? 0:
-        """Gives where the node's own spots start, which is after any that its children needed."""
         node = self.opened(node)
         cdef bytes body = node.fetch_body()
         cdef const char *digest
         cdef Sprite parts[9]
-        cdef Spot spot
-        cdef size_t start, at
         cdef int index
         for index in range(9):
             parts[index].count = 0
             digest = <const char *>body + 32 * index
             if memcmp(digest, zeros, 32) and not recall(self.sprites, digest, span // 3, &parts[index]):
                 self.make(node.child(body, index), span // 3, &parts[index])
-        start = self.used
+        return self.add_parts(parts, span)
+
+    cdef size_t add_parts(self, const Sprite *parts, int span) except? 0:
+        """Gives where the node's own spots start, which is after any that its children needed."""
+        cdef Spot spot
+        cdef size_t start = self.used, at
+        cdef int index
         for index in range(9):
             self.reserve(parts[index].count)
             for at in range(parts[index].count):
@@ -134,7 +140,40 @@ cdef class Painter:
                 self.used += 1
         return start
 
+    cdef bint is_numbered(self, Node node) except -1:
+        if self.bodies is None and type(node.source) is Bodies:
+            self.bodies = node.source
+            self.numbered = <Sprite *>calloc(self.bodies.squares.count + self.bodies.nodes.count + 1, sizeof(Sprite))
+            if self.numbered == NULL:
+                self.bodies = None
+                raise MemoryError
+        return self.bodies is not None and node.source is self.bodies and node
+
+    cdef int make_numbered(self, int level, uint32_t number, int span, Sprite *found) except -1:
+        cdef Sprite *known = self.numbered + number + (self.bodies.squares.count if level > 1 else 0)
+        cdef Sprite parts[9]
+        cdef const uint32_t *numbers
+        cdef int index
+        if not known.count:
+            known.start = self.used
+            if level > self.leaf_level:
+                numbers = self.bodies.parent(number).parts
+                for index in range(9):
+                    parts[index].count = 0
+                    if numbers[index]:
+                        self.make_numbered(level - 1, numbers[index], span // 3, &parts[index])
+                known.start = self.add_parts(parts, span)
+            elif self.tile_shift < 0:
+                self.add_unit(self.bodies.population(level, number), 0)
+            else:
+                self.add_cells(<const uint8_t *>self.bodies.square(number).tiles)
+            known.count = self.used - known.start
+        found[0] = known[0]
+        return 0
+
     cdef int make(self, Node node, int span, Sprite *found) except -1:
+        if self.is_numbered(node):
+            return self.make_numbered(node.level, self.bodies.number(node.level, node.hash), span, found)
         found.start = self.used
         if node.level > self.leaf_level:
             found.start = self.add_children(node, span)
@@ -168,7 +207,8 @@ cdef class Painter:
             return 0
         if node.level == self.leaf_level or span <= (LARGE_SPRITE if inside else SMALL_SPRITE):
             if self.used > MAX_SPOTS:
-                self.sprites, self.used = ByHash(sizeof(Sprite)), 0
+                free(self.numbered)
+                self.sprites, self.bodies, self.numbered, self.used = ByHash(sizeof(Sprite)), None, NULL, 0
             if not recall(self.sprites, node.hash, span, &sprite):
                 self.make(node, span, &sprite)
             self.stamp(sprite, x, y)

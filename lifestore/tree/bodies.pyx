@@ -1,4 +1,4 @@
-# cython: boundscheck=False, wraparound=False
+# cython: boundscheck=False, wraparound=False, cdivision=True
 """Values by a node's hash, in two blocks of memory. A dict would make several objects for each node."""
 
 from os import urandom
@@ -10,14 +10,6 @@ from libc.string cimport memcmp, memcpy, memset
 cdef struct Key:
     char digest[32]
     uint64_t tag
-
-cdef struct Square:
-    char tiles[288]
-    uint64_t population
-
-cdef struct Parent:
-    uint32_t parts[9]  # Each is one more than its child's place among the entries, or 0.
-    uint64_t population
 
 cdef uint64_t BIG = <uint64_t>1 << 63  # Populations from here up are Python ints.
 cdef uint64_t salt = int.from_bytes(urandom(8), "little") | 1  # So that no pattern can be built to crowd a slot.
@@ -41,11 +33,14 @@ cdef class ByHash:
         free(self.entries)
         free(self.slots)
 
+    cdef char *key(self, uint32_t number) noexcept:
+        return self.entries + (number - 1) * self.entry_size
+
     cdef void *find(self, const char *digest, uint64_t tag) noexcept:
         cdef size_t slot = first_slot(digest, tag, self.shift), mask = <size_t>-1 >> self.shift
         cdef Key *key
         while self.slots[slot]:
-            key = <Key *>(self.entries + (self.slots[slot] - 1) * self.entry_size)
+            key = <Key *>self.key(self.slots[slot])
             if key.tag == tag and memcmp(key.digest, digest, 32) == 0:
                 return key + 1
             slot = slot + 1 & mask
@@ -110,7 +105,7 @@ cdef class Bodies:
     cdef uint32_t put_node(self, int level, const char *digest, const uint32_t *parts, object population) except 0:
         cdef bint is_big = population >= BIG
         if is_big:
-            self.big_populations[level, digest[:32]] = population
+            self.big_populations[self.nodes.count + 1] = population
         cdef Parent *node = <Parent *>self.nodes.add(digest, level)
         memcpy(node.parts, parts, sizeof(node.parts))
         node.population = BIG if is_big else <uint64_t>population
@@ -119,21 +114,36 @@ cdef class Bodies:
     cdef int seal(self) except -1:
         return self.squares.trim() or self.nodes.trim()
 
-    cdef tuple read(self, int level, bytes digest):
-        cdef const void *found = (self.squares if level == 1 else self.nodes).find(digest, level)
+    cdef uint32_t number(self, int level, bytes digest) except 0:
+        cdef ByHash table = self.squares if level == 1 else self.nodes
+        cdef const char *found = <char *>table.find(digest, level)
         if not found:
             raise KeyError(digest)
+        return (found - table.entries) // table.entry_size + 1
+
+    cdef const Square *square(self, uint32_t number) noexcept:
+        return <Square *>(self.squares.key(number) + sizeof(Key))
+
+    cdef const Parent *parent(self, uint32_t number) noexcept:
+        return <Parent *>(self.nodes.key(number) + sizeof(Key))
+
+    cdef object population(self, int level, uint32_t number):
+        cdef uint64_t small = self.square(number).population if level == 1 else self.parent(number).population
+        return self.big_populations[number] if small == BIG else small
+
+    cdef tuple read(self, int level, bytes digest):
+        cdef uint32_t number = self.number(level, digest)
         if level == 1:
-            return (<Square *>found).tiles[:288], (<Square *>found).population
-        cdef const Parent *node = <Parent *>found
+            return self.square(number).tiles[:288], self.population(level, number)
+        cdef const Parent *node = self.parent(number)
         cdef ByHash below = self.squares if level == 2 else self.nodes
         cdef char body[288]
         cdef int i
         memset(body, 0, 288)
         for i in range(9):
             if node.parts[i]:
-                memcpy(body + 32 * i, below.entries + (node.parts[i] - 1) * below.entry_size, 32)
-        return body[:288], self.big_populations[level, digest] if node.population == BIG else node.population
+                memcpy(body + 32 * i, below.key(node.parts[i]), 32)
+        return body[:288], self.population(level, number)
 
     @property
     def memory(self):

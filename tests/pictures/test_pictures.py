@@ -16,6 +16,8 @@ from lifestore.pictures import animate, render, sketch
 from lifestore.pictures.framing import Frame
 from lifestore.pictures.raster import rasterize
 from lifestore.rules import LIFE
+from lifestore.tree.forests.forest import Forest
+from lifestore.tree.forests.roots import Root
 from lifestore.tree.geometry import corner, side
 from lifestore.tree.node import Node
 
@@ -91,6 +93,21 @@ def test_a_full_square_is_even_at_any_scale():
     full = Pattern.rectangle((-(10**25), -(10**25), 10**25, 10**25))
     for scale in (1, 7, 16, 47, 100, 10**20 + 1):
         assert set(rasterize(full, Frame(-12345, 678, 90, 50, scale))) == {63}
+
+
+@pytest.mark.parametrize("scale", [1, 3, 16, 48, 100, 432, 10**12, 10**24])
+def test_a_state_fresh_from_the_engine_is_painted_as_any_other(scale):
+    def fresh(pattern):
+        copy = pattern._with(Root.load(Forest(3), pattern._root).to_node())
+        assert copy._root.bodies
+        return copy
+
+    near = Pattern(soup(6, 500, x=-250, y=-250, density=0.05))
+    far = Pattern.rectangle((10**6, 10**6, 10**25, 10**25))
+    frame = Frame(-70 * scale - 5, -40 * scale, 300, 200, scale)
+    for plain, copy in ((near, fresh(near)), (far, fresh(far)), (near | far, fresh(near) | fresh(far))):
+        assert rasterize(copy, frame) == rasterize(plain, frame)
+    assert any(rasterize(fresh(near), frame))
 
 
 def test_no_node_is_loaded_that_is_smaller_than_a_pixel_or_out_of_sight(store):

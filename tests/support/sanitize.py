@@ -22,6 +22,7 @@ TESTS = {
     "address": [
         "tests/engine",
         "tests/tree",
+        "tests/pictures",
         "tests/history/test_history.py",
         "tests/upkeep",
         "tests/finding",

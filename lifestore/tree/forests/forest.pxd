@@ -51,5 +51,6 @@ cdef class Forest:
     cdef object population_of(self, const Digest *digest)
     cdef int gather_unstored(self, uint32_t id, int level, object is_stored, dict records) except -1
     cdef uint32_t copy_part(self, uint32_t id, int level, Bodies bodies) except 0
+    cdef void prefetch_digests(self, const uint32_t *parts, int level) noexcept
     cdef object fill_body(self, uint32_t id, int level, char *body, dict records)
     cpdef forget_hashes(self)

@@ -235,15 +235,13 @@ cdef class Forest:
             return digest.copy
         self.tick()
         memcpy(parts, record(&self.nodes, id, 11), sizeof(parts))
+        if level > 1:
+            self.prefetch_digests(parts, level - 1)
         for i in range(9):
             if level == 1:
                 memcpy(body + 32 * i, record(&self.leaves, parts[i], 8), 32)
             elif parts[i]:
-                key = [parts[i], level - 1]
-                prefetch(self.digests.index + home(&self.digests, hash_key(&self.digests, key, 2)))
-                prefetch(record(&self.nodes, parts[i], 11))
-        for i in range(9 if level > 1 else 0):
-            parts[i] = self.copy_part(parts[i], level - 1, bodies) if parts[i] else 0
+                parts[i] = self.copy_part(parts[i], level - 1, bodies)
         digest = <Digest *>record(&self.digests, entry, self.digests.stride) if entry else self.digest(id, level, None)
         if level == 1:
             digest.copy = bodies.put_square(digest.hash, body, digest.population)
@@ -251,6 +249,20 @@ cdef class Forest:
             digest.copy = bodies.put_node(level, digest.hash, parts, self.population_of(digest))
         digest.gathering = self.gatherings
         return digest.copy
+
+    cdef void prefetch_digests(self, const uint32_t *parts, int level) noexcept:
+        # Nine nodes' slots, and then what those point to, so that the cache misses overlap.
+        cdef const uint32_t *slots[9]
+        cdef uint32_t key[2]
+        cdef int i
+        for i in range(9):
+            key = [parts[i], level]
+            slots[i] = self.digests.index + home(&self.digests, hash_key(&self.digests, key, 2))
+            prefetch(slots[i])
+            prefetch(record(&self.nodes, parts[i], 11))
+        for i in range(9):
+            prefetch(record(&self.digests, slots[i][0] & self.digests.mask, self.digests.stride))
+            prefetch(record(&self.digests, (slots[i][0] & self.digests.mask) + 1, self.digests.stride) - 1)
 
     def gather(self, uint32_t id, int level, is_stored, dict records not None):
         self.gatherings += 1
