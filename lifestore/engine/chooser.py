@@ -124,7 +124,8 @@ class Chooser:
         prospects = {name: kind.prospect(standing, self._setup) for name, kind in others.items()}
         if not self.has_chosen and prospects.get(favourite := self._favourite(), inf) < inf:
             prospects[favourite] = min(prospects[favourite], self._policy.remembered)
-        prospects = {name: each + self._handicap(name) / self._pace for name, each in prospects.items()}
+        for name in prospects:
+            prospects[name] = prospects[name] / share if (share := self._share_to_beat(name)) else inf
         return dict(sorted(prospects.items(), key=lambda item: item[1]))
 
     def _review(self, goal: Goal) -> None:
@@ -160,11 +161,14 @@ class Chooser:
                 self._trial = _Trial(self._called_up(name, length), self._seconds, length)
                 return
 
-    def _handicap(self, name: str) -> float:
-        """The seconds a step that a stepper with another tree would add, by converting at each stop."""
+    def _share_to_beat(self, name: str) -> float:
+        """What is left of the leader's pace for a rival, once that has paid for converting at each stop."""
         if not self._goal or not self.leader.stepper.is_native or self._steppers[name].is_native:
-            return 0.0
-        return self._policy.foreign_conversion * self._stop_seconds / max(self._goal.steps, 1)
+            return 1.0
+        charge = self._policy.foreign_conversion * self._stop_seconds / max(self._goal.steps, 1)
+        # One slow request, as when a table grows, is no reason to convert at many stops.
+        pace = max(self.leader.finished_pace, self._pace - self._policy.stops_foreseen * charge)
+        return max(pace - charge, 0.0) / self._pace
 
     def _entry_seconds(self) -> float:
         """What it takes to hand the leader's state to another."""
@@ -196,10 +200,7 @@ class Chooser:
         evidence = self._policy.least_evidence if rival.stepper.is_steady else trial.seconds / 3
         is_known = rival.is_timed and (has_arrived or rival.seconds >= evidence)
         margin = self._policy.margin(rival.leaves_memo, leader.leaves_memo)
-        handicap = self._handicap(rival.name)
-        # One slow request, as when a table grows, is no reason to convert at many stops.
-        to_beat = max(leader.finished_pace, leader.pace - self._policy.stops_foreseen * handicap)
-        wins = is_known and rival.pace + handicap < to_beat * margin
+        wins = is_known and rival.pace < leader.pace * margin * self._share_to_beat(rival.name)
         # A stepper with tables gets faster as they fill, so it has all of its time.
         is_over = has_arrived or spent >= trial.seconds or (is_known and rival.stepper.is_steady)
         if not (wins or is_over or self.memory > self._memory):

@@ -169,7 +169,7 @@ def test_a_rival_with_another_tree_is_charged_for_converting_at_each_stop(costs,
     race.run(1).chooser.convert(conversion)
     for _ in range(500):
         race.run(100).chooser.convert(conversion)
-    assert race.leaders == leaders
+    assert race.leaders == race.made == leaders
     assert race.run().leaders[-1] != "native"
 
 
