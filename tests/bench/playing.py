@@ -98,7 +98,7 @@ def scrub(browser, folder, size):
     header("Store", "First scrub, s", "Median of the rest", "Slowest of the rest", "All")
     for title, each in (("With the run's memo", folder), ("Without", bare)):
         times = []
-        with opened(browser, each, "rev=primes", size) as page:
+        with opened(browser, each, "rev=primes&axis=even", size) as page:
             width = page.locator("#timeline").bounding_box()["width"]
             for share in SCRUBS:
                 started = time.perf_counter()

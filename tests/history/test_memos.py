@@ -8,7 +8,7 @@ import pytest
 from support import in_the_viewer, memos, soup
 from support.memos import END, FAR_BLOCK, SOUP, counted_work, evolved, files
 
-from lifestore import ENGINES, Pattern, StoppedError, Store, analysis, computing, pictures
+from lifestore import ENGINES, Edit, Pattern, StoppedError, Store, analysis, computing, pictures
 from lifestore.engine.memos import finding, keeper, pacing
 
 eager_memos, warm = memos.eager_memos, memos.warm
@@ -135,6 +135,24 @@ def test_a_what_if_follows_a_run_through_its_change_of_stepper(store, monkeypatc
         store.evolve("q", to=END, threads=1)
     assert store.pattern("q") == FAR_BLOCK(store.pattern("p"))
     assert work[0] < cold[0] / 20
+
+
+def test_a_memo_s_stepper_is_challenged_only_where_the_memo_does_not_serve(warm, monkeypatch):
+    def noting(chooser, goal):
+        chooser.leader.work(goal, 1, 1 << 30)
+        is_open.append(chooser.leader.stepper.is_worth_challenging)
+
+    (store, _), is_open = warm, []
+    monkeypatch.setattr("lifestore.engine.hashlife.stepper._COSTLY_JUMP", 0)
+    monkeypatch.setattr("lifestore.engine.chooser.Chooser.work", noting)
+    store.set_ref("off-the-beat", "p@3024")
+    is_open.clear()
+    store.evolve("off-the-beat", to=END - 1, threads=1)
+    assert len(is_open) > 2
+    assert not any(is_open)
+    store.edit("p@0", Edit().place(Pattern(soup(6, 1000)), at=(500, 0)), new_ref="stormy")
+    assert store.evolve("stormy", to=1024, threads=1).memo_bytes_reused
+    assert any(is_open)
 
 
 def test_in_one_process_tables_serve_the_next_call_with_no_file(store, monkeypatch):

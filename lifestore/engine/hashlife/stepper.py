@@ -13,6 +13,7 @@ from .jumps import Jumper
 _JUMPS_TO_THE_HORIZON = 8  # At least, where nothing tells how long one will take.
 _WORTH_ALIGNING, _DEEPEST_ALIGNED = 256, 256
 _COSTLY_JUMP = 3_000_000  # Rough nanoseconds.
+_WORK_FOR_A_MEMO_BYTE = 0.5  # Likewise: about half of what it takes to load.
 _SECONDS_TO_CONVERT_A_NODE = 1.5e-6
 JUMP_SECONDS = 2.0
 """A jump should take about so long, so that a checkpoint is never far behind."""
@@ -42,6 +43,7 @@ class HashLifeStepper(Stepper):
         self._allowed_jump = 0
         self._known, self._jump_beyond = (0, 0), 0.0
         """The positions that a memo has been through, and how long a jump its pace allows from there on."""
+        self._patience_with_memo = memo.forest.memory * _WORK_FOR_A_MEMO_BYTE if memo else 0
         if memo:
             self._known = memo.span[0] - setup.origin, memo.span[1] - setup.origin
             self._jump_beyond = (memo.span[1] - memo.span[0]) * min(JUMP_SECONDS / max(memo.seconds, 0.1), 1)
@@ -98,7 +100,9 @@ class HashLifeStepper(Stepper):
     @property
     def is_worth_challenging(self) -> bool:
         depth = max(self._jumper.state.level / 16, 1)  # Converting takes time as the square of it.
-        return self._jumper.jump_work > _COSTLY_JUMP * depth**2
+        # Getting in step with a memo takes short jumps, whose pace says nothing of the rest of the way.
+        patience = self._patience_with_memo if self._known[0] <= self.position < self._known[1] else 0
+        return self._jumper.jump_work > max(_COSTLY_JUMP * depth**2, patience)
 
     def shrink(self, memory: int) -> None:
         if self.memory > memory:
