@@ -102,15 +102,13 @@ def filler() -> None:
 
 
 def depth() -> None:
-    from lifestore.engine.advance import advance
-
     from lifestore import Pattern
 
     print("| Generation | Macrocell lines | Write, CPU s | Read, CPU s |")
     print("|---|---:|---:|---:|")
     gun = Pattern.read("gosper-gun")
     for exponent in (3, 30, 100, 300):
-        state = Pattern._of(advance(gun._root, gun.rule, 10**exponent), gun.rule)
+        state = gun.evolve(10**exponent)
         started = time.process_time()
         text = state.to_text("mc")
         written = time.process_time()

@@ -79,7 +79,8 @@ export function attachDialogs(editor, player, store, place) {
     setText("save-base", `${shortened(line)} at generation ${abridged(generation)}`);
     setText("save-line", shortened(line));
     show("save-onto", isHead && store.ref(line)?.is_movable);
-    ask("save-dialog", { name: store.freeName(`${stemOf(line)}-edit`) }, async ({ name, where, message }) => {
+    const name = store.freeName(`${stemOf(line).replace(/-edit(-\d+)?$/, "")}-edit`);
+    ask("save-dialog", { name }, async ({ name, where, message }) => {
       const target = where === "branch" ? { new_ref: name.trim() } : { ref: line };
       await withDraft(draft, null, (id) => postOn(draft.base, "save", { draft: id, message, ...target }));
       editor.forget(draft);
