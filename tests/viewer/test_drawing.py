@@ -41,8 +41,8 @@ def test_a_pasted_glider_and_a_drawn_cell_give_the_id_of_edit(store, cli, screen
 
 
 def test_the_names_offered_for_edits_of_edits_do_not_grow(screen, blank):
-    screen.press("p")
     for x, name in enumerate(["blank-edit", "blank-edit-2", "blank-edit-3"]):
+        screen.press("p")
         screen.page.click("#stage", position={"x": 100 + 32 * x, "y": 200})
         screen.press("Control+s")
         screen.submit()

@@ -89,6 +89,14 @@ def test_one_key_goes_to_the_first_difference_anywhere_or_in_the_selection(store
     screen.holds("generation", found)
 
 
+def test_the_first_difference_is_brought_out_from_under_the_panels(screen, broken):
+    screen.open("rev=broken@20&with=gun&x=0&y=13&zoom=16")
+    assert screen.cells(16, DIED) == {(-18, -17), (-18, -16)}
+    screen.press("w")
+    screen.shows("note", "They first differ at generation 20.")
+    assert (0, 0) in screen.cells(16, DIED)
+
+
 def test_a_difference_that_heals_or_comes_from_a_rule_is_found_and_none_is_said_so(store, screen):
     store.import_pattern("r-pentomino", "r")
     store.edit("r@10^9", Edit().set((5000, 0, 5000, 0)), new_ref="speck")

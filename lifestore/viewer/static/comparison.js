@@ -83,7 +83,8 @@ export function attachComparison(editor, player, stage, store) {
     const fitted = camera.fitting(box);
     const [x, y] = [fitted.x, fitted.y].map((position) => middleOf(cellOf(position)));
     const zoom = Math.min(fitted.zoom, CLOSEST_ZOOM);
-    const isPlain = contains(camera.sight(), box) && camera.view.zoom > zoom - 3;
+    const middle = camera.sight({ ...camera.view, zoom: camera.view.zoom + 1.5 }); // Panels lie over the rest.
+    const isPlain = contains(middle, box) && camera.view.zoom > zoom - 3;
     const view = isPlain ? camera.destination : { x, y, zoom };
     if (!(await player.want(at(now, found.generation), "jump", { isFitting: false, view }))) return;
     const when = `at generation ${abridged(found.generation)}`;
