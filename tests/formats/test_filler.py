@@ -16,7 +16,7 @@ from lifestore.formats import scanning
 from lifestore.formats.quadtree import NodeReader
 from lifestore.pattern import Pattern
 
-pytestmark = pytest.mark.filterwarnings("ignore::lifestore.pattern.PatternWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::lifestore.PatternWarning")
 
 SIZE = 16 << 20
 # Long numbers take calls, and have a limit of their own.

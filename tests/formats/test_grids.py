@@ -9,7 +9,7 @@ from support.patterns import GLIDER, moved, with_doubts
 
 from lifestore import FormatError, InputError, Pattern
 
-pytestmark = pytest.mark.filterwarnings("error::lifestore.pattern.PatternWarning")
+pytestmark = pytest.mark.filterwarnings("error::lifestore.PatternWarning")
 
 
 def as_bgolly_loads(path):

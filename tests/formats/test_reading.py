@@ -11,7 +11,7 @@ from lifestore.errors import FormatError, InputError, LifestoreError, NotFoundEr
 from lifestore.pattern import Pattern
 
 LIFEWIKI = SHARED / "lifewiki"
-pytestmark = pytest.mark.filterwarnings("error::lifestore.pattern.PatternWarning")
+pytestmark = pytest.mark.filterwarnings("error::lifestore.PatternWarning")
 
 CAUSES = {
     "nothing.rle": "empty",

@@ -11,7 +11,7 @@ from lifestore.errors import RuleError
 from lifestore.pattern import Pattern
 from lifestore.rules import LIFE, Rule
 
-pytestmark = pytest.mark.filterwarnings("error::lifestore.pattern.PatternWarning")
+pytestmark = pytest.mark.filterwarnings("error::lifestore.PatternWarning")
 
 TABLE = "@RULE Replicator\n@TABLE\nn_states:2\n"
 

@@ -9,7 +9,7 @@ from support.patterns import GLIDER, with_doubts
 
 from lifestore import FormatError, LimitError, Pattern
 
-pytestmark = pytest.mark.filterwarnings("error::lifestore.pattern.PatternWarning")
+pytestmark = pytest.mark.filterwarnings("error::lifestore.PatternWarning")
 
 MARKED = {
     "rle": "x = 2, y = 2, rule = {}\nAB$C{}!",

@@ -9,7 +9,7 @@ from support.patterns import INPUTS, with_doubts
 
 from lifestore import InputError, Pattern, Rule, RuleError
 
-pytestmark = pytest.mark.filterwarnings("error::lifestore.pattern.PatternWarning")
+pytestmark = pytest.mark.filterwarnings("error::lifestore.PatternWarning")
 
 GOLLY_5 = os.environ.get("LIFESTORE_TEST_BGOLLY_5")
 RLE = "#C Mine\nx = 2, y = 1, rule = {}\n2A!\n"
