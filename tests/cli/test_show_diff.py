@@ -1,12 +1,10 @@
 """`show` and `diff` on the command line."""
 
-import os
-import pty
 import subprocess
 import sys
 
 import pytest
-from support import LIFESTORE, naive, soup
+from support import naive, on_terminal, soup
 from support.stores import checkpoint
 
 from lifestore import Pattern
@@ -17,19 +15,6 @@ FAR = 10**300
 
 def picture(output):
     return [line[2:] for line in output.splitlines() if line.startswith("  ") and not line.startswith("    ")]
-
-
-def on_terminal(cli, *arguments, **variables):
-    env = (
-        {name: value for name, value in cli.env.items() if name != "NO_COLOR"} | {"TERM": "xterm"} | variables
-    )
-    ours, theirs = pty.openpty()
-    try:
-        subprocess.run([*LIFESTORE, *arguments], cwd=cli.folder, env=env, stdout=theirs, check=True)
-        return os.read(ours, 1 << 16).decode()
-    finally:
-        os.close(ours)
-        os.close(theirs)
 
 
 def test_show_gives_the_fields_and_draws_the_cells(store, cli):

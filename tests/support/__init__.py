@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 from collections import defaultdict
+from copy import copy
 from pathlib import Path
 from urllib.request import Request, urlopen
 
@@ -95,6 +96,7 @@ class Cli:
 def on_terminal(cli, *arguments, meanwhile=lambda process, screen: None, **variables):
     """All that a command shows on a terminal. `meanwhile` is called whenever there is more."""
     master, terminal = pty.openpty()
+    cli = copy(cli)
     cli.env = (
         {name: value for name, value in cli.env.items() if name != "NO_COLOR"} | {"TERM": "xterm"} | variables
     )

@@ -80,7 +80,7 @@ def test_a_pasted_glider_and_a_drawn_cell_give_the_id_of_edit(store, cli, viewer
     firefox.do(lambda keys: keys.send_keys("drawn", webdriver.Keys.ENTER))
     firefox.until("return revision.textContent === 'drawn'")
     piece = store.pattern("one@4")
-    piece.write(cli.folder / "piece.rle")
+    piece.at(0, 0).write(cli.folder / "piece.rle")
     place = [
         "--place",
         "piece.rle",

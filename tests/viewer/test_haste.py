@@ -136,6 +136,18 @@ def test_a_branch_is_compared_with_its_own_origin_when_the_ref_has_been_edited(s
     screen.shows("died", "0")
 
 
+def test_a_look_at_the_store_that_another_overtakes_still_ends_up_to_date(screen):
+    screen.open("rev=glider")
+    looks = """async () => {
+        const store = new (await import("/static/store.js")).Store();
+        const first = store.refresh();
+        store.refresh();
+        await first;
+        return store.ref("glider")?.name;
+    }"""
+    assert [screen.page.evaluate(looks) for _ in range(5)] == ["glider"] * 5
+
+
 def test_keeping_a_drawing_s_future_saves_the_drawing(store, screen, pen):
     screen.paste("2o$2o!", at=(-8, 1))
     screen.press(".")

@@ -21,6 +21,7 @@ export class Store extends EventTarget {
   #lastHeads = new Map();
   #histories = new Map();
   #asked = 0;
+  #lastLook = null;
 
   get canWrite() {
     return this.access === "write";
@@ -82,12 +83,17 @@ export class Store extends EventTarget {
     return Promise.race([this.#histories.get(line).answer, aborted]);
   }
 
-  async refresh() {
-    const asked = ++this.#asked;
+  /** Once it is done, this holds every change from before it was called. */
+  refresh() {
+    return (this.#lastLook = this.#look(++this.#asked));
+  }
+
+  async #look(asked) {
     const answer = await getJson("refs", { stamp: this.stamp }).catch((outage) => ({ outage, stamp: "" }));
     const { stamp, store, refs, access = this.access, outage = null } = answer;
     const isSame = stamp === this.stamp && access === this.access && outage?.message === this.outage?.message;
-    if (asked !== this.#asked || isSame) return;
+    if (asked !== this.#asked) return this.#lastLook;
+    if (isSame) return;
     Object.assign(this, { stamp, access, outage });
     if (refs) {
       Object.assign(this, { name: store, refs });
