@@ -26,7 +26,17 @@ FAR = 10**25
 GLIDER = {(1, 0), (2, 1), (0, 2), (1, 2), (2, 2)}
 ALIVE, BORN, DIED, UNCHANGED = [242, 247, 255], [125, 255, 176], [255, 85, 119], [132, 146, 176]
 CHANGED, OUTSIDE, EDGE = [64, 164, 255], [31, 35, 44], [118, 129, 152]
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+UNWANTED_FEATURES = [
+    # Each new window would start renderers for these, which doubles the time of a short test.
+    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "SpareRendererForSitePerProcess"),
+    # This list replaces Playwright's. Of that, these lose early input or use the network.
+    *("PaintHolding", "AvoidUnnecessaryBeforeUnloadCheckSync", "MediaRouter", "OptimizationHints"),
+    *("NetworkTimeServiceQuerying", "AimEnabled", "PreconnectToSearch"),
+]
+QUIET = [
+    *("--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"),
+    f"--disable-features={','.join(UNWANTED_FEATURES)}",
+]
 
 # Where a colour is, in steps of so many pixels from the middle of the canvas.
 FIND_COLOUR = """(canvas, [colour, step]) => {
