@@ -27,16 +27,18 @@ def extension(source: Path) -> Extension:
     )
 
 
-setup(
-    packages=[
-        *find_packages(include=["lifestore", "lifestore.*"]),
-        *(f"lifestore_{name}" for name in find_packages(include=["cli", "cli.*"])),
-    ],
-    package_dir={"lifestore": "lifestore", "lifestore_cli": "cli"},
-    ext_modules=cythonize(
-        [extension(source) for source in sorted(Path("lifestore").rglob("*.pyx"))],
-        build_dir="build/cython",
-        compiler_directives={"language_level": 3},
-    ),
-    options={"build_ext": {"parallel": os.cpu_count()}},
-)
+if __name__ == "__main__":  # Cython's own processes may import this file.
+    setup(
+        packages=[
+            *find_packages(include=["lifestore", "lifestore.*"]),
+            *(f"lifestore_{name}" for name in find_packages(include=["cli", "cli.*"])),
+        ],
+        package_dir={"lifestore": "lifestore", "lifestore_cli": "cli"},
+        ext_modules=cythonize(
+            [extension(source) for source in sorted(Path("lifestore").rglob("*.pyx"))],
+            build_dir="build/cython",
+            nthreads=os.cpu_count() or 0,
+            compiler_directives={"language_level": 3},
+        ),
+        options={"build_ext": {"parallel": os.cpu_count()}},
+    )

@@ -71,11 +71,12 @@ class Tree:
 
     def __init__(self, text):
         self.parts, lines, self.level = {0: (0, 0, 0, 0)}, [0], 1
+        picture = cache(self._picture)
         for line in text.splitlines():
             if line.startswith((".", "*", "$")):
                 rows = [row.ljust(8, ".") for row in (line.split("$") + [""] * 8)[:8]]
                 quarters = [[row[x : x + 4] for row in rows[y : y + 4]] for y in (0, 4) for x in (0, 4)]
-                self.level, node = 3, self._join([self._picture(*quarter) for quarter in quarters])
+                self.level, node = 3, self._join([picture(*quarter) for quarter in quarters])
             elif line[:1].isdigit():
                 self.level, *parts = map(int, line.split())
                 node = self._join(parts if self.level == 1 else [lines[part] for part in parts])
