@@ -37,7 +37,7 @@ class Spare(NamedTuple):
     memo: Memo
     pace: Pace
     patience: float
-    """The next takes it up once a request has taken so many seconds."""
+    """The next takes it up once a request has taken so many seconds, or would by the memo's own work."""
 
 
 class Work(NamedTuple):
@@ -80,7 +80,8 @@ class Keeper:
         """The memo to go on with, if the time has come for one."""
         memory, seconds = self._context.resources.memory, self.pace.seconds
         if self.spare and (
-            request_seconds >= self.spare.patience or self.spare.memo.forest.memory + memory_in_use > memory
+            request_seconds + self.spare.memo.seconds_between(generation, target) >= self.spare.patience
+            or self.spare.memo.forest.memory + memory_in_use > memory
         ):
             self._memo, self.spare = self.spare.memo, None
             return self._memo
