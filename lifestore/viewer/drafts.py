@@ -36,7 +36,7 @@ def piece_of(change: Fields, rule: Rule) -> Pattern:
 
 def _stroke(cells: Pattern, change: Fields) -> Edit:
     points, state = change.cells("cells"), change.integer("state")
-    if len(points) == 1 and cells.state(*points[0]) == state:  # A click flips a cell, as in Golly.
+    if points and cells.state(*points[0]) == state:  # The first cell decides, as in Golly.
         state = 0
     if not 0 <= state < cells.rule.states:
         raise InputError(f"{cells.rule} has no state {state}", f"use one from 0 to {cells.rule.states - 1}")

@@ -2,7 +2,7 @@
 
 import pytest
 from support import bgolly, contents, golly_pattern, needs_golly
-from support.browser import FAR, GLIDER, expect, has, moved
+from support.browser import ALIVE, FAR, FIND_COLOUR, GLIDER, expect, has, moved
 
 from lifestore import Edit, Pattern
 
@@ -73,6 +73,28 @@ def test_strokes_erasing_undo_and_redo(store, screen, blank):
     screen.press("Control+z", "Control+z")
     assert screen.cells(16) == states[0]
     assert contents(store) == before
+
+
+def test_a_stroke_that_starts_on_a_live_cell_erases_as_it_goes(store, screen):
+    store.import_pattern(Pattern({(x, 0) for x in range(5)}), "row")
+    screen.open(f"rev=row&{AT_THE_ORIGIN}")
+    screen.press("p")
+    screen.mouse.move(*screen.point(2 * 16))
+    screen.mouse.down()
+    screen.mouse.move(*screen.point(7 * 16))
+    screen.until(f"({FIND_COLOUR})(stage, [{ALIVE}, 16]).join(' ') === '0,0 1,0'")
+    screen.mouse.up()
+    screen.save("short")
+    assert set(store.pattern("short")) == {(0, 0), (1, 0)}
+
+
+def test_a_stroke_that_starts_on_another_state_draws(store, screen):
+    store.import_pattern(Pattern({(0, 0): 2, (1, 0): 1}, "LifeHistory"), "marked")
+    screen.open(f"rev=marked&{AT_THE_ORIGIN}")
+    screen.press("p")
+    screen.drag((0, 0), (2, 0))
+    screen.save("row")
+    assert dict(store.pattern("row").items()) == {(x, 0): 1 for x in range(3)}
 
 
 def test_a_piece_leaves_no_hole_until_it_is_let_go(store, screen):

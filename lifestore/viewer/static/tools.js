@@ -1,6 +1,6 @@
 // What a drag does with each tool, what is painted meanwhile, and the tools' buttons.
 
-import { Problem } from "./api.js";
+import { Problem, getJson } from "./api.js";
 import { between, holds, shifted, sizeOf } from "./boxes.js";
 import { changesOf } from "./drafts.js";
 import { byId, observe, press, setText, show } from "./dom.js";
@@ -27,12 +27,22 @@ export function attachTools(editor, player, stage, store) {
   const penState = () => Math.min(editor.state, player.scene.state.states - 1);
   const inkOf = (state) => player.scene.state.colours[state - 1] ?? INK;
 
+  /** A stroke that starts on the pen's own state erases. The server decides that, and this only foresees it. */
+  async function wetAsErasing(stroke) {
+    const [[x, y], scene] = [stroke.cells[0], await player.drawnScene()];
+    const { state } = await getJson(`cell/${scene.state.id}`, { x, y });
+    if (state === stroke.state) stroke.state = 0;
+    stage.redraw();
+  }
+
   function drawing(start) {
     if (stage.camera.view.zoom < 0)
       throw new Problem("the cells are too small to draw", "zoom in, or press Z to dive");
     if (!editor.isReady()) return IDLE;
     const base = editor.base; // A ref that is followed may move before the stroke ends.
-    const stroke = { cells: [start], state: editor.tool === "pen" ? penState() : 0 };
+    const state = editor.tool === "pen" ? penState() : 0;
+    const stroke = { cells: [start], state };
+    if (state) wetAsErasing(stroke).catch(() => {});
     const cancel = () => {
       wetStrokes.delete(stroke);
       stage.redraw();
@@ -44,7 +54,7 @@ export function attachTools(editor, player, stage, store) {
         stroke.cells.push(...line(stroke.cells.at(-1), cell));
         stage.redraw();
       },
-      end: () => editor.draw(stroke.cells, stroke.state, base).catch(report).finally(cancel),
+      end: () => editor.draw(stroke.cells, state, base).catch(report).finally(cancel),
       cancel,
     };
   }
