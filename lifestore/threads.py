@@ -1,4 +1,4 @@
-"""Running work that lets go of the GIL side by side."""
+"""Running work that lets go of the GIL side by side, and waiting for other threads."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -9,6 +9,13 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 _MOST_THREADS = 8  # The work is bound by memory or the disk.
+_SIGNAL_SECONDS = 0.1
+
+
+def wait_interruptibly(event: threading.Event) -> None:
+    """The system may hand a signal to any thread, and the main one acts on it only once it wakes."""
+    while not event.wait(_SIGNAL_SECONDS):
+        pass
 
 
 def run_together(lead: Callable[[int], object], helpers: Sequence[Callable[[], object]]) -> None:

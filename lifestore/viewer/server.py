@@ -15,6 +15,7 @@ from ..errors import ConflictError, InputError, NotFoundError
 from ..formats.document import MAX_TEXT
 from ..history.revisions import RevisionLike, name_of, named, resolve, start_of
 from ..store import Store
+from ..threads import wait_interruptibly
 
 if TYPE_CHECKING:
     from .guard import Guard
@@ -145,7 +146,7 @@ class Viewer:
 
     def wait(self) -> None:
         """Blocks until another thread closes the viewer, or until Ctrl-C."""
-        self._closing.wait()
+        wait_interruptibly(self._closing)
 
     def close(self) -> None:
         """Stops what is being computed, and frees the port. The page's runs save a checkpoint first."""

@@ -5,6 +5,7 @@ import os
 import pty
 import random
 import shutil
+import signal
 import subprocess
 import sys
 from collections import defaultdict
@@ -91,6 +92,17 @@ class Cli:
         return subprocess.Popen(
             [*LIFESTORE, *map(str, arguments)], cwd=self.folder, env=self.env, **pipes | options
         )
+
+
+def interrupt(process):
+    process.send_signal(signal.SIGINT)
+
+
+def interrupt_another_thread(process):
+    """A Ctrl-C that leaves the main thread asleep: Linux offers it first to the thread that is named."""
+    if not (threads := Path(f"/proc/{process.pid}/task")).is_dir():
+        pytest.skip("only Linux can aim a signal at a thread of another process")
+    os.kill(min({int(thread.name) for thread in threads.iterdir()} - {process.pid}), signal.SIGINT)
 
 
 def on_terminal(cli, *arguments, meanwhile=lambda process, screen: None, **variables):

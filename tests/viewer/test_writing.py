@@ -3,7 +3,6 @@
 import gzip
 import json
 import os
-import signal
 import socket
 import sys
 import time
@@ -12,7 +11,7 @@ from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import pytest
-from support import contents, soup
+from support import contents, interrupt, interrupt_another_thread, soup
 
 from lifestore import Pattern
 from lifestore.viewer import Viewer
@@ -166,7 +165,8 @@ def test_the_browser_is_started_with_an_address_that_works_once(store, cli, tmp_
             view.kill()
 
 
-def test_a_run_of_the_page_saves_a_checkpoint_when_the_viewer_ends(store, cli):
+@pytest.mark.parametrize("ctrl_c", [interrupt, interrupt_another_thread])
+def test_a_run_of_the_page_saves_a_checkpoint_when_the_viewer_ends(store, cli, ctrl_c):
     store.import_pattern(Pattern(soup(1, 20), "B2/S"), "seeds")
     with cli.start("view", "--port", "0", "--no-browser") as view:
         try:
@@ -174,8 +174,9 @@ def test_a_run_of_the_page_saves_a_checkpoint_when_the_viewer_ends(store, cli):
             assert ask(url, "/api/run/start", run) == (200, {})
             assert ask(url, "/api/run/start", run)[0] == 409
             time.sleep(0.1)
+            ctrl_c(view)
+            assert view.wait(60) == 130
         finally:
-            view.send_signal(signal.SIGINT)
-        assert view.wait(60) == 130
+            view.kill()
     (run,) = store.runs()
     assert (run.alive, run.target, run.generation > 0) == (False, 10**9, True)

@@ -1,6 +1,5 @@
 """S3 remotes, against a real SeaweedFS and a real MinIO."""
 
-import signal
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -9,7 +8,7 @@ from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from support import Cli, contents
+from support import Cli, contents, interrupt, interrupt_another_thread
 from support.families import fill_families
 from support.servers import (
     BUCKET,
@@ -280,13 +279,14 @@ def test_a_server_that_ignores_conditions_is_refused(store, monkeypatch):
     assert set(server.written) == {"/life/lifestore-probe"}
 
 
-def test_ctrl_c_stops_a_wait_for_a_silent_server(tmp_path, monkeypatch):
+@pytest.mark.parametrize("ctrl_c", [interrupt, interrupt_another_thread])
+def test_ctrl_c_stops_a_wait_for_a_silent_server(tmp_path, monkeypatch, ctrl_c):
     with static_server(tmp_path) as behind, serving(relay := Relay(behind, 0)) as address:
         isolate(monkeypatch, address)
         process = Cli(tmp_path).start("clone", "s3://life/x")
         try:
             assert relay.silent.wait(60)
-            process.send_signal(signal.SIGINT)
+            ctrl_c(process)
             assert process.communicate(timeout=10) == ("", "")
             assert process.returncode == 130
         finally:

@@ -11,6 +11,7 @@ from obstore.exceptions import AlreadyExistsError, BaseError, PreconditionError
 from obstore.store import S3Store
 
 from ....errors import RemoteError
+from ....threads import wait_interruptibly
 from ..backend import Download, WritableBackend
 from ..locations import s3_parts
 from .errors import explained
@@ -29,6 +30,8 @@ _WRITING = {"pool_max_idle_per_host": "0"}
 def _interruptibly(call: Callable[[], T]) -> T:
     """The client ignores signals while it waits, so it waits in another thread."""
     outcome: Future[T] = Future()
+    is_over = threading.Event()
+    outcome.add_done_callback(lambda _: is_over.set())
 
     def run() -> None:
         try:
@@ -37,6 +40,7 @@ def _interruptibly(call: Callable[[], T]) -> T:
             outcome.set_exception(error)
 
     threading.Thread(target=run, daemon=True).start()
+    wait_interruptibly(is_over)
     return outcome.result()
 
 
