@@ -35,7 +35,7 @@ FRAME_TIMES = """(seconds) => new Promise((resolve) => {
     setTimeout(resolve, 1000 * seconds, times);
 })"""
 
-# The timeout runs after the page's own call backs, and so sees what the screen is given.
+# Each beat sees what the last one gave the screen. A timer can come a beat late, and miss a frame.
 BLANK_FRAMES = """(seconds) => new Promise((resolve) => {
     const [stage, end] = [document.getElementById("stage"), performance.now() + 1000 * seconds];
     let blank = 0;
@@ -45,7 +45,7 @@ BLANK_FRAMES = """(seconds) => new Promise((resolve) => {
         while (blue < data.length && data[blue] < 150) blue += 4;
         blank += blue >= data.length;
         if (performance.now() > end) resolve(blank);
-        else requestAnimationFrame(() => setTimeout(look));
+        else requestAnimationFrame(look);
     };
     document.getElementById("play").click();
     look();

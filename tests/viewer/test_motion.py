@@ -12,12 +12,13 @@ from lifestore.rules import LIFE
 from lifestore.viewer.timelines import Timelines
 
 # The generation and the cells of each frame that is painted, until so many have been.
+# It looks on every beat, as a timer can come a beat late.
 FRAMES = f"""([colour, zoom, count]) => new Promise((resolve) => {{
     const frames = [];
     const look = () => {{
         frames.push([Number(generation.value), ({FIND_COLOUR})(stage, [colour, zoom])]);
         if (frames.at(-1)[0] >= count) resolve(frames);
-        else requestAnimationFrame(() => setTimeout(look));
+        else requestAnimationFrame(look);
     }};
     document.querySelector("#play").click();
     look();
